@@ -1,0 +1,1 @@
+"""Mihari: a desktop supervisor for AI agents."""

@@ -1,0 +1,37 @@
+"""Where Mihari keeps things."""
+
+import os
+from importlib import resources
+from pathlib import Path
+
+import platformdirs
+
+
+def home() -> Path:
+    """The per-user folder of sessions, agents and settings."""
+    chosen = os.environ.get("MIHARI_HOME")
+    folder = Path(chosen) if chosen else platformdirs.user_data_path("mihari", appauthor=False)
+    return folder.expanduser().resolve()
+
+
+def resource(*parts: str) -> Path:
+    """A file or folder that ships with Mihari."""
+    return Path(str(resources.files("mihari.resources"))).joinpath(*parts)
+
+
+def private_folder(path: Path) -> Path:
+    """Make `path` and its missing parents, readable by this user alone."""
+    if not path.is_dir():
+        private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file so that a reader, or a crash, sees the old content or the new."""
+    draft = private_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

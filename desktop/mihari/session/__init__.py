@@ -1,0 +1,1 @@
+"""What happened: records, the journal, the fold, and the folder of sessions."""

@@ -1,0 +1,1 @@
+"""One run of a session: decisions applied, and commands taken."""

@@ -1,0 +1,1 @@
+"""The window. It follows journals and sends commands."""
