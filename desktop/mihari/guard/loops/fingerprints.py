@@ -1,0 +1,60 @@
+"""When two calls, or two results, count as the same."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+_EDGE = 1000  # characters read closely at each end of a text
+_SAMPLE = 250_000  # characters hashed between the ends
+_MAX_VALUES = 200  # argument values read closely
+
+_CLOCK = re.compile(
+    r"\d(?:\d{3}[-/]\d\d[-/]\d\d[t ]\d\d?:\d\d(?::\d\d)?|\d?:\d\d:\d\d|\d?時\d\d?分\d\d?秒)[.,]?\d*"
+)
+_LABELLED = re.compile(
+    r"(?:request[ _-]?id|req(?:[ _-]?id)?|trace[ _-]?id|correlation[ _-]?id|リクエスト ?id"
+    r"|timestamp|ts(?<![a-z]ts)|time(?=\"?[:=])|elapsed\w*|took|latency\w*|duration\w*|attempt)"
+    r"[\"' :：=#_-]{1,5}(?:[\w.-]{0,40}\d[\w.-]*|[a-f]{6,}\b)"
+    r"|in \d+\.\d+ ?m?s"
+)
+
+
+def ends(text: str, edge: int = _EDGE) -> str:
+    return text if len(text) <= 2 * edge else f"{text[:edge]}\n{text[-edge:]}"
+
+
+def steady(result: str) -> str:
+    """The ends of a result, in lower case, without timestamps and request ids."""
+    text = ends(result).lower().strip()
+    masked = _LABELLED.sub("~", _CLOCK.sub("~", text))
+    # Where the time is the whole answer, it is information.
+    return text if len(masked) <= 2 else masked
+
+
+def middle(text: str) -> int:
+    """A hash of what `ends` leaves out."""
+    return hash(text[_EDGE : -_EDGE : len(text) // _SAMPLE + 1])
+
+
+def read_call(tool: str, args: Any) -> tuple[int, list[str]]:
+    """A key that ignores key order, letter case and spacing; and the arguments' values."""
+    shape: list[object] = [tool]
+    values: list[str] = []
+    pending = [args]
+    while pending and len(shape) < _MAX_VALUES:
+        item = pending.pop()
+        if isinstance(item, dict):
+            names = sorted(item, key=str)
+            shape.append(tuple(names))
+            pending.extend(item[name] for name in names)
+        elif isinstance(item, list | tuple):
+            shape.append(len(item))
+            pending.extend(item)
+        else:
+            text = str(item)
+            values.append(" ".join(ends(text).lower().split()))
+            shape.append((values[-1], middle(text)))
+    if pending:
+        with suppress(RecursionError):
+            shape.append(repr(pending))
+    return hash(tuple(shape)), values

@@ -1,0 +1,67 @@
+"""Tells the next item of a list that the agent was given from another guess."""
+
+import re
+from collections import deque
+
+from mihari.guard.loops.fingerprints import ends
+
+_TEXT_EDGE = 50_000
+_RESULTS = 32
+_MESSAGES = 8
+_MAX_ITEM = 200
+_MAX_ARGUMENTS = 8
+_MAX_MENTIONS = 20
+_PIECES = re.compile(r"([^\w-]+)")
+_JOINED = re.compile(r"[a-z0-9_-]")
+_PROSE = re.compile(r"[a-z] \0 (?!and |or )[a-z]")
+
+
+class Lists:
+    def __init__(self) -> None:
+        self._messages: deque[str] = deque(maxlen=_MESSAGES)
+        self._results: deque[str] = deque(maxlen=_RESULTS)
+
+    def add_message(self, text: str) -> None:
+        self._messages.appendleft(ends(text, _TEXT_EDGE).lower())
+
+    def add_result(self, text: str) -> None:
+        self._results.appendleft(ends(text, _TEXT_EDGE).lower())
+
+    def moves_on(self, before: list[str], after: list[str]) -> bool:
+        """Does an argument swap one entry of a known text for another of the same text?"""
+        changed = [pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]]
+        for pair in changed[:_MAX_ARGUMENTS]:
+            old, new = _difference(*pair)
+            for text in (*self._messages, *self._results):
+                if _is_entry(new, text) and _is_entry(old, text):
+                    if text in self._results:  # a list in use outlives the results of its items
+                        self._results.remove(text)
+                        self._results.appendleft(text)
+                    return True
+        return False
+
+
+def _difference(before: str, after: str) -> tuple[str, str]:
+    """What is left of each without the words that both begin and end with."""
+    old, new = deque(_PIECES.split(before)), deque(_PIECES.split(after))
+    for end in (0, -1):
+        while old and new and old[end] == new[end]:
+            del old[end], new[end]
+    return "".join(old), "".join(new)
+
+
+def _is_entry(item: str, text: str) -> bool:
+    """Does it stand in the text on its own, and not as a plain word inside a sentence?"""
+    if not 0 < len(item) <= _MAX_ITEM:
+        return False
+    start = -1
+    for _ in range(_MAX_MENTIONS):
+        start = text.find(item, start + 1)
+        if start < 0:
+            break
+        left, right = text[max(0, start - 2) : start], text[start + len(item) :][:5]
+        if _JOINED.search(left[-1:].replace("n", "" if left == "\\n" else "n") + right[:1]):
+            continue
+        if not (item.replace(" ", "").isalpha() and _PROSE.match(f"{left}\0{right}")):
+            return True
+    return False
