@@ -9,14 +9,16 @@ _SAMPLE = 250_000  # characters hashed between the ends
 _MAX_VALUES = 200  # argument values read closely
 
 _CLOCK = re.compile(
-    r"\d(?:\d{3}[-/]\d\d[-/]\d\d[t ]\d\d?:\d\d(?::\d\d)?|\d?:\d\d:\d\d|\d?時\d\d?分\d\d?秒)[.,]?\d*"
+    r"\d(?:\d{3}[-/]\d\d[-/]\d\d[t ]\d\d?:\d\d(?::\d\d)?"
+    r"|\d?:\d\d:\d\d|\d?時\d\d?分\d\d?秒)[.,]?\d*"
 )
 _LABELLED = re.compile(
     r"(?:request[ _-]?id|req(?:[ _-]?id)?|trace[ _-]?id|correlation[ _-]?id|リクエスト ?id"
-    r"|timestamp|ts(?<![a-z]ts)|time(?=\"?[:=])|elapsed\w*|took|latency\w*|duration\w*|attempt)"
+    r"|timestamp|ts(?<![a-z]ts)|time(?=\"?[:=])|elapsed\w*|took|latency\w*|duration\w*)"
     r"[\"' :：=#_-]{1,5}(?:[\w.-]{0,40}\d[\w.-]*|[a-f]{6,}\b)"
     r"|in \d+\.\d+ ?m?s"
 )
+_SERIAL = re.compile(r"\b[0-9a-f]{8}[0-9a-f-]*\b|(?:attempt|retry|try) #?\d+|\d+ ?回目")
 
 
 def ends(text: str, edge: int = _EDGE) -> str:
@@ -29,6 +31,11 @@ def steady(result: str) -> str:
     masked = _LABELLED.sub("~", _CLOCK.sub("~", text))
     # Where the time is the whole answer, it is information.
     return text if len(masked) <= 2 else masked
+
+
+def without_serials(failure: str) -> str:
+    """A long id or an attempt's number is news in a success, but not in a failure."""
+    return _SERIAL.sub("~", failure)
 
 
 def middle(text: str) -> int:

@@ -1,33 +1,37 @@
 """Judges each call against the earlier ones: progress, waste, or neither."""
 
-from typing import NamedTuple
+import msgspec
 
 from mihari.guard.loops.failures import Failure, Failures
-from mihari.guard.loops.fingerprints import middle, read_call, steady
+from mihari.guard.loops.fingerprints import middle, read_call, steady, without_serials
 from mihari.guard.loops.kinds import Kind, kind_of
 from mihari.guard.loops.lists import Lists
 from mihari.guard.loops.recent import Recent
 from mihari.guard.loops.steps import Step
 from mihari.guard.loops.tally import Tally
-from mihari.guard.loops.waiting import Waiting
+from mihari.guard.loops.waiting import PAUSE, Waiting
 
-SAME_CALL = 3  # the same call with the same result
+# How often, without progress, makes a loop.
+SAME_CALL = 3  # with the same result
 SAME_FAILURE = 4  # whatever the arguments
-ANY_FAILURES = 4  # repeats of any known failures, taken together
+FAILED_AGAIN = 4  # repeats of several failures, taken together
 SAME_CONTENT = 5  # different calls, one answer
-STUBBORN = 6  # the same failure from a tool that never works, whatever happens between
+# How often, whatever happens between, from a tool that has not worked since.
+STUBBORN = 6
+HOPELESS = 12
 
 _FAILED = (Kind.FAILURE, Kind.EMPTY, Kind.REFUSED, Kind.THROTTLED)
 
 
-class Verdict(NamedTuple):
-    call: int
+class Verdict(msgspec.Struct):
+    call: int  # the key of its tool and arguments
     kind: Kind
     repeat: int
-    related: tuple[str, ...]
+    kin: Tally  # the calls that it belongs with, itself included
     progress: bool = False
+    waiting: bool = False
     wasted: bool = False
-    loop: Tally | None = None  # the calls that make this a loop
+    looping: bool = False
     hopeless: bool = False
 
 
@@ -35,10 +39,10 @@ class History:
     def __init__(self) -> None:
         self._stretch = 0  # goes up with each progress
         self._failed_again = 0  # in this stretch
-        self._repeats: Recent[tuple[int, int], Tally] = Recent()
+        self._latest_answer: Recent[int, int] = Recent()
+        self._latest_values: Recent[str, list[str]] = Recent(32)
+        self._exchanges: Recent[tuple[int, int], Tally] = Recent()
         self._answers: Recent[int, Tally] = Recent()
-        self._calls: Recent[int, None] = Recent()
-        self._last_values: Recent[str, list[str]] = Recent(32)
         self._failures = Failures()
         self._lists = Lists()
         self._waiting = Waiting()
@@ -46,67 +50,87 @@ class History:
     def hear(self, text: str) -> None:
         self._lists.add_message(text)
         self._failures = Failures()
-        self._waiting.start_over()
+        self._waiting = Waiting()
         self._advance()
 
     def judge(self, step: Step) -> Verdict:
         call, values = read_call(step.tool, step.args)
         text = steady(step.result)
-        kind = kind_of(step, text)
+        kind = kind_of(step, values, text)
+        if kind is Kind.THROTTLED:
+            text = kind.name  # its countdown is no news
+        elif kind in _FAILED:
+            text = without_serials(text)
         answer = hash((text, middle(step.result)))
-        known_call = call in self._calls
-        self._calls.keep(call, None)
-        before = self._last_values.get(step.tool, [])
-        self._last_values.keep(step.tool, values)
-        same = self._repeats.keep((call, answer), self._repeats.get((call, answer)) or Tally())
-        repeat, related = same.total, same.ids
-        patient = self._waiting.excuses(step, call, kind)
+        known = call in self._latest_answer
+        if step.blocked:  # it stands for the answer that it would have got again
+            answer = self._latest_answer.get(call, answer)
+        self._latest_answer.keep(call, answer)
 
-        group = None
-        failure: Failure | None = None
+        same = self._exchanges.keep((call, answer), self._exchanges.get((call, answer)) or Tally())
+        verdict = Verdict(call, kind, same.total, same)
+        verdict.waiting = self._waiting.excuses(step, kind, (call, answer))
+        next_item = self._is_next_item(step.tool, values, known)
+        failure = content = None
         if kind in _FAILED:
-            failure = self._failures.match(step.tool, values, text)
-            group = failure.tally
-            progress = known_call and not repeat and not group.total and kind is not Kind.REFUSED
+            changed = known and not same.total and kind in (Kind.FAILURE, Kind.EMPTY)
+            verdict.progress = changed or (next_item and kind is not Kind.REFUSED)
+            if not (step.blocked or verdict.waiting or verdict.progress):
+                failure = self._failures.match(Failure(step.tool, values, text))
         else:
-            if kind is not Kind.RECEIPT or text:
-                self._failures.forget(step.tool)
-            if answer not in self._answers:
-                self._lists.add_result(step.result)
-            answers = self._answers.keep(answer, self._answers.get(answer) or Tally())
-            group = answers if kind is Kind.CONTENT else None
-            progress = not repeat and not (group and group.total)
-        if not progress and not known_call and kind is not Kind.REFUSED:
-            if self._lists.moves_on(before, values):
-                progress, group, failure = True, None, None
-        if progress:
+            content = self._note_success(step, kind, answer)
+            heard_before = content is not None and content.total > 0
+            paused = verdict.waiting and step.seconds >= PAUSE
+            verdict.progress = next_item or paused or not (same.total or heard_before)
+
+        if verdict.progress:
             self._advance()
         same.add(step.id, self._stretch)
-        if patient and not progress:
-            return Verdict(call, kind, repeat, related)
-        again = False
-        if group:
-            again = group.within(self._stretch) > 0
-            related = group.ids or related
-            parallel = failure is not None and failure.iteration == step.iteration
-            group.add(step.id, self._stretch, not parallel)
-            if failure:
-                failure.iteration = step.iteration
-                self._failed_again += again and not parallel
-        loop = None
-        if same.total >= SAME_CALL and (same.within(self._stretch) >= 2):
-            loop = same
-        elif failure and group:
-            if (
-                group.within(self._stretch) >= SAME_FAILURE
-                or (again and self._failed_again >= ANY_FAILURES)
-                or group.total == STUBBORN
-            ):
-                loop = group
-        elif group and group.within(self._stretch) >= SAME_CONTENT:
-            loop = group
-        hopeless = bool(failure and failure.tally.total >= 2 * STUBBORN)
-        return Verdict(call, kind, repeat, related, progress, bool(repeat or again), loop, hopeless)
+        if failure:
+            self._count_failure(step, failure, verdict)
+        elif content:
+            self._count_content(step, content, verdict)
+        verdict.wasted |= verdict.repeat > 0 or step.blocked
+        # Twice in this stretch: a check that follows each of many actions is not a loop.
+        if same.total >= SAME_CALL and same.within(self._stretch) > 1:
+            verdict.looping = True
+        return verdict
+
+    def _is_next_item(self, tool: str, values: list[str], known: bool) -> bool:
+        before = self._latest_values.get(tool, [])
+        self._latest_values.keep(tool, values)
+        return not known and self._lists.moves_on(before, values)
+
+    def _note_success(self, step: Step, kind: Kind, answer: int) -> Tally | None:
+        """Returns the earlier calls that gave this answer, if it is content."""
+        self._failures.forget(step.tool)
+        if answer not in self._answers:
+            self._lists.add_result(step.result)
+        tally = self._answers.keep(answer, self._answers.get(answer) or Tally())
+        return tally if kind is Kind.CONTENT else None
+
+    def _count_content(self, step: Step, tally: Tally, verdict: Verdict) -> None:
+        tally.add(step.id, self._stretch)
+        if not verdict.progress:
+            verdict.kin = tally
+            verdict.wasted = True
+            verdict.looping = tally.within(self._stretch) >= SAME_CONTENT
+
+    def _count_failure(self, step: Step, failure: Failure, verdict: Verdict) -> None:
+        tally = verdict.kin = failure.tally
+        verdict.wasted = tally.within(self._stretch) > 0
+        # Parallel guesses are one attempt: the model has seen none of them fail.
+        attempt = failure.iteration != step.iteration
+        failure.iteration = step.iteration
+        tally.add(step.id, self._stretch, attempt)
+        if attempt:
+            self._failed_again += verdict.wasted
+            verdict.looping = (
+                tally.within(self._stretch) >= SAME_FAILURE
+                or (verdict.wasted and self._failed_again >= FAILED_AGAIN)
+                or tally.attempts == STUBBORN
+            )
+            verdict.hopeless = min(tally.attempts, verdict.repeat + 1) >= HOPELESS
 
     def _advance(self) -> None:
         self._stretch += 1

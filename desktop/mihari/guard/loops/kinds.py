@@ -7,11 +7,12 @@ from mihari.guard.loops.steps import Step
 
 _HEAD = 120  # a result announces a failure at its start; further in, it only quotes one
 _BRIEF = 400  # a longer result is content, not a status
+_TERSE = 40  # a shorter one may well be the right answer to many questions
 
 
 class Kind(Enum):
     CONTENT = auto()
-    RECEIPT = auto()  # an action was carried out, and there is little to say
+    RECEIPT = auto()  # the call worked, and other calls may rightly get the same words
     FAILURE = auto()
     EMPTY = auto()
     REFUSED = auto()
@@ -22,47 +23,72 @@ class Kind(Enum):
 _FAILURE = re.compile(
     r"(?:error|exception)\b|\b(?:fail(?:ed|ure|s)?|fatal|traceback|invalid|unable|cannot|denied"
     r"|unknown|unavailable|unauthori[sz]ed|forbidden|refused|rejected|missing|timed out|timeout"
-    r"|incorrect|wrong|unsupported|unrecogni[sz]ed|not|nothing (?:found|happen\w+)|try again"
+    r"|incorrect|wrong|unsupported|unrecogni[sz]ed|not(?:\b|_?found)|nothing (?:found|happen\w+)"
     r"|no (?:such|results?|match\w*|data|records?|\w+ (?:\w+ )?(?:found|available))|0 results"
-    r"|(?:success|ok|found)\W+false)\b|n't\b"
+    r"|try again|(?:success|ok|found)\W+false)(?![a-z])|n['’]t\b"
     r"|エラー|失敗|ません|できな|見つからな|無効|不正|拒否|該当なし|タイムアウト|(?<!\d)0 ?件"
 )
 _NO_FAILURE = re.compile(
-    r"\b(?:no|0|without) (?:errors?|fail\w+)|(?:error|fail)\w*\W{1,4}(?:null|none|false|0\b|\[\]|\"\")"
-    r"|(?:エラー|問題)(?:なし|は?ありません)"
+    r"\b(?:no|0|without) (?:errors?|fail\w+)|(?:エラー|問題)(?:なし|は?ありません)"
+    r"|(?:error|fail)\w*\W{1,4}(?:null|none|false|0\b|\[\]|\"\")"
+)
+_SUCCESS = re.compile(
+    r"\b(?:ok|success\w*|done|sent|saved|written|wrote|created|updated|deleted|added|edited)\b"
+    r"|(?<!失敗)しました|完了|成功"
 )
 _RUNNING = re.compile(
     r"\b(?:running|pending|queued|processing|in[ _-]progress|waiting|starting|building"
-    r"|not (?:yet )?(?:ready|finished|done|complete))|(?:実行|処理|進行|待機|準備)中"
+    r"|not (?:yet )?(?:ready|finished|done|complete))|(?:実行|処理|進行|待機|準備)中|まだ(?:完了|終)"
 )
+_RUNNING_FIELD = re.compile(rf"stat(?:us|e)\W{{1,4}}(?:{_RUNNING.pattern})")
 _THROTTLED = re.compile(
     r"rate[ _-]?limit|too many requests|throttl|retry[ _-]after|レート制限|リクエストが多すぎ"
 )
-_RECEIPT = re.compile(
-    r"\b(?:ok|success\w*|done|sent|saved|written|wrote|created|updated|deleted|added|edited)\b"
-    r"|しました|完了|成功"
-)
-_NO_ITEMS = re.compile(r"(?:\w*\(|\{\W*\w+\W+)?\[\s*\](?:[^\[{]{0,40})")
 _BLANK = frozenset({"", "none", "null", "{}", '""', "()"})
-_ASKS = re.compile(r"search|find|look_?up|query|grep|fetch|retrieve|(?:^|[\W_])(?:get|list|read)")
+_NO_ITEMS = re.compile(r"(?:\w*\()?\[\s*\](?:,[^\[]{0,40})?\)?")
+_NO_ITEMS_INSIDE = re.compile(r"\{[^\[]*\[\s*\][^\[]*\}")
+_ASKS = re.compile(r"search|find|look_?up|query|grep|fetch|retrieve|(?<![a-z])(?:get|list|read)")
+_ACTS = re.compile(r"(?<![a-z])(?:write|send|create|update|delete|insert|add|set|save|post|move)")
 
 
-def kind_of(step: Step, text: str) -> Kind:
-    """`text` is the steady form of the step's result."""
+def kind_of(step: Step, values: list[str], text: str) -> Kind:
+    """`values` are the arguments' values and `text` the steady form of the result."""
     if step.denied or step.blocked:
         return Kind.REFUSED
-    if text in _BLANK and not step.error:
-        # Silence from a search is a miss; from anything else it is how success looks.
-        return Kind.EMPTY if _ASKS.search(step.tool.lower()) else Kind.RECEIPT
-    if _NO_ITEMS.fullmatch(text):
+    tool = step.tool.lower()
+    if not step.error and _is_empty(tool, values, text):
         return Kind.EMPTY
     brief = len(text) <= _BRIEF
-    head = text[:_HEAD]
-    failed = step.error or (_FAILURE.search(head) and _FAILURE.search(_NO_FAILURE.sub("", head)))
-    if (brief or failed) and _THROTTLED.search(text, 0, _BRIEF):
+    head = text[:_HEAD] if brief else text[:_HEAD].lstrip("{\n").partition("\n")[0]
+    failure = _failure_at(head, values)
+    if (brief or step.error) and _THROTTLED.search(text, 0, _BRIEF):
         return Kind.THROTTLED
-    if brief and not step.error and _RUNNING.search(text):
-        return Kind.RUNNING
-    if failed:
+    running = (_RUNNING if brief else _RUNNING_FIELD).search(text)
+    if step.error:
         return Kind.FAILURE
-    return Kind.RECEIPT if len(text) < 40 or _RECEIPT.search(head) else Kind.CONTENT
+    # Where a result has words of several kinds, the first one says what it is.
+    if running and (failure is None or running.start() <= failure):
+        return Kind.RUNNING
+    success = _SUCCESS.search(head)
+    if failure is not None and not (success and success.end() < failure):
+        return Kind.FAILURE
+    return Kind.RECEIPT if success or len(text) < _TERSE or _ACTS.search(tool) else Kind.CONTENT
+
+
+def _is_empty(tool: str, values: list[str], text: str) -> bool:
+    """Silence from a search is a miss; from an action it is how success looks."""
+    if _NO_ITEMS.fullmatch(text):
+        return not (_ACTS.search(tool) or any(map(_ACTS.match, values)))
+    if text in _BLANK or (len(text) <= _HEAD and _NO_ITEMS_INSIDE.fullmatch(text)):
+        return bool(_ASKS.search(tool)) and not _ACTS.search(tool)
+    return False
+
+
+def _failure_at(head: str, values: list[str]) -> int | None:
+    if not _FAILURE.search(head):
+        return None
+    for value in values:
+        if len(value) > len("error"):  # the echo of a subject or a file name is not a verdict
+            head = head.replace(value, " " * len(value))
+    found = _FAILURE.search(_NO_FAILURE.sub(lambda denial: " " * len(denial[0]), head))
+    return found.start() if found else None

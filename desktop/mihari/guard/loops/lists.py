@@ -8,11 +8,13 @@ from mihari.guard.loops.fingerprints import ends
 _TEXT_EDGE = 50_000
 _RESULTS = 32
 _MESSAGES = 8
-_MAX_ITEM = 200
+_MAX_VALUE = 300
 _MAX_ARGUMENTS = 8
 _MAX_MENTIONS = 20
 _PIECES = re.compile(r"([^\w-]+)")
-_JOINED = re.compile(r"[a-z0-9_-]")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# In these two, \0 stands for the item. An escaped line break separates, as in JSON.
+_JOINED = re.compile(r"[a-z0-9_-](?<!\\n)\0|\0[a-z0-9_-]")
 _PROSE = re.compile(r"[a-z] \0 (?!and |or )[a-z]")
 
 
@@ -29,11 +31,17 @@ class Lists:
 
     def moves_on(self, before: list[str], after: list[str]) -> bool:
         """Does an argument swap one entry of a known text for another of the same text?"""
-        changed = [pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]]
+        changed = [
+            (old, new)
+            for old, new in zip(before, after, strict=False)
+            if old != new and len(old) + len(new) <= 2 * _MAX_VALUE
+        ]
         for pair in changed[:_MAX_ARGUMENTS]:
             old, new = _difference(*pair)
+            if _DATE.match(old) and _DATE.match(new):  # the calendar is a list that all know
+                return True
             for text in (*self._messages, *self._results):
-                if _is_entry(new, text) and _is_entry(old, text):
+                if new in text and _is_entry(new, text) and _is_entry(old, text):
                     if text in self._results:  # a list in use outlives the results of its items
                         self._results.remove(text)
                         self._results.appendleft(text)
@@ -52,16 +60,16 @@ def _difference(before: str, after: str) -> tuple[str, str]:
 
 def _is_entry(item: str, text: str) -> bool:
     """Does it stand in the text on its own, and not as a plain word inside a sentence?"""
-    if not 0 < len(item) <= _MAX_ITEM:
+    if not item:
         return False
     start = -1
     for _ in range(_MAX_MENTIONS):
         start = text.find(item, start + 1)
         if start < 0:
             break
-        left, right = text[max(0, start - 2) : start], text[start + len(item) :][:5]
-        if _JOINED.search(left[-1:].replace("n", "" if left == "\\n" else "n") + right[:1]):
-            continue
-        if not (item.replace(" ", "").isalpha() and _PROSE.match(f"{left}\0{right}")):
+        end = start + len(item)
+        setting = f"{text[max(0, start - 2) : start]}\0{text[end : end + 5]}"
+        in_prose = item.replace(" ", "").isalpha() and _PROSE.match(setting)
+        if not (in_prose or _JOINED.search(setting)):
             return True
     return False

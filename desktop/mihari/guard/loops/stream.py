@@ -1,12 +1,12 @@
 """Notices a streamed reply that repeats itself without end."""
 
-_WINDOW = 12_000  # characters kept
+_WINDOW = 24_000  # characters kept
 _CHECK_EVERY = 200
 _PROBE = 60  # the ending whose earlier appearances give the candidate periods
 _CANDIDATES = 8
 _ROUNDS = 6
 _PROSE_LENGTH = 1500  # repeated prose must go on for this long
-_ANY_LENGTH = 10_000  # and code, tables or rules, which repeat for good reasons, for this long
+_ANY_LENGTH = 20_000  # code, tables and rules repeat for good reasons, so they get longer
 
 
 class StreamWatch:
