@@ -76,6 +76,7 @@ LOOPS = {
     "invented tools": (8, rounds(lambda n: (f"tool_{n}", {}, f"Unknown tool: tool_{n}"))),
     "empty list": (8, guesses("[]")),
     "empty list inside": (8, guesses('{"results": [], "total": 0}')),
+    "search that ran well": (8, guesses("検索しましたが、見つかりませんでした", "search")),
     "silent search": (8, guesses("", "web_search")),
     "timestamp": (8, repeats("sunny at 2026-01-02T03:04:NN.123Z")),
     "epoch": (8, repeats('{"sky": "sunny", "timestamp": 17000000NN.5}')),
@@ -114,6 +115,7 @@ SLEEP = ("sleep", {"seconds": 1}, "ok", {"seconds": 1.0})
 IDS = [f"C-{n}" for n in range(60)]
 HEALTHY = {
     "counter": rounds(lambda n: ("count", {}, str(n))),
+    "debugger": rounds(lambda n: ("step", {}, f"line {n % 3}")),
     "clock": rounds(lambda n: ("now", {}, f"2026-01-02 03:04:{n:02}")),
     "growing log": rounds(lambda n: ("tail", {}, "12:00:00 error: retrying\n" * (n + 1))),
     "paging": rounds(lambda n: ("list", {"page": n}, f"rows {n}0 to {n}9")),
@@ -297,7 +299,8 @@ quick = settings(derandomize=True, max_examples=60, deadline=None, database=None
 @quick
 @given(CALLS)
 def test_any_endless_cycle_is_halted_after_an_alarm(calls):
-    run = Run(calls * 25)
+    distinct = [(f"{tool}{n}", args, result) for n, (tool, args, result) in enumerate(calls)]
+    run = Run(distinct * 25)
     assert run.halted
     assert run.alarms[0] < len(run.steps)
 

@@ -82,7 +82,7 @@ class LoopGuard:
         return Finding(repeat, related, alarm=self._alarm)
 
     def _is_tolerated(self, step: Step, verdict: Verdict) -> bool:
-        if verdict.waiting or step.tool in self._excused:
+        if verdict.tolerated or step.tool in self._excused:
             return True
         allowed = self._max_repeat.get(step.tool, 0)
         return verdict.kind is not Kind.REFUSED and verdict.kin.total <= allowed

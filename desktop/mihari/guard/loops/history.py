@@ -29,7 +29,7 @@ class Verdict(msgspec.Struct):
     repeat: int
     kin: Tally  # the calls that it belongs with, itself included
     progress: bool = False
-    waiting: bool = False
+    tolerated: bool = False
     wasted: bool = False
     looping: bool = False
     hopeless: bool = False
@@ -65,23 +65,25 @@ class History:
         known = call in self._latest_answer
         if step.blocked:  # it stands for the answer that it would have got again
             answer = self._latest_answer.get(call, answer)
+        changed = self._latest_answer.get(call, answer) != answer
         self._latest_answer.keep(call, answer)
 
         same = self._exchanges.keep((call, answer), self._exchanges.get((call, answer)) or Tally())
         verdict = Verdict(call, kind, same.total, same)
-        verdict.waiting = self._waiting.excuses(step, kind, (call, answer))
+        verdict.tolerated = self._waiting.excuses(step, kind, (call, answer))
         next_item = self._is_next_item(step.tool, values, known)
         failure = content = None
         if kind in _FAILED:
-            changed = known and not same.total and kind in (Kind.FAILURE, Kind.EMPTY)
-            verdict.progress = changed or (next_item and kind is not Kind.REFUSED)
-            if not (step.blocked or verdict.waiting or verdict.progress):
+            news = changed and not same.total and kind in (Kind.FAILURE, Kind.EMPTY)
+            verdict.progress = news or (next_item and kind is not Kind.REFUSED)
+            if not (step.blocked or verdict.tolerated or verdict.progress):
                 failure = self._failures.match(Failure(step.tool, values, text))
         else:
             content = self._note_success(step, kind, answer)
             heard_before = content is not None and content.total > 0
-            paused = verdict.waiting and step.seconds >= PAUSE
+            paused = verdict.tolerated and step.seconds >= PAUSE
             verdict.progress = next_item or paused or not (same.total or heard_before)
+            verdict.tolerated |= changed  # a debugger's step may come back to a line
 
         if verdict.progress:
             self._advance()

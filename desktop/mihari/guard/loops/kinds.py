@@ -38,7 +38,8 @@ _SUCCESS = re.compile(
 )
 _RUNNING = re.compile(
     r"\b(?:running|pending|queued|processing|in[ _-]progress|waiting|starting|building"
-    r"|not (?:yet )?(?:ready|finished|done|complete))|(?:実行|処理|進行|待機|準備)中|まだ(?:完了|終)"
+    r"|not (?:yet )?(?:ready|finished|done|complete))"
+    r"|(?:実行|処理|進行|待機|準備)中|まだ(?:完了|終)"
 )
 _RUNNING_FIELD = re.compile(rf"stat(?:us|e)\W{{1,4}}(?:{_RUNNING.pattern})")
 _THROTTLED = re.compile(
@@ -66,11 +67,11 @@ def kind_of(step: Step, values: list[str], text: str) -> Kind:
     running = (_RUNNING if brief else _RUNNING_FIELD).search(text)
     if step.error:
         return Kind.FAILURE
-    # Where a result has words of several kinds, the first one says what it is.
+    # Of words of several kinds the first decides, but a search that ran well may still miss.
     if running and (failure is None or running.start() <= failure):
         return Kind.RUNNING
     success = _SUCCESS.search(head)
-    if failure is not None and not (success and success.end() < failure):
+    if failure is not None and (not success or failure <= success.end() or _ASKS.search(tool)):
         return Kind.FAILURE
     return Kind.RECEIPT if success or len(text) < _TERSE or _ACTS.search(tool) else Kind.CONTENT
 

@@ -7,6 +7,7 @@ import msgspec
 
 from mihari.guard.loops.guard import LoopGuard
 from mihari.guard.loops.steps import Alarm, Step
+from mihari.session.display import as_text
 
 
 class RecordedCall(msgspec.Struct, frozen=True):
@@ -14,7 +15,7 @@ class RecordedCall(msgspec.Struct, frozen=True):
     args: Any = None
     result: Any = ""
     error: bool | None = None
-    turn: int | str | None = None
+    turn: float | str | None = None
     seconds: float | None = None
 
 
@@ -50,10 +51,7 @@ def _attempt(guard: LoopGuard, index: int, call: RecordedCall) -> Step:
     if guidance := guard.refusal(call.tool, call.args):
         return Step(str(index), call.tool, call.args, guidance, blocked=True, iteration=index)
     guard.begin(call.tool, call.args)
-    text = (
-        call.result if isinstance(call.result, str) else msgspec.json.encode(call.result).decode()
-    )
-    seconds = call.seconds or 0
+    text, seconds = as_text(call.result), call.seconds or 0
     return Step(
         str(index), call.tool, call.args, text, call.error, seconds=seconds, iteration=index
     )
