@@ -56,9 +56,11 @@ class LoopGuard:
 
     def begin(self, tool: str, args: Any) -> None:
         """The call is starting. A limit counts it from now, before its result is in."""
-        if tool in self._max_repeat:
-            call, _ = read_call(tool, args)
-            self._started.keep(call, self._started.get(call, 0) + 1)
+        call, _ = read_call(tool, args)
+        self._started.keep(call, self._started.get(call, 0) + 1)
+
+    def times_called(self, tool: str, args: Any) -> int:
+        return self._started.get(read_call(tool, args)[0], 0)
 
     def observe(self, step: Step) -> Finding:
         """To be called after every call, denied and blocked ones too."""

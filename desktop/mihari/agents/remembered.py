@@ -1,0 +1,94 @@
+"""Rules that a person saved for an agent. They belong to its path, so they outlast its edits."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from mihari import places
+from mihari.agents.files import read_toml, write_toml
+from mihari.guard.rules import parse_rule
+from mihari.session.lock import Lock
+from mihari.words import MihariError
+
+
+class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    agent: str
+    allow: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    sheet_offered: bool = False
+    """The sheet of all its tools has been offered once."""
+    reviewed: str = ""
+    """A digest of what the person last accepted in its definition."""
+
+
+def _folder() -> Path:
+    return places.home() / "rules"
+
+
+def file_of(spec: str) -> Path:
+    return _folder() / f"{hashlib.sha256(spec.encode()).hexdigest()[:16]}.toml"
+
+
+def _read(path: Path) -> Remembered:
+    remembered = read_toml(path, Remembered)
+    try:
+        _check(remembered)
+    except MihariError as error:
+        raise MihariError("{file}: {cause}", file=str(path), cause=error.words) from None
+    return remembered
+
+
+def _check(remembered: Remembered) -> None:
+    for rule in (*remembered.allow, *remembered.ask, *remembered.deny):
+        parse_rule(rule)
+
+
+def load(spec: str) -> Remembered:
+    path = file_of(spec)
+    return _read(path) if path.exists() else Remembered(spec)
+
+
+def load_all() -> list[Remembered]:
+    return sorted(map(_read, _folder().glob("*.toml")), key=lambda each: each.agent)
+
+
+def change(
+    spec: str,
+    *,
+    add: dict[str, list[str]] | None = None,
+    revoke: dict[str, list[str]] | None = None,
+    **marks: str | bool,
+) -> Remembered:
+    """Add and revoke rules, as in `add={"allow": ["lookup"]}`, and set the other fields."""
+    with Lock(file_of(spec), patience=5):
+        before = load(spec)
+        lists = {}
+        for action in ("allow", "ask", "deny"):
+            gone = (revoke or {}).get(action, [])
+            kept = [rule for rule in getattr(before, action) if rule not in gone]
+            added = [parse_rule(rule).text for rule in (add or {}).get(action, [])]
+            lists[action] = tuple(dict.fromkeys(kept + added))
+        after = msgspec.structs.replace(before, **lists, **marks)
+        write_toml(file_of(spec), after)
+    return after
+
+
+class Watched:
+    """An agent's remembered rules, read again whenever their file changes."""
+
+    def __init__(self, spec: str) -> None:
+        self._path = file_of(spec)
+        self._nothing = self._rules = Remembered(spec)
+        self._stamp = (0, 0, 0)
+
+    def current(self) -> Remembered:
+        try:
+            status = self._path.stat()
+        except FileNotFoundError:
+            return self._nothing
+        stamp = status.st_mtime_ns, status.st_size, status.st_ino
+        if stamp != self._stamp:
+            self._rules, self._stamp = _read(self._path), stamp
+        return self._rules

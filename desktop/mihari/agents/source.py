@@ -1,0 +1,53 @@
+"""What can be told of an agent's Python file without running it."""
+
+import ast
+import contextlib
+import hashlib
+from pathlib import Path
+
+from mihari.session.options import AgentRef
+
+_PROMPT_NAMES = {"prompt", "question", "query", "task", "message", "text", "user_input"}
+
+
+def _top_level(file: Path) -> list[ast.stmt]:
+    # The agent's own interpreter judges its syntax, and may be newer than this one.
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError, OSError):
+        return ast.parse(file.read_bytes()).body
+    return []
+
+
+def takes_prompt(file: Path, name: str) -> bool:
+    """Whether `name` is a function from prompt to answer."""
+    for node in _top_level(file):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name:
+            given = [*node.args.posonlyargs, *node.args.args]
+            return len(given) > len(node.args.defaults) or bool(
+                given and given[0].arg in _PROMPT_NAMES
+            )
+    return False
+
+
+def likely_agents(file: Path) -> list[str]:
+    """Top-level names that look like agents, to suggest as `file.py:NAME`."""
+    names = []
+    for node in _top_level(file):
+        match node:
+            case (
+                ast.Assign(targets=[ast.Name(name)], value=ast.Call(func=maker))
+                | ast.AnnAssign(target=ast.Name(name), value=ast.Call(func=maker))
+            ) if ast.unparse(maker).endswith(("Agent", "_agent", "Swarm", ".compile", ".build")):
+                if ast.unparse(maker) != "re.compile":
+                    names.append(name)
+            case ast.FunctionDef(name=name) if name.endswith("agent") and not node.decorator_list:
+                names.append(name)
+    return names
+
+
+def digest(agent: AgentRef) -> str:
+    """Changes when the agent's definition or main file does."""
+    total = hashlib.sha256()
+    for path in agent.sources:
+        with contextlib.suppress(OSError):
+            total.update(Path(path).read_bytes())
+    return total.hexdigest()[:16]

@@ -1,0 +1,86 @@
+"""The options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from mihari.guard import limits
+from mihari.guard.rules import parse_rule
+from mihari.words import MihariError
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def parsed_by(parse: Callable[[str], Any]) -> Callable[[Any, Any, Any], Any]:
+    """A click callback that names the option in a parser's error."""
+
+    def callback(_context: Any, _option: Any, given: Any) -> Any:
+        try:
+            if isinstance(given, tuple):
+                return [parse(each) for each in given]
+            return None if given is None else parse(given)
+        except MihariError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return callback
+
+
+def _option(name: str, metavar: str, parse: Callable[[str], Any], help: str, **more: Any) -> Any:
+    return click.option(name, metavar=metavar, callback=parsed_by(parse), help=help, **more)
+
+
+def _rule(text: str) -> str:
+    return parse_rule(text).text
+
+
+json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+python_option: Decorator = click.option(
+    "--python", metavar="PATH", help="The interpreter that runs the agent."
+)
+max_repeat_option: Decorator = click.option(
+    "--max-repeat",
+    metavar="TOOL=N",
+    multiple=True,
+    callback=lambda *given: dict(parsed_by(limits.parse_max_repeat)(*given)),
+    help="Run the same call of TOOL at most N times.",
+)
+
+_CHOICES: dict[str, Decorator] = {
+    "allow": _option("--allow", "RULE", _rule, "Run such calls unasked.", multiple=True),
+    "ask": _option("--ask", "RULE", _rule, "Always ask about such calls.", multiple=True),
+    "deny": _option("--deny", "RULE", _rule, "Never run such calls.", multiple=True),
+    "max_iterations": _option(
+        "--max-iterations", "N", limits.parse_count, "Model calls for each prompt.  [25]"
+    ),
+    "max_tokens": _option("--max-tokens", "N", limits.parse_count, "For the session.  [5M]"),
+    "max_cost": _option("--max-cost", "USD", limits.parse_money, "For the session.  [5]"),
+    "max_time": _option(
+        "--max-time", "90s|30m|8h", limits.parse_duration, "Working time for the session.  [8h]"
+    ),
+    "max_repeat": max_repeat_option,
+    "price": _option(
+        "--price", "IN/OUT", limits.parse_price, "US dollars for a million tokens, as in 3/15."
+    ),
+    "final_tool": click.option(
+        "--final-tool", metavar="TOOL", help="The tool through which the agent gives its answer."
+    ),
+    "grace": _option(
+        "--grace", "TIME", limits.parse_duration, "Time to clean up after Stop.  [0.1s]"
+    ),
+}
+
+
+def choice_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the rules and limits. The command takes those that were given, as `choices`."""
+
+    @functools.wraps(command)
+    def gather(**given: Any) -> Any:
+        values = {name: given.pop(name) for name in _CHOICES}
+        return command(choices={name: value for name, value in values.items() if value}, **given)
+
+    gathering: Callable[..., Any] = gather
+    for add_option in reversed(_CHOICES.values()):
+        gathering = add_option(gathering)
+    return gathering

@@ -1,0 +1,137 @@
+"""What a person's reply means, and what the agent's code receives for it."""
+
+import re
+import unicodedata
+from typing import Any, Literal
+
+import msgspec
+
+from mihari.session.options import Options, Responses
+from mihari.session.question import Question, Reply, Verdict
+from mihari.session.records import Answered
+from mihari.words import MihariError
+
+_YES = ("y", "yes", "allow", "approve", "はい")
+_NO = ("n", "no", "deny", "いいえ")
+_TRUST = ("t", "trust")
+_HINT = re.compile(r"[(\[] ?([\w*]{1,12}(?: ?/ ?[\w*]{1,12}){1,7}) ?[)\]]")
+_DATE_PARTS = {"yyyy", "yy", "mm", "dd"}
+
+
+def _word(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower()
+
+
+def means_trust(text: str) -> bool:
+    return _word(text) in _TRUST
+
+
+def verdict_of(text: str) -> Verdict:
+    """What a typed word, or one of an input's choices, comes to."""
+    if _word(text) in _YES + _TRUST:
+        return "allow"
+    return "deny" if _word(text) in _NO else "text"
+
+
+def hinted_choices(prompt: str) -> tuple[str, ...]:
+    """From a hint such as `(t/y/N)`. The capital only marks the default; `*` means no."""
+    hints = _HINT.findall(unicodedata.normalize("NFKC", prompt[-500:]))
+    words = [word.strip() for word in hints[-1].split("/")] if hints else []
+    if _DATE_PARTS & {word.lower() for word in words}:
+        return ()
+    return tuple("n" if w == "*" else w.lower() if len(w) == 1 else w for w in words)
+
+
+def is_yes_or_no(choices: tuple[str, ...]) -> bool:
+    return {"allow", "deny"} <= set(map(verdict_of, choices))
+
+
+def typed_value(text: str) -> Any:
+    """What an interrupt receives for typed text: JSON if it is JSON, else the text."""
+    try:
+        value = msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return text
+    return text if value is None else value  # To the SDK, None means unanswered.
+
+
+def interpret(question: Question, reply: Reply, options: Options) -> Answered:
+    match question.kind:
+        case "approval":
+            return _to_approval(question, reply)
+        case "limit":
+            verdict = verdict_of(reply.text) if reply.verdict == "text" else reply.verdict
+            if verdict == "text":
+                raise MihariError("Answer allow for more iterations, or deny to wrap up.")
+            return Answered(question.id, verdict)
+        case _:
+            return _to_code(question, reply, options.interrupts.get(question.name or ""))
+
+
+def _to_approval(question: Question, reply: Reply) -> Answered:
+    verdict = verdict_of(reply.text) if reply.verdict == "text" else reply.verdict
+    if verdict != "allow":
+        is_bare_no = reply.verdict == "text" and verdict == "deny"
+        return Answered(question.id, "deny", note="" if is_bare_no else reply.text.strip())
+    edited = reply.args if reply.args != question.args else None
+    if edited is not None:
+        check_arguments(edited, question.schema)
+    return Answered(question.id, "allow", args=edited)
+
+
+def _to_code(question: Question, reply: Reply, responses: Responses | None) -> Answered:
+    if reply.args is not None or reply.rule or reply.always:
+        raise MihariError("Only an approval takes edited arguments or a rule.")
+    if question.kind == "input" or responses is None:
+        responses = Responses(_choice(question, _YES) or "y", _choice(question, _NO) or "n")
+    trust: Literal["", "mihari", "agent"] = "mihari" if reply.trust else ""
+    verdict, note = reply.verdict, ""
+    if verdict == "deny":
+        value, note = responses.deny, reply.text.strip()
+    elif verdict == "allow":
+        value = (reply.trust and _choice(question, _TRUST)) or responses.approve
+    elif question.free_text:
+        value = reply.text
+    else:
+        value = typed_value(reply.text) if question.kind == "interrupt" else reply.text
+        verdict = _verdict_of_value(value, responses)
+    if verdict == "allow" and isinstance(value, str) and means_trust(value):
+        trust = "agent"
+    if verdict != "allow" or not question.can_trust:
+        trust = ""
+    return Answered(question.id, verdict, value, note, trust=trust)
+
+
+def _choice(question: Question, meaning: tuple[str, ...]) -> str | None:
+    return next((choice for choice in question.choices if _word(choice) in meaning), None)
+
+
+def _verdict_of_value(value: Any, responses: Responses) -> Verdict:
+    if value is True or value == responses.approve:
+        return "allow"
+    if value is False or value == responses.deny:
+        return "deny"
+    return verdict_of(value) if isinstance(value, str) else "text"
+
+
+def check_arguments(args: Any, schema: dict[str, Any] | None) -> None:
+    """Raise unless edited arguments fit the tool's schema."""
+    import jsonschema
+    import referencing
+
+    if not isinstance(args, dict):
+        raise MihariError("The arguments must be a JSON object.")
+    # A misspelt name would be dropped in silence, and the tool would run on its default.
+    strict = {"additionalProperties": False, **schema} if schema and "properties" in schema else {}
+    try:
+        # With a registry of our own, a schema's remote references are never fetched.
+        validator = jsonschema.Draft202012Validator(strict, registry=referencing.Registry())
+        error = jsonschema.exceptions.best_match(validator.iter_errors(args))
+    except Exception as unusable:
+        raise MihariError(
+            "The tool's schema can't be used to check an edit: {cause}", cause=str(unusable)
+        ) from None
+    if error:
+        place = ".".join(map(str, error.absolute_path))
+        cause = f"{place}: {error.message}" if place else error.message
+        raise MihariError("The arguments don't fit the tool: {cause}", cause=cause[:500])

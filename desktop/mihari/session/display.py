@@ -1,0 +1,135 @@
+"""Values as a person reads them, the same in the window and in the terminal."""
+
+import json
+import re
+from typing import Any
+
+from mihari.session import records as r
+from mihari.session.state import Ending, Tally
+from mihari.words import tr
+
+# Controls, separators, and Unicode's Default_Ignorable_Code_Point: what takes no room, turns
+# text round or drives a terminal. An emoji's own selector (U+FE0F after a sign) is let through.
+_HIDDEN = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
+    r"\u2000-\u200f\u2028-\u202f\u205f-\u206f\u2800\u3164\ud800-\udfff\ufe00-\ufe0e\ufeff\uffa0"
+    r"\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+    r"|(?<![\u203c-\u2bff\U0001f000-\U0001faff])\ufe0f"
+)
+SHOWN_CHARACTER = re.compile(r"<U\+[0-9A-F]{4,6}>")
+
+
+def visible(text: str) -> str:
+    """Spell out hidden characters, as in `<U+202E>`. Newlines and tabs stay."""
+    return _HIDDEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+
+
+def one_line(text: str, most: int = 200) -> str:
+    flat = " ".join(text[: most * 4].split())
+    return visible(flat[: most - 1] + "…" if len(flat) > most or len(text) > most * 4 else flat)
+
+
+def as_text(value: Any, indent: int | None = None) -> str:
+    """A string as it is, anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def brief_args(args: Any, most: int = 200) -> str:
+    """Arguments on one line, as in `id="1042" all=true`."""
+    if not isinstance(args, dict):
+        return one_line(as_text(args), most)
+    pairs = (
+        f"{name}={json.dumps(value[:most] if isinstance(value, str) else value, ensure_ascii=False)}"
+        for name, value in args.items()
+    )
+    return one_line(" ".join(pairs), most)
+
+
+def money(cost: float | None) -> str:
+    if cost is None:
+        return tr("unknown")
+    if 0 < cost < 0.0001:
+        return "<$0.0001"
+    return f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:,.2f}"
+
+
+def count(number: int) -> str:
+    """As in 812, 18k and 1.2M."""
+    for size, suffix in ((1_000_000, "M"), (1000, "k")):
+        if number >= size * 0.9995:
+            return f"{number / size:.{1 if number < 10 * size else 0}f}".removesuffix(".0") + suffix
+    return str(number)
+
+
+def clock(seconds: float) -> str:
+    """As in 0:42 and 1:02:03."""
+    minutes, rest = divmod(int(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 60 else clock(seconds)
+
+
+def status_word(status: r.Status, reason: r.Reason | None = None) -> str:
+    word = {
+        "running": tr("Running"),
+        "waiting": tr("Waiting"),
+        "paused": tr("Paused"),
+        "done": tr("Done"),
+        "stopped": tr("Stopped"),
+        "halted": tr("Halted"),
+        "failed": tr("Failed"),
+    }[status]
+    if reason in (None, "error"):
+        return word
+    return tr("{status} ({reason})", status=word, reason=reason_word(reason))
+
+
+def reason_word(reason: r.Reason | None) -> str:
+    return {
+        None: "",
+        "loop": tr("loop"),
+        "iterations": tr("iterations"),
+        "tokens": tr("tokens"),
+        "cost": tr("cost"),
+        "time": tr("time"),
+        "question": tr("needs a person"),
+        "error": tr("error"),
+        "crash": tr("crash"),
+    }[reason]
+
+
+def outcome_word(outcome: r.Outcome) -> str:
+    return {
+        "pending": tr("pending"),
+        "ok": tr("ran"),
+        "error": tr("failed"),
+        "denied": tr("denied"),
+        "blocked": tr("blocked"),
+        "cancelled": tr("cancelled"),
+        "unknown": tr("unknown"),
+    }[outcome]
+
+
+def tally_line(tally: Tally) -> str:
+    """What the record says, to set beside what the model says."""
+    order: list[r.Outcome] = ["ok", "error", "denied", "blocked", "unknown", "cancelled"]
+    parts = [
+        f"{outcome_word(outcome)}: "
+        + ", ".join(tool if n == 1 else f"{tool} ×{n}" for tool, n in tally[outcome].items())
+        for outcome in order
+        if outcome in tally
+    ]
+    return one_line(" · ".join(parts), 2000) or tr("no tool was called")
+
+
+def cut_off_line(ending: Ending) -> str:
+    """What a stop or a crash cut off; empty if nothing."""
+    parts = [one_line(tool) for tool in ending.cut_off]
+    if ending.reply_cut_off:
+        parts.append(tr("the model's reply"))
+    return tr("Cut off: {what}", what=", ".join(parts)) if parts else ""

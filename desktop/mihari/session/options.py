@@ -1,0 +1,83 @@
+"""What a session runs, and under which limits and rules."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+Choices = dict[str, Any]
+"""Some of the fields of `Options`, as a person, the environment or a definition gave them."""
+
+
+class AgentRef(Struct, frozen=True, omit_defaults=True):
+    """Everything needed to start the agent again."""
+
+    spec: str
+    """An absolute form of what the person named. Remembered rules belong to it."""
+    name: str
+    python: str
+    folder: str
+    file: str | None = None
+    attribute: str | None = None
+    definition: str | None = None
+    script: bool = False
+    args: tuple[str, ...] = ()
+    environment: dict[str, str | None] = {}
+    """Variables held as they were when the session began. Never a secret."""
+
+    @property
+    def sources(self) -> list[str]:
+        return [path for path in (self.definition, self.file) if path]
+
+
+class Price(Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached: float | None = None
+
+
+class Responses(Struct, frozen=True, forbid_unknown_fields=True):
+    """What Approve and Deny send to an interrupt."""
+
+    approve: Any = "y"
+    deny: Any = "n"
+
+
+class Options(Struct, frozen=True):
+    allow: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    max_iterations: int = 25
+    max_tokens: int = 5_000_000
+    max_cost: float = 5.0
+    max_time: float = 8 * 3600.0
+    max_repeat: dict[str, int] = {}
+    not_loops: tuple[str, ...] = ()
+    final_tool: str | None = None
+    price: Price | None = None
+    grace: float = 0.1
+    """Seconds that the agent has to clean up after Stop."""
+    interrupts: dict[str, Responses] = {}
+
+    def updated(self, *layers: Choices) -> "Options":
+        """Later layers win; lists and tables add to what is there."""
+        fields = msgspec.to_builtins(self)
+        for layer in layers:
+            for name, value in msgspec.to_builtins(layer).items():
+                before = fields[name]
+                if isinstance(before, tuple | list):
+                    value = list(dict.fromkeys([*before, *value]))
+                elif isinstance(before, dict):
+                    value = before | value
+                fields[name] = value
+        return msgspec.convert(fields, Options)
+
+    def without(self, entries: Choices) -> "Options":
+        """Take entries out of the lists, as in `{"allow": ["shell"]}`."""
+        kept = {
+            name: tuple(entry for entry in getattr(self, name) if entry not in gone)
+            for name, gone in entries.items()
+        }
+        return msgspec.structs.replace(self, **kept)

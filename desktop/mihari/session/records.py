@@ -1,0 +1,287 @@
+"""The lines of a journal. docs/session-format.md describes them for other readers."""
+
+from typing import Any, Literal
+
+from msgspec import Raw, Struct
+
+from mihari.session.options import AgentRef, Choices, Options
+from mihari.session.question import Question, Verdict
+from mihari.words import Words
+
+FORMAT = 1
+
+Status = Literal["running", "waiting", "paused", "done", "stopped", "halted", "failed"]
+Reason = Literal["loop", "iterations", "tokens", "cost", "time", "question", "error", "crash"]
+Outcome = Literal["pending", "ok", "error", "denied", "blocked", "cancelled", "unknown"]
+Trait = Literal["", "reads", "internal"]
+"""`reads`: one of Mihari's own reading tools. `internal`: the framework's, with no side effect."""
+
+
+class Base(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    at: float = 0.0
+
+
+class BatchRef(Struct, frozen=True):
+    id: str
+    task: int
+
+
+class Header(Base, frozen=True, tag="session"):
+    format: int
+    id: str
+    agent: AgentRef
+    options: Options
+    choices: Choices = {}
+    """The options that the person gave, for Run again."""
+    batch: BatchRef | None = None
+    origin: str = ""
+    """Marks the Mihari that made the session, to tell someone else's from one's own."""
+
+
+class Configured(Base, frozen=True, tag="configured"):
+    options: Options
+    python: str | None = None
+
+
+class Renamed(Base, frozen=True, tag="renamed"):
+    title: str
+
+
+class RunStarted(Base, frozen=True, tag="run_started"):
+    attended: bool
+    park: bool = False
+
+
+class ToolInfo(Struct, frozen=True, omit_defaults=True):
+    name: str
+    description: str = ""
+    trait: Trait = ""
+
+
+class Loaded(Base, frozen=True, tag="loaded"):
+    """An agent was seen, with these tools."""
+
+    framework: str
+    tools: tuple[ToolInfo, ...] = ()
+    script: bool = False
+
+
+class Prompted(Base, frozen=True, tag="prompted"):
+    """A task begins, with its own count of iterations and its own loop guard."""
+
+    id: str
+    text: str
+    by: Literal["person", "continue", "script"] = "person"
+
+
+class Told(Base, frozen=True, tag="told"):
+    """A person's message during a run."""
+
+    text: str
+
+
+class ModelStarted(Base, frozen=True, tag="model_started"):
+    id: str
+    task: str
+    model: str = ""
+    agent: str = ""
+    parent: str | None = None
+    owner: str | None = None
+    """Whose saved history this adds to, if the agent can be restored."""
+    last: bool = False
+    ceiling: int | None = None
+    """The iteration at which the framework's own limit would end the task."""
+    echo: bool = False
+    """Run alone, the agent would print this reply."""
+
+
+class Text(Base, frozen=True, tag="text"):
+    model: str
+    text: str
+    reasoning: bool = False
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    input: int = 0
+    """Cached tokens included."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+class ModelEnded(Base, frozen=True, tag="model_ended"):
+    id: str
+    usage: Usage = Usage()
+    cost: float | None = None
+    error: str | None = None
+
+
+class CallRequested(Base, frozen=True, tag="call_requested"):
+    """A new call, or what a hook or a person has since made of one."""
+
+    id: str
+    task: str
+    tool: str
+    args: Any
+    key: str = ""
+    """The provider's id, which is not unique."""
+    agent: str = ""
+    parent: str | None = None
+    owner: str | None = None
+
+
+class CallStarted(Base, frozen=True, tag="call_started"):
+    id: str
+    by: Words
+
+
+class CallRefused(Base, frozen=True, tag="call_refused"):
+    id: str
+    outcome: Literal["denied", "blocked"]
+    by: Words
+    message: str
+
+
+class CallSuspended(Base, frozen=True, tag="call_suspended"):
+    """The tool gave way to an interrupt, and will run from its top once that is answered."""
+
+    id: str
+
+
+class Image(Struct, frozen=True):
+    format: str
+    data: bytes
+
+
+class CallEnded(Base, frozen=True, tag="call_ended"):
+    id: str
+    outcome: Outcome
+    result: str = ""
+    native: Raw = Raw(b"null")
+    """The result as the framework holds it, where `result` doesn't say it all."""
+    images: tuple[Image, ...] = ()
+    repeat: int = 0
+    related: tuple[str, ...] = ()
+
+
+class Asked(Base, frozen=True, tag="asked"):
+    question: Question
+
+
+class Answered(Base, frozen=True, tag="answered"):
+    question: str
+    verdict: Verdict
+    value: Any = None
+    """What the agent's code receives."""
+    note: str = ""
+    args: dict[str, Any] | None = None
+    trust: Literal["", "mihari", "agent"] = ""
+    """Who remembers it: with `agent`, the code got a "t" and may not ask again."""
+    by: Literal["person", "trust", "rule"] = "person"
+
+
+class Withdrawn(Base, frozen=True, tag="withdrawn"):
+    question: str
+    why: Words
+
+
+class Alarmed(Base, frozen=True, tag="alarmed"):
+    task: str
+    tool: str
+    why: Words
+    guidance: str
+    first: str
+    agent: str = ""
+
+
+class Recovered(Base, frozen=True, tag="recovered"):
+    task: str
+
+
+class Halted(Base, frozen=True, tag="halted"):
+    """A guard ends this task. Only a last call for a final answer may follow."""
+
+    task: str
+    reason: Reason
+    why: Words
+    tool: str = ""
+    first: str = ""
+
+
+class Paused(Base, frozen=True, tag="paused"):
+    on: bool
+
+
+class Saved(Base, frozen=True, tag="saved"):
+    """A change to an agent's history: spans of the old messages, then new ones."""
+
+    owner: str
+    keep: tuple[tuple[int, int], ...] = ()
+    add: tuple[Raw, ...] = ()
+    put: dict[str, Raw] = {}
+    drop: tuple[str, ...] = ()
+
+
+class Output(Base, frozen=True, tag="output"):
+    text: str
+    stderr: bool = False
+
+
+class Notice(Base, frozen=True, tag="notice"):
+    text: Words
+    warning: bool = False
+
+
+class Problem(Struct, frozen=True, omit_defaults=True):
+    """Why a run failed: the cause, what to do, and the traceback."""
+
+    cause: Words
+    advice: Words | None = None
+    details: str = ""
+    kind: Literal["agent", "input", "credentials", "unreachable"] = "agent"
+
+
+class RunEnded(Base, frozen=True, tag="run_ended"):
+    """With the status `waiting`, the session was parked."""
+
+    status: Status
+    reason: Reason | None = None
+    answer: str | None = None
+    why: Words | None = None
+    problem: Problem | None = None
+
+
+Record = (
+    Header
+    | Configured
+    | Renamed
+    | RunStarted
+    | Loaded
+    | Prompted
+    | Told
+    | ModelStarted
+    | Text
+    | ModelEnded
+    | CallRequested
+    | CallStarted
+    | CallRefused
+    | CallSuspended
+    | CallEnded
+    | Asked
+    | Answered
+    | Withdrawn
+    | Alarmed
+    | Recovered
+    | Halted
+    | Paused
+    | Saved
+    | Output
+    | Notice
+    | RunEnded
+)
+
+
+class Damaged(Base, frozen=True):
+    """Stands for a line that can't be read. It is never written."""
+
+    line: int

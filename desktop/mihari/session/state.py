@@ -1,0 +1,276 @@
+"""What the fold makes of a journal. Only the fold changes these objects."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from mihari.session import records as r
+from mihari.session.options import AgentRef, Options
+from mihari.session.question import Question
+from mihari.words import Words
+
+Tally = dict[r.Outcome, dict[str, int]]
+"""How many calls of each tool had each outcome."""
+
+
+@dataclass(slots=True, eq=False)
+class Task:
+    """One prompt's worth of work."""
+
+    id: str
+    text: str
+    iterations: int = 0
+    extra: int = 0
+    """Iterations granted beyond the limit."""
+    ceiling: int | None = None
+    halt: r.Halted | None = None
+    had_last_call: bool = False
+    guidance: dict[str, str] = field(default_factory=dict)
+    """What the loop guard has yet to tell each agent."""
+
+
+@dataclass(slots=True, eq=False)
+class Asking:
+    """A question and what became of it."""
+
+    question: Question
+    at: float
+    answer: r.Answered | None = None
+    withdrawn: Words | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.answer is None and self.withdrawn is None
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    id: str
+    task: str
+    tool: str
+    args: Any
+    key: str
+    agent: str
+    parent: str | None
+    owner: str | None
+    depth: int
+    iteration: int
+    at: float
+    cost_so_far: float
+    outcome: r.Outcome = "pending"
+    running_since: float | None = None
+    has_started: bool = False
+    seconds: float = 0.0
+    by: Words | None = None
+    """Who or what allowed or refused it."""
+    original_args: Any = None
+    """Set if a person edited the arguments."""
+    askings: tuple[Asking, ...] = ()
+    end: r.CallEnded | None = None
+    result: str = ""
+    repeat: int = 0
+    related: tuple[str, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Speech:
+    """A run of a model's text or reasoning."""
+
+    agent: str
+    depth: int
+    iteration: int
+    reasoning: bool
+    at: float
+    parts: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.parts)
+
+
+@dataclass(slots=True, eq=False)
+class Turn:
+    """A model call under way."""
+
+    start: r.ModelStarted
+    depth: int
+    iteration: int
+    speech: Speech | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Ending:
+    """How a run ended, with what the record says of its calls."""
+
+    record: r.RunEnded
+    tally: Tally
+    cut_off: tuple[str, ...]
+    """The tools that were running."""
+    reply_cut_off: bool
+
+
+@dataclass(slots=True, frozen=True)
+class Banner:
+    why: Words
+    tool: str
+    first: str
+    """The id of the first call that belongs to it."""
+    step: int
+    """1: calls repeat. 2: the agent was told. 3: halted."""
+
+
+Row = (
+    r.Prompted
+    | r.Told
+    | Speech
+    | Call
+    | Asking
+    | r.Alarmed
+    | r.Recovered
+    | r.Halted
+    | r.Paused
+    | r.Output
+    | r.Notice
+    | Ending
+)
+
+UNKNOWN_AGENT = AgentRef(spec="", name="?", python="", folder="")
+
+
+@dataclass(slots=True, eq=False)
+class Session:
+    id: str
+    rows: list[Row] | None = None
+    """The timeline: rows are only appended, and change in place. None keeps memory flat."""
+    header: r.Header | None = None
+    agent: AgentRef = UNKNOWN_AGENT
+    options: Options = field(default_factory=Options)
+    title: str = ""
+    prompt: str = ""
+    """The first prompt."""
+    last_prompt: str = ""
+    """The latest prompt that a person gave."""
+    script: bool = False
+    tools: dict[str, r.ToolInfo] = field(default_factory=dict)
+    created: float = 0.0
+    updated: float = 0.0
+    damaged: bool = False
+
+    live: bool = False
+    runs: int = 0
+    run: r.RunStarted | None = None
+    seen_agent: bool = False
+    paused: bool = False
+    ending: r.RunEnded | None = None
+
+    task: Task = field(default_factory=lambda: Task("", ""))
+    """The latest task, which the gauge shows."""
+    tasks: dict[str, Task] = field(default_factory=dict)
+    prompt_delivered: bool = True
+    unheard: list[str] = field(default_factory=list)
+    turns: dict[str, Turn] = field(default_factory=dict)
+    calls: dict[str, Call] = field(default_factory=dict)
+    """Calls that have not ended."""
+    askings: dict[str, Asking] = field(default_factory=dict)
+    """Questions that are open, or whose answer has not been used yet."""
+    asked: int = 0
+    trusted: set[tuple[str | None, str | None]] = field(default_factory=set)
+    """Pairs of an interrupt's name and a tool."""
+    trusted_tools: set[str | None] = field(default_factory=set)
+    """Those for which the agent's own hook took a "t"."""
+    tally: Tally = field(default_factory=dict)
+    banner: Banner | None = None
+    halt: r.Halted | None = None
+
+    tokens: int = 0
+    known_cost: float = 0.0
+    unpriced: bool = False
+    priced: bool = False
+    cost_by_day: dict[str, float] = field(default_factory=dict)
+    seconds: float = 0.0
+    """Working time up to the latest record."""
+
+    def add_row(self, row: Row) -> None:
+        if self.rows is not None:
+            self.rows.append(row)
+
+    def task_for(self, task_id: str) -> Task:
+        return self.tasks.get(task_id, self.task)
+
+    def depth_in(self, parent: str | None) -> int:
+        return self.calls[parent].depth + 1 if parent in self.calls else 0
+
+    @property
+    def questions(self) -> list[Question]:
+        return [asking.question for asking in self.askings.values() if asking.is_open]
+
+    @property
+    def status(self) -> r.Status:
+        if self.questions:
+            return "waiting"
+        if self.live:
+            return "paused" if self.paused else "running"
+        if self.ending is None:
+            return "failed"
+        return "stopped" if self.ending.status == "waiting" else self.ending.status
+
+    @property
+    def reason(self) -> r.Reason | None:
+        if self.status not in ("halted", "failed"):
+            return None
+        return self.ending.reason if self.ending else "error"
+
+    @property
+    def answer(self) -> str | None:
+        return self.ending.answer if self.ending else None
+
+    @property
+    def cost(self) -> float | None:
+        return self.known_cost if self.priced and not self.unpriced else None
+
+    @property
+    def unsupervised(self) -> bool:
+        """A script ran to its end, and no agent was seen in it."""
+        return self.status == "done" and self.script and not self.seen_agent
+
+    def allowance(self, task: Task) -> int:
+        """Mihari's own limit on a task's iterations."""
+        return self.options.max_iterations + task.extra
+
+    @property
+    def limit(self) -> int:
+        """What the gauge counts up to: the nearer of Mihari's limit and the framework's."""
+        allowance = self.allowance(self.task)
+        return min(allowance, self.task.ceiling or allowance)
+
+    @property
+    def working(self) -> bool:
+        """Whether the clock runs. It doesn't while a person is awaited."""
+        if not self.live or (self.askings and self.questions):
+            return False
+        return not self.paused or bool(self.turns or self.busy_calls())
+
+    def working_time(self, now: float) -> float:
+        return self.seconds + (max(0.0, now - self.updated) if self.working else 0.0)
+
+    def lineage(self, call_id: str | None) -> list[str]:
+        """A call that has not ended, and the calls that it runs inside."""
+        chain: list[str] = []
+        while call_id in self.calls and call_id not in chain:
+            chain.append(call_id)
+            call_id = self.calls[call_id].parent
+        return chain
+
+    def busy_calls(self) -> list[Call]:
+        """Running calls, but for those that only wait for an answer somewhere inside."""
+        waiting = {call for question in self.questions for call in self.lineage(question.within)}
+        return [
+            call
+            for call in self.calls.values()
+            if call.running_since is not None and call.id not in waiting
+        ]
+
+    @property
+    def parkable(self) -> bool:
+        """Whether its processes could end now with nothing lost."""
+        questions = self.questions
+        return bool(questions) and all(q.parkable for q in questions) and not self.busy_calls()

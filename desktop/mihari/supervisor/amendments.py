@@ -1,0 +1,45 @@
+"""What a person may write into a session, whether or not it is running."""
+
+from mihari.agents import remembered
+from mihari.guard import replies
+from mihari.guard.limits import checked
+from mihari.guard.rules import parse_rule, suggest_rule
+from mihari.session import records as r
+from mihari.session.writer import Writer
+from mihari.supervisor.commands import Answer, Change, Rename
+from mihari.words import MihariError
+
+
+def amend(writer: Writer, command: Answer | Change | Rename) -> None:
+    match command:
+        case Answer():
+            _answer(writer, command)
+        case Rename(title):
+            writer.append(r.Renamed(" ".join(title.split())))
+        case Change(choices, revoke):
+            options = writer.session.options.without(revoke).updated(checked(choices))
+            if options != writer.session.options:
+                writer.append(r.Configured(options), sync=True)
+
+
+def _answer(writer: Writer, command: Answer) -> None:
+    session = writer.session
+    asking = session.askings.get(command.question)
+    if asking is None or not asking.is_open:
+        raise MihariError(
+            "Question {question} is not waiting: it was answered or withdrawn.",
+            question=command.question,
+        )
+    question, reply = asking.question, command.reply
+    answered = replies.interpret(question, reply, session.options)
+    rule = None
+    if question.kind == "approval" and answered.verdict == "allow":
+        trusts = reply.trust or reply.always or replies.means_trust(reply.text)
+        suggested = suggest_rule(question.tool or "", reply.args or question.args)
+        if wanted := reply.rule or (trusts and suggested):
+            rule = parse_rule(wanted).text
+    if rule and reply.always:
+        remembered.change(session.agent.spec, add={"allow": [rule]})
+    writer.append(answered, sync=True)
+    if rule and not reply.always:
+        amend(writer, Change({"allow": [rule]}))

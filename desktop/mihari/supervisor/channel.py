@@ -1,0 +1,77 @@
+"""A session's control socket: a Unix socket or a named pipe, private to the user."""
+
+import contextlib
+import hashlib
+import os
+import stat
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Client, Listener
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from mihari.supervisor.commands import Command, Receipt
+from mihari.words import MihariError
+
+PATIENCE = 30.0
+
+
+def address_of(folder: Path) -> str:
+    name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:24]
+    if sys.platform == "win32":
+        return rf"\\.\pipe\mihari-{name}"
+    # Not in the session's folder, whose path may be too long for a socket; and not under
+    # TMPDIR or XDG_RUNTIME_DIR, on which cron and the desktop disagree.
+    sockets = Path(f"/tmp/mihari-{os.getuid()}")
+    sockets.mkdir(mode=0o700, exist_ok=True)
+    status = sockets.lstat()
+    if status.st_uid != os.getuid() or status.st_mode != stat.S_IFDIR | 0o700:
+        raise MihariError("{path} is not private to you. Remove it.", path=str(sockets))
+    return str(sockets / name)
+
+
+@contextlib.contextmanager
+def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None]:
+    """Take commands, each on a thread of its own. The caller holds the session's lock."""
+    address = address_of(folder)
+    if sys.platform != "win32":
+        Path(address).unlink(missing_ok=True)
+    talking: set[threading.Thread] = set()
+
+    def talk(connection: Any) -> None:
+        with contextlib.suppress(OSError, EOFError, ValueError), connection:
+            command = msgspec.json.decode(connection.recv_bytes(), type=Command)
+            talking.add(threading.current_thread())
+            connection.send_bytes(msgspec.json.encode(handle(command)))
+        talking.discard(threading.current_thread())
+
+    def accept() -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=talk, args=[listener.accept()], daemon=True).start()
+
+    with Listener(address, backlog=64) as listener:
+        threading.Thread(target=accept, daemon=True).start()
+        yield
+        for thread in list(talking):
+            thread.join(0.2)
+
+
+def send(folder: Path, command: Command) -> Receipt | None:
+    """None if no supervisor is listening."""
+    with contextlib.suppress(OSError, EOFError), Client(address_of(folder)) as connection:
+        connection.send_bytes(msgspec.json.encode(command))
+        if not connection.poll(PATIENCE):
+            raise unresponsive(folder)
+        return msgspec.json.decode(connection.recv_bytes(), type=Receipt)
+    return None
+
+
+def unresponsive(folder: Path) -> MihariError:
+    return MihariError(
+        "The supervisor of session {id} doesn't answer. Was it suspended with Ctrl-Z?",
+        id=folder.name,
+    )

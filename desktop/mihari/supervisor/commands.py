@@ -1,0 +1,65 @@
+"""What the window and the command line can ask of a session."""
+
+from msgspec import Struct
+
+from mihari.session.options import Choices
+from mihari.session.question import Reply
+from mihari.session.records import Header
+from mihari.words import Words
+
+
+class Answer(Struct, frozen=True, tag=True):
+    question: str
+    reply: Reply
+
+
+class Stop(Struct, frozen=True, tag=True):
+    now: bool = False
+    """Kill at once, with no time to clean up."""
+
+
+class Pause(Struct, frozen=True, tag=True):
+    on: bool
+
+
+class Tell(Struct, frozen=True, tag=True):
+    text: str
+
+
+class Park(Struct, frozen=True, tag=True):
+    """End the processes and keep the questions."""
+
+
+class Change(Struct, frozen=True, tag=True):
+    """Set limits, and add or revoke rules. Empty, it has waiting calls judged again."""
+
+    choices: Choices = {}
+    revoke: Choices = {}
+
+
+class Rename(Struct, frozen=True, tag=True):
+    title: str
+
+
+Command = Answer | Stop | Pause | Tell | Park | Change | Rename
+
+
+class Receipt(Struct, frozen=True):
+    error: Words | None = None
+    too_late: bool = False
+    """The run is ending, and the command was not taken."""
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """How a supervisor should begin."""
+
+    folder: str
+    new: Header | None = None
+    prompt: str | None = None
+    answer: Answer | None = None
+    choices: Choices = {}
+    python: str | None = None
+    attended: bool | None = None
+    """None: as in the session's latest run."""
+    park: bool | None = None
+    """Park at a question, in place of waiting. None: as in the latest run."""

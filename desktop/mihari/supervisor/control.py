@@ -1,0 +1,147 @@
+"""Everything that a person can do to a session. The window and the command line both call this.
+
+Each function blocks briefly, and raises `MihariError` with a message for the person.
+"""
+
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from mihari.session import lock, summary
+from mihari.session import records as r
+from mihari.session.options import Choices
+from mihari.session.question import Reply
+from mihari.session.writer import Writer
+from mihari.supervisor import channel, commands
+from mihari.supervisor.commands import Command, Receipt, Request
+from mihari.words import MihariError
+
+
+def start(request: Request) -> "subprocess.Popen[bytes]":
+    """Begin a run in the background. Returns once it is recorded as running."""
+    from mihari.supervisor.process import detached
+
+    supervisor = subprocess.Popen(
+        [sys.executable, "-P", "-m", "mihari.supervisor"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        **detached(),
+    )
+    assert supervisor.stdin and supervisor.stdout
+    threading.Thread(target=supervisor.wait, daemon=True).start()
+    with supervisor.stdin, supervisor.stdout:
+        supervisor.stdin.write(msgspec.json.encode(request) + b"\n")
+        supervisor.stdin.flush()
+        line = supervisor.stdout.readline()
+    if not line:
+        raise MihariError("The supervisor could not be started.")
+    receipt = msgspec.json.decode(line, type=Receipt)
+    if receipt.too_late:
+        raise already_running(Path(request.folder))
+    _raise_from(receipt)
+    return supervisor
+
+
+class AlreadyRunningError(MihariError):
+    pass
+
+
+def already_running(folder: Path) -> AlreadyRunningError:
+    return AlreadyRunningError("Session {id} is already running.", id=folder.name)
+
+
+def answer(folder: Path, question: str, reply: Reply, *, attended: bool | None = None) -> None:
+    """Returns once the answer is recorded. A parked session goes on in the background."""
+    command = commands.Answer(question, reply)
+    request = Request(folder=str(folder), answer=command, attended=attended)
+    _deliver(folder, command, lambda: start(request))
+
+
+def message(folder: Path, text: str) -> None:
+    """Speak to a running agent, or give a resting session its next prompt."""
+    request = Request(folder=str(folder), prompt=text, attended=True, park=False)
+    _deliver(folder, commands.Tell(text), lambda: start(request))
+
+
+def go_on(folder: Path) -> None:
+    """Continue with a new allowance. A script runs again from its top."""
+    start(Request(folder=str(folder), attended=True, park=False))
+
+
+def stop(folder: Path, *, now: bool = False) -> None:
+    """Returns once nothing of the session is left running. Its questions are withdrawn."""
+
+    def withdraw() -> None:
+        known = summary.cached(folder)
+        if known is None or known.status in ("waiting", "failed"):
+            with Writer(folder) as writer:
+                if writer.session.askings:
+                    writer.append(r.RunEnded("stopped"), sync=True)
+
+    # The second time round, it withdraws the questions of a run that was parking just then.
+    for _ in range(2):
+        _deliver(folder, commands.Stop(now), withdraw)
+        _await_free(folder)
+
+
+def pause(folder: Path, on: bool) -> None:
+    _deliver(folder, commands.Pause(on), lambda: None)
+
+
+def park(folder: Path) -> None:
+    """End the processes of a session that only waits, and keep its questions."""
+    _deliver(folder, commands.Park(), lambda: None)
+    _await_free(folder)
+
+
+def change(folder: Path, choices: Choices | None = None, revoke: Choices | None = None) -> None:
+    """Set limits, add rules or `not_loops`, or revoke them, on a live or a resting session."""
+    _amend(folder, commands.Change(choices or {}, revoke or {}))
+
+
+def rename(folder: Path, title: str) -> None:
+    _amend(folder, commands.Rename(title))
+
+
+def _amend(folder: Path, command: commands.Change | commands.Rename) -> None:
+    from mihari.supervisor.amendments import amend
+
+    def offline() -> None:
+        with Writer(folder) as writer:
+            amend(writer, command)
+
+    _deliver(folder, command, offline)
+
+
+def _deliver(folder: Path, command: Command, offline: Callable[[], object]) -> None:
+    """Give the command to the supervisor, or if there is none, do `offline` in its place."""
+    deadline = time.monotonic() + channel.PATIENCE
+    while time.monotonic() < deadline:
+        if not lock.is_held(folder):
+            try:
+                offline()
+            except (lock.BusyError, AlreadyRunningError):
+                continue
+            return
+        receipt = channel.send(folder, command)
+        if receipt and not receipt.too_late:
+            _raise_from(receipt)
+            return
+        time.sleep(0.005)
+    raise channel.unresponsive(folder)
+
+
+def _await_free(folder: Path) -> None:
+    while lock.is_held(folder):
+        time.sleep(0.002)
+
+
+def _raise_from(receipt: Receipt) -> None:
+    if receipt.error:
+        raise MihariError(receipt.error.text, **receipt.error.values)

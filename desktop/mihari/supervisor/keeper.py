@@ -1,0 +1,144 @@
+"""Starts the agent, adopts its orphans, and ends the whole tree when its own input closes.
+
+Stop, a normal end and a killed supervisor all come this one way. It is a process of its own,
+run by path, so it works while the agent holds the GIL. Its input is passed on to the agent.
+
+    python keeper.py GRACE_SECONDS COMMAND...
+"""
+
+import contextlib
+import ctypes
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """Keep every descendant within reach, whatever becomes of its parent."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _take_tree_along_at_exit() -> None:
+    if sys.platform == "win32":
+        kernel = ctypes.windll.kernel32
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, 64-bit
+        limits[4] = 0x2000  # JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
+
+
+def end_descendants(
+    patient: Callable[[], bool] = lambda: False, spare: Collection["psutil.Process"] = ()
+) -> None:
+    """Ask while `patient`, then kill. psutil signals a process only if its id is still its own."""
+    import psutil
+
+    def is_alive(process: psutil.Process) -> bool:
+        with contextlib.suppress(psutil.Error):
+            # A main thread that has ended shows as a zombie while the others run on.
+            return process.is_running() and (
+                process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+            )
+        return False
+
+    known: set[psutil.Process] = set()
+    beyond_reach = set(spare)
+    empty_looks = 0
+    while empty_looks < 2:  # A process may fork and exit between one look and the next.
+        fresh = set(psutil.Process().children(recursive=True)) - known
+        known = set(filter(is_alive, (known | fresh) - beyond_reach))
+        empty_looks = 0 if known else empty_looks + 1
+        asking = patient()
+        for process in known:
+            try:
+                if not asking:
+                    process.kill()
+                elif process in fresh and sys.platform != "win32":
+                    process.terminate()
+            except psutil.AccessDenied:
+                beyond_reach.add(process)
+            except psutil.NoSuchProcess:
+                pass
+        if known:
+            time.sleep(0.004 if asking else 0.001)
+
+
+class _Keeper:
+    def __init__(self, grace: float, command: list[str]) -> None:
+        self._grace = grace
+        self._over: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._status = 1
+        signal.signal(signal.SIGTERM, self._hurry)
+        self._agent = subprocess.Popen(command, stdin=subprocess.PIPE, process_group=_OWN_GROUP)
+
+    def run(self) -> int:
+        reaper = threading.Thread(target=self._reap, daemon=True)
+        reaper.start()
+        threading.Thread(target=self._listen, daemon=True).start()
+        threading.Thread(target=self._pass_on, daemon=True).start()
+        import psutil  # noqa: F401  Loaded now, so that Stop needn't wait for it.
+
+        self._over.get()
+        began = time.monotonic()
+        end_descendants(lambda: time.monotonic() - began < self._grace)
+        reaper.join(1)
+        return self._status
+
+    def _hurry(self, *_: object) -> None:
+        self._grace = 0
+        self._over.put(None)
+
+    def _listen(self) -> None:
+        while chunk := os.read(0, 1 << 16):
+            self._chunks.put(chunk)
+        self._chunks.put(b"")
+        self._over.put(None)
+
+    def _pass_on(self) -> None:
+        assert self._agent.stdin
+        with contextlib.suppress(OSError), self._agent.stdin as pipe:
+            while chunk := self._chunks.get():
+                pipe.write(chunk)
+                pipe.flush()
+
+    def _reap(self) -> None:
+        if sys.platform == "win32":
+            self._agent_ended(self._agent.wait())
+        else:
+            with contextlib.suppress(ChildProcessError):
+                while True:
+                    pid, status = os.wait()
+                    if pid == self._agent.pid:
+                        self._agent_ended(os.waitstatus_to_exitcode(status))
+
+    def _agent_ended(self, code: int) -> None:
+        self._status = code if code >= 0 else 128 - code
+        self._over.put(None)
+
+
+# An agent that signals its own process group must not take the keeper with it.
+_OWN_GROUP = None if sys.platform == "win32" else 0
+
+if __name__ == "__main__":
+    adopt_orphans()
+    _take_tree_along_at_exit()
+    try:
+        keeper = _Keeper(float(sys.argv[1]), sys.argv[2:])
+    except OSError as error:
+        sys.exit(f"{sys.argv[2]}: {error.strerror}")
+    os._exit(keeper.run())

@@ -1,0 +1,89 @@
+"""A loop guard for each task, with its findings written into the journal."""
+
+import msgspec
+
+from mihari.guard.loops import Finding, LoopGuard, Step
+from mihari.session import records as r
+from mihari.session.state import Call
+from mihari.session.writer import Writer
+
+_GUARDS_KEPT = 64
+
+
+class LoopWatch:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._session = writer.session
+        self._guards: dict[str, LoopGuard] = {}
+        self._options = self._session.options
+
+    def guard(self, task_id: str) -> LoopGuard:
+        task = self._session.task_for(task_id)
+        guard = self._guards.pop(task.id, None)
+        if guard is None:
+            options = self._session.options
+            guard = LoopGuard(task.text, options.max_repeat)
+            for tool in options.not_loops:
+                guard.excuse(tool)
+        self._guards[task.id] = guard
+        if len(self._guards) > _GUARDS_KEPT:
+            del self._guards[next(iter(self._guards))]
+        return guard
+
+    def replay(self, calls: list[Call]) -> None:
+        """Bring the guard back to where it stood when the session was parked."""
+        for call in calls:
+            guard = self.guard(call.task)
+            if call.has_started:
+                guard.begin(call.tool, call.args)
+            if call.end:
+                guard.observe(_step(call, call.end, call.seconds))
+
+    def begin(self, call: Call) -> None:
+        self.guard(call.task).begin(call.tool, call.args)
+
+    def times_called(self, call: Call) -> int:
+        return self.guard(call.task).times_called(call.tool, call.args)
+
+    def hear(self, text: str) -> None:
+        for guard in self._guards.values():
+            guard.hear(text)
+
+    def take_excuses(self) -> None:
+        for tool in set(self._session.options.not_loops) - set(self._options.not_loops):
+            for guard in self._guards.values():
+                guard.excuse(tool)
+        self._options = self._session.options
+
+    def record_end(self, call: Call, end: r.CallEnded, now: float) -> None:
+        seconds = call.seconds + (now - call.running_since if call.running_since else 0.0)
+        finding = self.guard(call.task).observe(_step(call, end, seconds))
+        self._writer.append(
+            msgspec.structs.replace(end, repeat=finding.repeat, related=finding.related)
+        )
+        if not self._session.task_for(call.task).halt:
+            self._respond(call, finding)
+
+    def _respond(self, call: Call, finding: Finding) -> None:
+        if halt := finding.halt:
+            self._writer.append(r.Halted(call.task, "loop", halt.why, halt.tool, halt.first))
+        elif alarm := finding.alarm:
+            self._writer.append(
+                r.Alarmed(call.task, alarm.tool, alarm.why, alarm.guidance, alarm.first, call.agent)
+            )
+        elif finding.recovered:
+            self._writer.append(r.Recovered(call.task))
+
+
+def _step(call: Call, end: r.CallEnded, seconds: float) -> Step:
+    return Step(
+        id=call.id,
+        tool=call.tool,
+        args=call.args,
+        result=end.result + "".join(f"\n[image {hash(image.data)}]" for image in end.images),
+        error=True if end.outcome == "error" else None,
+        denied=end.outcome == "denied",
+        blocked=end.outcome == "blocked",
+        seconds=seconds,
+        iteration=call.iteration,
+    )

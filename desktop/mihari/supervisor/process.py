@@ -1,0 +1,133 @@
+"""The supervisor's end of the agent's process: the keeper, the wire and the error stream."""
+
+import codecs
+import contextlib
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO, Any
+
+import msgspec
+import psutil
+
+from mihari.agents.launch import Launch
+from mihari.session import records as r
+from mihari.supervisor import keeper
+from mihari.supervisor.messages import Failed, Message
+from mihari.words import say
+
+LONGEST_MESSAGE = 256_000_000
+MOST_OUTPUT = 20_000_000
+"""Characters of printed output that are kept for each run."""
+
+_GREETING = b"mihari-probe 1\n"
+_decode = msgspec.json.Decoder(Message).decode
+
+
+@dataclass(frozen=True)
+class Exited:
+    """No process of the session is left, and all that it sent has been passed on."""
+
+    status: int
+
+
+@dataclass(frozen=True)
+class Garbled:
+    failure: Failed
+
+
+Event = Message | Exited | Garbled
+
+
+def detached() -> dict[str, Any]:
+    """Popen's arguments for a process that a terminal's Ctrl-C doesn't reach."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
+
+
+class AgentProcess:
+    def __init__(
+        self, launch: Launch, folder: str, grace: float, lock: int, post: Callable[[Event], None]
+    ) -> None:
+        self._post = post
+        self._output_left = MOST_OUTPUT
+        keeper.adopt_orphans()
+        self._strangers = psutil.Process().children(recursive=True)
+        self._keeper = subprocess.Popen(
+            [sys.executable, "-P", keeper.__file__, str(grace), *launch.command],
+            cwd=folder,
+            env=launch.environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            # The keeper shares the lock, so it is not free until the whole tree is gone.
+            pass_fds=() if sys.platform == "win32" else (lock,),
+            **detached(),
+        )
+        self._readers = [
+            threading.Thread(target=self._read_wire, args=[self._keeper.stdout], daemon=True),
+            threading.Thread(target=self._read_errors, args=[self._keeper.stderr], daemon=True),
+        ]
+        for thread in (*self._readers, threading.Thread(target=self._await_exit, daemon=True)):
+            thread.start()
+
+    def send(self, message: dict[str, Any]) -> None:
+        assert self._keeper.stdin
+        with contextlib.suppress(OSError, ValueError):  # It is ending; `Exited` will follow.
+            self._keeper.stdin.write(msgspec.json.encode(message) + b"\n")
+            self._keeper.stdin.flush()
+
+    def end(self, *, now: bool = False) -> None:
+        """Have the keeper end the tree. Safe from any thread."""
+        assert self._keeper.stdin
+        with contextlib.suppress(OSError):
+            self._keeper.stdin.close()
+        if now:
+            self._keeper.terminate()
+
+    def _read_wire(self, pipe: IO[bytes]) -> None:
+        # The interpreter's start-up may print before the probe has taken the pipe for itself.
+        while (line := pipe.readline(1 << 16)) not in (_GREETING, b""):
+            if line.strip():
+                self._print(r.Output(line.decode(errors="replace")))
+        while (line := pipe.readline(LONGEST_MESSAGE)).endswith(b"\n"):
+            try:
+                message = _decode(line)
+            except (ValueError, RecursionError) as error:
+                self._give_up(str(error))
+                return
+            if isinstance(message, r.Output):
+                self._print(message)
+            else:
+                self._post(message)
+        if len(line) == LONGEST_MESSAGE:
+            self._give_up("> 256 MB")
+
+    def _give_up(self, cause: str) -> None:
+        why = say("The agent sent something that Mihari can't record: {cause}", cause=cause)
+        self._post(Garbled(Failed(problem=r.Problem(why))))
+
+    def _read_errors(self, pipe: Any) -> None:
+        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        while chunk := pipe.read1(1 << 16):
+            self._print(r.Output(decode(chunk), stderr=True))
+
+    def _print(self, output: r.Output) -> None:
+        if self._output_left <= 0:
+            return
+        self._output_left -= len(output.text) + 50  # A record costs more than its text.
+        self._post(output)
+        if self._output_left <= 0:
+            text = say("The agent has printed 20 MB. The rest of its output is not kept.")
+            self._post(r.Notice(text, warning=True))
+
+    def _await_exit(self) -> None:
+        status = self._keeper.wait()
+        if status < 0:  # The keeper itself was killed, and its tree has come to this process.
+            keeper.end_descendants(spare=self._strangers)
+        for reader in self._readers:
+            reader.join(5)
+        self._post(Exited(status))
