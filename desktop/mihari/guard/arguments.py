@@ -1,15 +1,10 @@
-"""What Mihari knows of an argument from its name. docs/rules.md lists these names."""
+"""What Mihari can tell of an argument: its kind from its name, and whether a command is plain."""
 
 import re
 
-COMMAND_NAMES = frozenset({"command", "commands", "cmd", "command_line", "shell_command", "script"})
-FOLDER_NAMES = frozenset({"cwd", "work_dir", "workdir", "working_dir", "working_directory"})
-PATH_NAMES = FOLDER_NAMES | {
-    *("path", "paths", "file", "files", "filename", "filenames", "file_name", "file_names"),
-    *("file_path", "file_paths", "filepath", "filepaths", "dir", "directory", "folder"),
-    *("source", "src", "destination", "dest", "dst", "target_path", "source_path"),
-    *("destination_path", "old_path", "new_path", "input_path", "output_path", "output_file"),
-}
+from mihari.session.argument_names import COMMAND_NAMES as COMMAND_NAMES
+from mihari.session.argument_names import FOLDER_NAMES as FOLDER_NAMES
+from mihari.session.argument_names import PATH_NAMES as PATH_NAMES
 
 # A short list of what is plain. Inside single quotes a POSIX shell reads nothing, but cmd.exe
 # does, so quotes only add spaces and signs that are harmless bare to the program's arguments.

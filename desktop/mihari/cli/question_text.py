@@ -1,0 +1,30 @@
+"""A question as the terminal shows it: all of it, with nothing in it that a terminal obeys."""
+
+from mihari.agents import source
+from mihari.session.options import AgentRef
+from mihari.session.presentation.parts import Part
+from mihari.session.presentation.question import asker, present
+from mihari.session.question import Question
+from mihari.words import tr
+
+_SCREENFUL = 24 * 80
+
+
+def question_lines(question: Question, agent: AgentRef) -> str:
+    shown = present(question, source.digest(agent))
+    heading = f"{asker(agent.name, question)}: {shown.heading}"
+    # What is being decided comes last, next to the prompt, and the warnings after it.
+    lines = [line for part in (*shown.context, *shown.parts) for line in _lines(part)]
+    if sum(len(line) // 80 + 1 for line in lines) * 80 > _SCREENFUL:
+        lines.append(
+            tr("  This is {count} lines long: scroll up to read it all.", count=len(lines))
+        )
+    return "\n".join([heading, *lines, *(f"  ! {warning}" for warning in shown.warnings)])
+
+
+def _lines(part: Part) -> list[str]:
+    title = f"  {part.title} ({part.note}):" if part.note else f"  {part.title}:"
+    if part.kind == "value" and "\n" not in part.text:
+        return [f"{title} {part.text}"]
+    # The margin keeps the agent's text from passing for Mihari's own.
+    return [title, *(f"    | {line}" for line in part.text.split("\n"))]

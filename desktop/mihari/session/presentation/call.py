@@ -1,0 +1,137 @@
+"""A call's arguments as a person would want them. Each argument is shown, and shown once."""
+
+import os
+import re
+from typing import Any
+
+from mihari.session.argument_names import COMMAND_NAMES, FOLDER_NAMES, PATH_NAMES
+from mihari.session.display import as_text, visible
+from mihari.session.presentation import changes
+from mihari.session.presentation.parts import Part, single_line
+from mihari.session.question import Question
+from mihari.words import tr
+
+_CONTENT_NAMES = ("content", "contents", "file_text", "text")
+_EDIT_NAMES = (("old_str", "new_str"), ("old_string", "new_string"), ("old_text", "new_text"))
+_ADDRESS_NAMES = ("url", "uri", "endpoint")
+# A diff claims to know what the tool does with its text, so it needs more than a path to go on.
+_OVERWRITES = re.compile(r"write|create|save", re.IGNORECASE)
+_ADDS = re.compile(r"append|prepend|insert|^mode$", re.IGNORECASE)
+
+Arguments = dict[str, Any]
+
+
+def call_parts(question: Question) -> list[Part]:
+    """May read the file that the call would change."""
+    if not isinstance(question.args, dict):
+        return [] if question.args is None else [value_part(tr("Arguments"), question.args)]
+    rest = dict(question.args)
+    parts = [*_change(question, rest), *_commands(question, rest), *_request(rest)]
+    for name in [name for name in rest if name in PATH_NAMES and _strings(rest[name])]:
+        parts.append(_paths(question, name, _strings(rest.pop(name))))
+    return parts + [value_part(name, value) for name, value in rest.items()]
+
+
+def value_part(name: str, value: Any) -> Part:
+    text = as_text(value)
+    if isinstance(value, dict | list) and len(text) > 60:
+        text = as_text(value, indent=2)
+    elif isinstance(value, str) and (not text or text.strip("\n") != text.strip()):
+        text = f'"{text}"'  # Else an empty value, or spaces at its ends, can't be seen.
+    return Part("value", single_line(name), visible(text))
+
+
+def _strings(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return items if all(isinstance(item, str) and item.strip() for item in items) else []
+
+
+def _resolved(question: Question, name: str, given: list[str]) -> list[str]:
+    """As the probe resolved them; it has not seen edited arguments, or an interrupt's."""
+    known = question.paths.get(name, [])
+    if len(known) == len(given) or not question.folder:
+        return known if len(known) == len(given) else given
+    try:
+        return [
+            os.path.realpath(os.path.join(question.folder, os.path.expanduser(path)))
+            for path in given
+        ]
+    except (OSError, ValueError):
+        return given
+
+
+def _change(question: Question, rest: Arguments) -> list[Part]:
+    names = [name for name in rest if name in PATH_NAMES]
+    if len(names) != 1 or not isinstance(rest[names[0]], str) or not rest[names[0]].strip():
+        return []
+    [path] = _resolved(question, names[0], [rest[names[0]]])
+    if not os.path.isabs(path):
+        return []
+    texts = {name for name, value in rest.items() if isinstance(value, str)}
+    for old, new in _EDIT_NAMES:
+        if {old, new} <= texts:
+            return [changes.edited(path, rest.pop(old), rest.pop(new))]
+    action = f"{question.tool} {rest['command'][:40] if 'command' in texts else ''}"
+    content = next((name for name in _CONTENT_NAMES if name in texts), None)
+    if content and _OVERWRITES.search(action) and not any(map(_ADDS.search, [action, *rest])):
+        return [changes.written(path, rest.pop(content))]
+    return []
+
+
+def _commands(question: Question, rest: Arguments) -> list[Part]:
+    parts = []
+    folders = [name for name in rest if name in FOLDER_NAMES and isinstance(rest[name], str)]
+    folder = _resolved(question, folders[0], [rest[folders[0]]])[0] if folders else question.folder
+    note = tr("in {folder}", folder=single_line(folder)) if folder else ""
+    for name in [name for name in rest if name in COMMAND_NAMES]:
+        commands = _strings(rest[name])
+        if commands and not _is_action(rest[name], rest):
+            title = tr("Command") if name == "command" else name
+            parts.append(Part("command", title, visible(_listed(commands)), note))
+            del rest[name]
+    return parts
+
+
+def _listed(commands: list[str]) -> str:
+    if len(commands) == 1:
+        return commands[0]
+    return "\n".join(f"[{number}] {command}" for number, command in enumerate(commands, 1))
+
+
+def _is_action(command: Any, args: Arguments) -> bool:
+    """An editor's `command="view"` is no shell command."""
+    on_file = bool(args.keys() & (PATH_NAMES - FOLDER_NAMES))
+    return on_file and isinstance(command, str) and command.isidentifier()
+
+
+def _request(rest: Arguments) -> list[Part]:
+    name = next((name for name in _ADDRESS_NAMES if isinstance(rest.get(name), str)), None)
+    if name is None or not rest[name].strip():
+        return []
+    address = rest.pop(name)
+    method = rest.pop("method") + " " if isinstance(rest.get("method"), str) else ""
+    return [Part("request", tr("Request"), single_line(method + address), _host_note(address))]
+
+
+def _host_note(address: str) -> str:
+    """Names the host, which `https://bank.example@other.example` or a look-alike letter hides."""
+    from urllib.parse import urlsplit
+
+    try:
+        parsed = urlsplit(address)
+        host = (parsed.hostname or "").encode("idna").decode()
+    except ValueError:
+        return ""
+    # Clients disagree on where a host with a backslash ends.
+    return tr("to {host}", host=single_line(host)) if host and "\\" not in parsed.netloc else ""
+
+
+def _paths(question: Question, name: str, given: list[str]) -> Part:
+    lines = []
+    for path, real in zip(given, _resolved(question, name, given), strict=True):
+        plain = real in (path, os.path.join(question.folder, path))
+        lines.append(single_line(path if plain else f"{path}  →  {real}"))
+    title = name if len(given) == 1 else f"{name} ({len(given):,})"
+    relative = question.folder and not all(map(os.path.isabs, given))
+    note = tr("in {folder}", folder=single_line(question.folder)) if relative else ""
+    return Part("paths", title, "\n".join(lines), note)

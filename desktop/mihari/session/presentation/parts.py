@@ -1,0 +1,21 @@
+"""The pieces in which a call is shown."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mihari.session.display import visible
+
+
+@dataclass(frozen=True)
+class Part:
+    """Hidden characters in it are already spelled out."""
+
+    kind: Literal["command", "diff", "paths", "request", "value", "prose"]
+    title: str
+    text: str
+    note: str = ""
+
+
+def single_line(text: str) -> str:
+    """All of a name or a path, so that a line break in it can't pass for a second one."""
+    return visible(text).replace("\n", "<U+000A>").replace("\t", "<U+0009>")
