@@ -1,0 +1,50 @@
+"""Blocking calls, such as those of `control`, made without holding up the window."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
+
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
+
+from mihari.ui.messages import show_error
+from mihari.words import MihariError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Many, so that Stop never queues behind other sessions that are slow to stop.
+_threads = ThreadPoolExecutor(max_workers=256)
+_tasks: set[asyncio.Task[Any]] = set()
+
+
+async def call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run `function` on another thread. What it raises is raised here."""
+    return await asyncio.wrap_future(_threads.submit(functools.partial(function, *args, **kwargs)))
+
+
+def spawn(parent: QWidget, work: Coroutine[Any, Any, object]) -> asyncio.Task[bool]:
+    """Start `work` from a slot. Its `MihariError` is shown, and makes the task's result False."""
+    task = asyncio.ensure_future(_showing_errors(parent, work))
+    _tasks.add(task)  # The loop holds its tasks only weakly.
+    task.add_done_callback(_tasks.discard)
+    return task
+
+
+def run(
+    parent: QWidget, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs
+) -> asyncio.Task[bool]:
+    """`spawn` one `call`, as in `run(self, control.stop, folder)`. Awaiting it is optional."""
+    return spawn(parent, call(function, *args, **kwargs))
+
+
+async def _showing_errors(parent: QWidget, work: Coroutine[Any, Any, object]) -> bool:
+    try:
+        await work
+    except (MihariError, OSError) as error:
+        if isValid(parent):
+            show_error(parent, error)
+        return False
+    return True

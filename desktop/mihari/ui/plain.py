@@ -1,0 +1,102 @@
+"""Text that stays text, and text boxes that are safe under an input method."""
+
+import html
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent
+from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QWidget
+
+from mihari.session import display
+
+
+class Label(QLabel):
+    """Never reads its text as HTML. See `theme` for `tone` and `kind`."""
+
+    def __init__(
+        self,
+        text: str = "",
+        parent: QWidget | None = None,
+        *,
+        tone: str = "",
+        kind: str = "",
+        wrap: bool = False,
+        selectable: bool = False,
+    ) -> None:
+        super().__init__(parent)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setWordWrap(wrap)
+        self.setProperty("tone", tone)
+        self.setProperty("kind", kind)
+        if selectable:
+            self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+
+def tooltip(text: str) -> str:
+    """What to give `setToolTip`, so that it shows `text` as it is."""
+    escaped = html.escape(display.visible(text[:2000]))
+    return f'<p style="white-space:pre-wrap">{escaped}</p>' if text else ""
+
+
+def _is_enter(event: QKeyEvent) -> bool:
+    return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class LineEdit(QLineEdit):
+    """One line. `submitted` is Enter, but never the Enter that confirms a conversion."""
+
+    submitted = Signal()
+
+    def __init__(self, text: str = "", parent: QWidget | None = None, *, placeholder: str = ""):
+        super().__init__(parent)
+        self.setMaxLength(2**31 - 1)  # By default, Qt silently cuts what is pasted.
+        self.setText(text)
+        self.setPlaceholderText(placeholder)
+        self._composing = False
+        self.returnPressed.connect(self.submitted)
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self._composing = bool(event.preeditString())
+        super().inputMethodEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not (self._composing and _is_enter(event)):
+            super().keyPressEvent(event)
+
+
+class TextEdit(QPlainTextEdit):
+    """Many lines. `submitted` is Ctrl+Enter; with `enter_submits`, Enter without Shift too."""
+
+    submitted = Signal()
+
+    def __init__(
+        self,
+        text: str = "",
+        parent: QWidget | None = None,
+        *,
+        placeholder: str = "",
+        enter_submits: bool = False,
+    ) -> None:
+        super().__init__(parent)
+        self.setPlainText(text)
+        self.setPlaceholderText(placeholder)
+        self.setTabChangesFocus(True)
+        self._enter_submits = enter_submits
+
+    def text(self) -> str:
+        """As it was typed: `toPlainText` would change no-break spaces."""
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        held = event.modifiers()
+        if not _is_enter(event) or self.isReadOnly():
+            super().keyPressEvent(event)
+        elif self.textCursor().block().layout().preeditAreaText():
+            event.accept()
+        elif held & Qt.KeyboardModifier.ControlModifier or (
+            self._enter_submits and not held & Qt.KeyboardModifier.ShiftModifier
+        ):
+            self.submitted.emit()
+        else:
+            self.insertPlainText("\n")
+            self.ensureCursorVisible()

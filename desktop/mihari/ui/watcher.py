@@ -1,0 +1,168 @@
+"""Keeps a summary of every session in a folder up to date, a few milliseconds at a time."""
+
+import contextlib
+import os
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
+
+from mihari import places
+from mihari.session import lock, summary
+from mihari.session.journal import Follower
+from mihari.session.store import Store
+from mihari.session.summary import Stamp, Summary
+from mihari.words import MihariError
+
+_LIVE_INTERVAL_MS = 25
+_SLICE_SECONDS = 0.008
+_BITE = 400
+
+
+class SessionWatcher(QObject):
+    """Polls the sessions that are live. The rest cost nothing until a lock comes or goes."""
+
+    changed = Signal(list)
+    """The ids of sessions that changed, came or went."""
+    loaded = Signal()
+    """Every session of the folder has been looked at once."""
+
+    def __init__(self, store: Store | None = None, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.summaries: dict[str, Summary] = {}
+        self._folders = QFileSystemWatcher(self)
+        self._folders.directoryChanged.connect(self.refresh)
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._work)
+        self.open(store or Store())
+
+    def open(self, store: Store) -> None:
+        """Watch another folder in place of this one."""
+        self.close()
+        self.store = store
+        self.is_loaded = False
+        self._stamps: dict[str, Stamp] = {}
+        self._followers: dict[str, Follower] = {}
+        self._behind: set[str] = set()
+        self._unchecked: dict[str, None] = {}
+        self._fresh: set[str] = set()
+        with contextlib.suppress(OSError):
+            places.private_folder(store.root)
+        gone, self.summaries = list(self.summaries), {}
+        if gone:
+            self.changed.emit(gone)
+        self.refresh()
+
+    def close(self) -> None:
+        self._timer.stop()
+        if watched := self._folders.directories():
+            self._folders.removePaths(watched)
+
+    def folder(self, session_id: str) -> Path:
+        return self.store.root / session_id
+
+    def refresh(self) -> None:
+        """Look at the whole folder again, soon."""
+        self._must_list = True
+        self._timer.start(0)
+
+    def _work(self) -> None:
+        if self._must_list:
+            self._list()
+        for id in [id for id in self._followers if id not in self._behind]:
+            self._follow(id)
+        deadline = time.monotonic() + _SLICE_SECONDS
+        while (self._behind or self._unchecked) and time.monotonic() < deadline:
+            if self._behind:
+                self._follow(self._behind.pop())
+            if self._unchecked:
+                self._check(self._unchecked.popitem()[0])
+        busy = bool(self._behind or self._unchecked)
+        if busy or self._followers:
+            self._timer.start(1 if busy else _LIVE_INTERVAL_MS)
+        fresh, self._fresh = self._fresh, set()
+        if fresh:
+            self.changed.emit(list(fresh))
+        if not busy and not self.is_loaded:
+            self.is_loaded = True
+            self.loaded.emit()
+
+    def _list(self) -> None:
+        self._must_list = False
+        locks = lock.locks_folder(self.store.root)
+        for folder in (self.store.root, locks):
+            if folder.is_dir() and str(folder) not in self._folders.directories():
+                self._folders.addPath(str(folder))
+        ids: set[str] = set()
+        locked: set[str] = set()
+        with contextlib.suppress(OSError):
+            ids.update(self.store.ids())
+            locked.update(os.listdir(locks))
+        for id in (self.summaries.keys() | self._followers.keys()) - ids:
+            self._forget(id)
+        # A lock can come and go unseen, so any journal may have grown. The last is checked first.
+        for group in (ids, ids - self.summaries.keys(), ids & locked):
+            for id in group:
+                self._unchecked.pop(id, None)
+                self._unchecked[id] = None
+
+    def _check(self, id: str) -> None:
+        if id in self._followers:
+            return
+        folder = self.folder(id)
+        stamp = _stamp(folder)
+        if not lock.is_held(folder):
+            if self._stamps.get(id) == stamp:
+                return
+            if known := summary.cached(folder):
+                self._stamps[id] = stamp
+                self._publish(known)
+                return
+        self._followers[id] = Follower(folder, rows=False)
+        self._follow(id)
+
+    def _follow(self, id: str) -> None:
+        follower = self._followers[id]
+        folder = follower.folder
+        # In this order, a run that begins meanwhile leaves the stamp out of date.
+        stamp, held = _stamp(folder), lock.is_held(folder)
+        try:
+            records = follower.poll(_BITE)
+        except MihariError:
+            self._give_up(id, stamp)
+            return
+        if not follower.reader.offset:
+            self._give_up(id, stamp)
+        elif len(records) == _BITE:
+            self._behind.add(id)
+        else:
+            self._publish(summary.summarize(follower.session))
+            if not held and not follower.session.live:
+                self._stamps[id] = stamp
+                del self._followers[id]
+
+    def _give_up(self, id: str, stamp: Stamp) -> None:
+        del self._followers[id]
+        if self.folder(id).is_dir():
+            self._stamps[id] = stamp
+            self._publish(summary.read(self.folder(id)))
+        else:
+            self._forget(id)
+
+    def _publish(self, latest: Summary) -> None:
+        if self.summaries.get(latest.id) != latest:
+            self.summaries[latest.id] = latest
+            self._fresh.add(latest.id)
+
+    def _forget(self, id: str) -> None:
+        for table in (self.summaries, self._stamps, self._followers, self._unchecked):
+            table.pop(id, None)
+        self._behind.discard(id)
+        self._fresh.add(id)
+
+
+def _stamp(folder: Path) -> Stamp:
+    try:
+        return summary.stamp_of(folder)
+    except OSError:
+        return (0, 0)
