@@ -8,8 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from mihari.agents import catalog, source
-from mihari.agents.definition import read_definition
+from mihari.agents import catalog, keys, source
+from mihari.agents.definition import Definition, read_definition
+from mihari.agents.files import mistakes_in
 from mihari.agents.interpreter import named_python, python_for
 from mihari.session.options import AgentRef, Choices
 from mihari.words import MihariError
@@ -36,18 +37,19 @@ def resolve(
         resolved = _from_definition(_existing(spec, Path.cwd()))
     else:
         resolved = Resolved(_from_source(spec, Path.cwd(), folder))
+    variables = keys.variables_for(resolved.agent.sources) | resolved.agent.environment
     agent = msgspec.structs.replace(
         resolved.agent,
         args=tuple(args) or resolved.agent.args,
         python=named_python(python, Path.cwd()) if python else resolved.agent.python,
-        environment={name: os.environ.get(name) for name in _HELD_VARIABLES},
+        environment={name: variables.get(name) or None for name in _HELD_VARIABLES},
     )
     return Resolved(agent, resolved.choices, resolved.prompt)
 
 
 def _existing(name: str, base: Path) -> Path:
-    path = (base / Path(name).expanduser()).resolve()
-    if not path.is_file():
+    path = Path(os.path.realpath(base / os.path.expanduser(name)))
+    if not os.path.isfile(path):
         raise MihariError("There is no file {file}.", file=str(path))
     return path
 
@@ -77,17 +79,30 @@ def _from_source(spec: str, base: Path, folder: Path | None = None) -> AgentRef:
 
 def _from_definition(path: Path, known_as: str = "") -> Resolved:
     definition = read_definition(path)
-    base = path.parent
     demo = next((demo for demo in catalog.demos() if demo.spec == known_as), None)
-    folder = base / Path(definition.folder).expanduser() if definition.folder else None
-    agent = _from_source(definition.source, base, folder)
-    python = named_python(definition.python, base) if definition.python else agent.python
-    agent = msgspec.structs.replace(
+    with mistakes_in(path):
+        agent = agent_of(definition, path)
+    if demo:
+        agent = msgspec.structs.replace(agent, spec=known_as, name=demo.name, python=sys.executable)
+    return Resolved(agent, definition.choices(), demo.prompt if demo else definition.prompt)
+
+
+def agent_of(definition: Definition, path: Path) -> AgentRef:
+    """What a definition at `path` would run. Everything that it names must exist."""
+    base = path.parent
+    folder = base / os.path.expanduser(definition.folder) if definition.folder else None
+    if folder and not os.path.isdir(folder):
+        raise MihariError("There is no folder {folder}.", folder=str(folder))
+    agent = AgentRef("", "", sys.executable, str((folder or base).resolve()))
+    if definition.source:
+        with mistakes_in("source"):
+            agent = _from_source(definition.source, base, folder)
+    return msgspec.structs.replace(
         agent,
-        spec=known_as if demo else str(path),
-        name=demo.name if demo else definition.name or path.stem,
-        python=sys.executable if demo else python,
+        spec=str(path),
+        name=definition.name or path.stem,
+        python=named_python(definition.python, base) if definition.python else agent.python,
         definition=str(path),
         args=definition.args,
+        environment={**definition.aws_variables()},
     )
-    return Resolved(agent, definition.choices(), demo.prompt if demo else definition.prompt)

@@ -1,0 +1,116 @@
+"""A definition's MCP servers, started side by side. The keeper ends them with the agent."""
+
+import asyncio
+import logging
+import os
+import sys
+import threading
+from collections import deque
+from concurrent.futures import Future, as_completed
+from typing import Any
+
+from mcp import StdioServerParameters, stdio_client
+from mcp.client.sse import sse_client
+from strands.tools.mcp import MCPClient
+
+from ..report import Refusal, say
+
+
+def start_servers(plans: list[dict[str, Any]]) -> list[Any]:
+    """Their tools. The first server to fail is reported at once."""
+    for name in ("mcp", "strands.tools.mcp"):  # Their tracebacks would quote addresses and keys.
+        logging.getLogger(name).addHandler(logging.NullHandler())
+    servers = [_Server(plan) for plan in plans]
+    for started in as_completed([server.tools for server in servers]):
+        started.result()
+    return [tool for server in servers for tool in server.tools.result()]
+
+
+class _Server:
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.tools: Future[list[Any]] = Future()
+        self._plan = plan
+        self._output: deque[str] = deque(maxlen=20)
+        self._listener: threading.Thread | None = None
+        self._client = self._connect()
+        threading.Thread(target=self._start, daemon=True).start()
+
+    def _connect(self) -> MCPClient:
+        plan = self._plan
+        filters: Any = {"rejected": plan["without"]}
+        if plan["only"] is not None:
+            filters["allowed"] = plan["only"]
+        common = {
+            "startup_timeout": plan["timeout"],
+            "prefix": plan["prefix"],
+            "tool_filters": filters,
+        }
+        if plan["command"]:
+            command = StdioServerParameters(
+                command=plan["command"], args=plan["args"], env=plan["env"], cwd=plan["cwd"]
+            )
+            read_end, write_end = os.pipe()
+            self._errors = open(write_end, "w")  # noqa: SIM115  It lasts as long as the server.
+            self._listener = threading.Thread(target=self._listen, args=[read_end], daemon=True)
+            self._listener.start()
+            return MCPClient(lambda: stdio_client(command, self._errors), **common)
+        if plan["sse"]:
+            return MCPClient(lambda: sse_client(plan["url"], headers=plan["headers"]), **common)
+        return MCPClient(url=plan["url"], headers=plan["headers"], **common)
+
+    def _start(self) -> None:
+        try:
+            self.tools.set_result(list(asyncio.run(self._client.load_tools())))
+        except Exception as error:
+            self.tools.set_exception(self._refusal(error))
+
+    def _listen(self, read_end: int) -> None:
+        with open(read_end, encoding="utf-8", errors="replace") as pipe:
+            while line := self._without_secrets(pipe.readline(1 << 16)):
+                if self.tools.done():
+                    sys.stderr.write(f"[{self._plan['name']}] {line}")
+                else:
+                    self._output.append(line)
+
+    def _refusal(self, error: BaseException) -> Refusal:
+        plan = self._plan
+        if self._listener:
+            self._errors.close()
+            self._listener.join(0.5)
+        root, name = _root_of(error), plan["name"]
+        if isinstance(root, FileNotFoundError):
+            missing = plan["command"] if os.path.isdir(plan["cwd"]) else plan["cwd"]
+            missing = self._without_secrets(missing)
+            return Refusal(
+                say(
+                    "The MCP server {name} needs {path}, which was not found.",
+                    name=name,
+                    path=missing,
+                ),
+                advice=say("Install it, or give its whole path."),
+            )
+        cause = self._without_secrets(str(root) or type(root).__name__)
+        advice = say("Check its url and headers, and that it is running.")
+        if "Timeout" in type(root).__name__:
+            cause = f"startup_timeout ({plan['timeout']:g} s)"
+            advice = say("Check that it is an MCP server, or raise its startup_timeout.")
+        elif plan["command"]:
+            advice = say("Check its command, args and env, or try the command in a terminal.")
+        output = "".join(self._output).strip()[-2000:]
+        cause = f"{cause}\n{output}".strip()
+        return Refusal(
+            say("The MCP server {name} did not start: {cause}", name=name, cause=cause), advice
+        )
+
+    def _without_secrets(self, text: str) -> str:
+        for secret in self._plan["secrets"]:
+            text = text.replace(secret, "***")
+        return text
+
+
+def _root_of(error: BaseException) -> BaseException:
+    """What lies under the SDK's wrappers and the task groups' bundles."""
+    if bundled := getattr(error, "exceptions", None):
+        return _root_of(bundled[0])
+    wrapper = type(error).__module__.startswith("strands")
+    return _root_of(error.__cause__) if wrapper and error.__cause__ else error

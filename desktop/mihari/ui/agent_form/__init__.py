@@ -1,0 +1,5 @@
+"""The New Agent dialog."""
+
+from mihari.ui.agent_form.form import AgentForm
+
+__all__ = ["AgentForm"]

@@ -1,0 +1,76 @@
+"""The pieces that the form's pages share."""
+
+import os
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLayout, QWidget
+
+from mihari.ui.parts import icon_button, row
+from mihari.ui.plain import Label, LineEdit
+from mihari.words import tr
+
+
+class Rows(QFormLayout):
+    """Labelled fields, whose edges line up with those of every other `Rows`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setContentsMargins(0, 0, 0, 0)
+        self.setHorizontalSpacing(12)
+        self.setVerticalSpacing(8)
+        self.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+    def add(self, name: str, field: QWidget | QLayout) -> None:
+        label = Label(name, tone="muted")
+        label.setMinimumWidth(label.fontMetrics().height() * 7)
+        if isinstance(field, QWidget):
+            (field.focusProxy() or field).setAccessibleName(name)
+        self.addRow(label, field)
+
+
+class Suggestions(QComboBox):
+    """Free text, with a list to choose from."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.edit = LineEdit()
+        self.setLineEdit(self.edit)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def text(self) -> str:
+        return self.currentText().strip()
+
+    def offer(self, names: list[str]) -> None:
+        """What the person has typed stays."""
+        typed = self.text()
+        self.clear()
+        self.addItems(names)
+        if typed:
+            self.setEditText(typed)
+
+
+class PathField(QWidget):
+    """A file that matches `pattern`; with no pattern, a folder."""
+
+    def __init__(self, placeholder: str, pattern: str = "") -> None:
+        super().__init__()
+        self._pattern = pattern
+        self.edit = LineEdit(placeholder=placeholder)
+        browse = icon_button("file" if pattern else "folder", tr("Browse…"), self._browse)
+        self.setLayout(row(self.edit, browse, spacing=4))
+        self.setFocusProxy(self.edit)
+
+    def path(self) -> str | None:
+        """Absolute, since the definition is kept elsewhere. Windows copies a path in quotes."""
+        typed = self.edit.text().strip().strip('"')
+        return os.path.abspath(os.path.expanduser(typed)) if typed else None
+
+    def _browse(self) -> None:
+        dialog = QFileDialog(self, "", self.path() or str(Path.home()), self._pattern)
+        modes = QFileDialog.FileMode
+        dialog.setFileMode(modes.ExistingFile if self._pattern else modes.Directory)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(self.edit.setText)
+        dialog.open()

@@ -1,0 +1,122 @@
+"""The dialog itself: a name, one of two pages, and limits."""
+
+import msgspec
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QDialog, QLayout, QWidget
+
+from mihari.agents.definition import Definition
+from mihari.agents.saving import save_agent
+from mihari.session.display import visible
+from mihari.ui import background
+from mihari.ui.agent_form.code_page import CodePage
+from mihari.ui.agent_form.fields import PathField, Rows
+from mihari.ui.agent_form.model_page import ModelPage
+from mihari.ui.parts import STRETCH, button, column, row
+from mihari.ui.plain import Label, LineEdit
+from mihari.words import MihariError, tr
+
+
+class AgentForm(QDialog):
+    saved = Signal(str)
+    """The name by which the new agent can be run."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(tr("New agent"))
+        self._saving = False
+        self.name = LineEdit()
+        self.without_code = button(tr("A model and tools"), sign="sliders")
+        self.with_code = button(tr("My own code"), sign="terminal")
+        self.model_page = ModelPage()
+        self.code_page = CodePage()
+        self.folder = PathField("")
+        self.max_iterations = LineEdit(placeholder=tr("Default"))
+        self.max_cost = LineEdit(placeholder=tr("Default"))
+        self.problem = Label(tone="danger", wrap=True, selectable=True)
+        self.problem.hide()
+        cancel = button(tr("Cancel"), self.reject)
+        self.save_button = button(tr("Save"), self._save, kind="primary")
+        self._lay_out(row(STRETCH, cancel, self.save_button))
+
+        kinds = QButtonGroup(self)
+        for kind in (self.without_code, self.with_code):
+            kind.setCheckable(True)
+            kinds.addButton(kind)
+        self.without_code.setChecked(True)
+        self.with_code.toggled.connect(self._show_page)
+        self.name.submitted.connect(self._save)
+        self._show_page()
+        self.name.setFocus()
+
+    def _lay_out(self, buttons: QLayout) -> None:
+        top, bottom = Rows(), Rows()
+        top.add(tr("Name"), self.name)
+        top.add(tr("Made from"), row(self.without_code, self.with_code))
+        bottom.add(tr("Working folder"), self.folder)
+        limits = row()
+        for edit, unit in (
+            (self.max_iterations, tr("iterations a prompt")),
+            (self.max_cost, tr("dollars a session")),
+        ):
+            edit.setAccessibleName(unit)
+            edit.setAlignment(Qt.AlignmentFlag.AlignRight)
+            edit.setFixedWidth(self.fontMetrics().height() * 5)
+            limits.addLayout(row(edit, Label(unit, tone="muted"), STRETCH))
+        bottom.add(tr("Limits"), limits)
+        pages = (self.model_page, self.code_page)
+        title = Label(tr("New agent"), kind="title")
+        items = (title, 6, top, 8, *pages, bottom, self.problem, STRETCH, 8, buttons)
+        self.setLayout(column(*items, margins=(24, 20, 24, 20)))
+        self.setMinimumWidth(self.fontMetrics().height() * 38)
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest:  # Rows come and go, and messages wrap.
+            self.resize(self.width(), self.heightForWidth(self.width()))
+        return handled
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.model_page.model.list_models()
+
+    def done(self, result: int) -> None:
+        if not self._saving:
+            self.model_page.model.abandon()
+            super().done(result)
+
+    def _show_page(self) -> None:
+        code = self.with_code.isChecked()
+        self.model_page.setVisible(not code)
+        self.code_page.setVisible(code)
+        hint = tr("Beside the file") if code else tr("Where its tools work")
+        self.folder.edit.setPlaceholderText(hint)
+        self.problem.hide()
+
+    def definition(self) -> Definition:
+        page = self.code_page if self.with_code.isChecked() else self.model_page
+        return msgspec.structs.replace(
+            page.definition(),
+            folder=self.folder.path(),
+            max_iterations=self.max_iterations.text().strip() or None,
+            max_cost=self.max_cost.text().strip() or None,
+        )
+
+    def _save(self) -> None:
+        if not self._saving:
+            self._saving = True
+            background.spawn(self, self._write(self.name.text().strip()))
+
+    async def _write(self, name: str) -> None:
+        key = "" if self.with_code.isChecked() else self.model_page.model.typed_key()
+        self.problem.hide()
+        try:
+            await background.call(save_agent, name, self.definition(), key)
+        except MihariError as error:
+            self.problem.setText(visible(str(error)))
+            self.problem.show()
+            return
+        finally:
+            self._saving = False
+        self.saved.emit(name)
+        self.accept()
