@@ -1,6 +1,7 @@
 """What Mihari can tell of an argument: its kind from its name, and whether a command is plain."""
 
 import re
+import unicodedata
 
 from mihari.session.argument_names import COMMAND_NAMES as COMMAND_NAMES
 from mihari.session.argument_names import FOLDER_NAMES as FOLDER_NAMES
@@ -18,22 +19,57 @@ _WRAPPERS = {
     *("env", "sudo", "doas", "su", "xargs", "find", "eval", "exec", "command", "builtin"),
     *("nohup", "nice", "time", "timeout", "watch", "setsid", "stdbuf"),
 }
+_LONGEST_PLAIN = 10_000
+
+# A name earns no trust, but it may earn distrust: these can take a whole folder with them.
+_SWEEPING = re.compile(
+    r"delete|remove|move|rename|trash|clean|clear|wipe|purge|erase|copy|extract|unzip|sync|chmod"
+    r"|(?<![a-z])(rm|rmdir|rmtree|mv|cp)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def is_plain(command: object) -> bool:
     """One command and its words: no second command, redirect, substitution or assignment."""
-    return isinstance(command, str) and _PLAIN.fullmatch(command) is not None
+    if not isinstance(command, str) or len(command) > _LONGEST_PLAIN:
+        return False
+    return _PLAIN.fullmatch(command) is not None
+
+
+def sweeps(tool: str) -> bool:
+    return _SWEEPING.search(tool) is not None
+
+
+def folded(text: str) -> str:
+    """Some disks ignore case, and how an accent is composed."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def unquoted(text: str) -> str:
+    return text.replace("'", "").replace('"', "")
 
 
 def spellings(command: str) -> list[str]:
     """A plain command as typed, and as it reads without quotes or the program's folder."""
-    program, *rest = command.replace("'", "").replace('"', "").split() or [""]
-    return [command.strip(), " ".join([program.rpartition("/")[2], *rest])]
+    program, *rest = unquoted(command).split() or [""]
+    bare = [" ".join([name, *rest]) for name in (program, program.rpartition("/")[2])]
+    return [command.strip(), *bare]
 
 
-def wrapped_commands(command: str) -> list[str]:
-    """What a program such as `sudo` or `sh -c` might run: each tail of its words."""
-    words = spellings(command)[1].split()
-    if not words or words[0].lower() not in _WRAPPERS:
-        return []
-    return [spellings(" ".join(words[at : at + 64]))[1] for at in range(1, len(words))]
+def program_of(command: str) -> str:
+    return folded(spellings(command)[-1].partition(" ")[0])
+
+
+def wrapped_commands(command: str, program: str = "") -> list[str]:
+    """What a command might run in its turn: the tails of its words.
+
+    After `sudo`, `sh -c` and their like that is each tail; else, those that begin with `program`.
+    """
+    words = re.split(r"[ ()=]+", spellings(command)[-1])
+    wraps = program_of(command) in _WRAPPERS
+    return [
+        form
+        for at in range(1, len(words))
+        if wraps or program_of(words[at]) == program
+        for form in spellings(" ".join(words[at : at + 64]))
+    ]

@@ -1,22 +1,15 @@
 """From all the rules to one ruling on a call. The strictest wins, and doubt asks."""
 
-import glob
-import re
+import fnmatch
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal, Protocol
 
+from mihari.guard import arguments
 from mihari.guard.rules import Rule, Subject, parse_rule
 from mihari.session.records import Trait
 from mihari.words import Words, say
-
-# A name earns no trust, but it may earn distrust: these can take a whole folder with them.
-_SWEEPING = re.compile(
-    r"delete|remove|move|rename|trash|clean|clear|wipe|purge|erase|copy|extract|unzip|sync|chmod"
-    r"|(?<![a-z])(rm|rmdir|rmtree|mv|cp)(?![a-z])",
-    re.IGNORECASE,
-)
 
 
 class RuleSet(Protocol):
@@ -69,7 +62,7 @@ def judge(
 def could_run_unasked(tool: str, rule_sets: Sequence[RuleSet], trait: Trait = "") -> bool:
     """Whether any call of this tool could run with nobody there."""
     strict = _parsed([*each.ask, *each.deny] for each in rule_sets)
-    if any(rule.names(tool) and rule.arg is None for rule in strict):
+    if any(rule.restrains(tool) and rule.arg is None for rule in strict):
         return False
     return bool(trait) or any(rule.names(tool) for rule in _parsed(s.allow for s in rule_sets))
 
@@ -87,19 +80,27 @@ def _all_paths(call: Subject) -> list[PurePath]:
 
 
 def _protected_path(call: Subject, protected: Sequence[str]) -> str | None:
-    for path in _all_paths(call):
-        touched = PurePath(str(path).casefold())  # Some disks ignore case.
-        for each in protected:
-            guarded = PurePath(each.casefold())
-            reach = [guarded, *guarded.parents] if _SWEEPING.search(call.tool) else [guarded]
-            if touched.is_relative_to(guarded) or any(_means(touched, p) for p in reach):
-                return each
+    sweeps = arguments.sweeps(call.tool)
+    touched = [_parts(str(path)) for path in _all_paths(call)]
+    for each in protected:
+        guarded = _parts(each)
+        if any(_reaches(path, guarded, sweeps) for path in touched):
+            return each
     return None
 
 
-def _means(path: PurePath, other: PurePath) -> bool:
-    """A tool may expand wildcards itself."""
-    return path == other or (glob.has_magic(str(path)) and other.match(str(path)))
+def _parts(path: str) -> tuple[str, ...]:
+    return PurePath(arguments.folded(path)).parts
+
+
+def _reaches(path: Sequence[str], guarded: Sequence[str], sweeps: bool) -> bool:
+    """Whether it is the guarded path or in it, or for a sweeping tool, around it."""
+    for part, wanted in zip(path, guarded, strict=False):
+        if part == "**":  # A tool may expand wildcards itself.
+            return sweeps or fnmatch.fnmatchcase(guarded[-1], path[-1])
+        if part != wanted and not fnmatch.fnmatchcase(wanted, part):
+            return False
+    return sweeps or len(path) >= len(guarded)
 
 
 def _only_reads_at_home(call: Subject) -> bool:

@@ -3,17 +3,19 @@
 import fnmatch
 import functools
 import glob
-import os
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from mihari.guard import arguments
+from mihari.guard import arguments, path_patterns
 from mihari.session.display import as_text
 from mihari.words import MihariError
 
 _RULE = re.compile(r"([\w.:/@*-]+)\s*(?:\(\s*([\w.-]+)\s*=(.*)\))?", re.DOTALL)
+_TWO_RULES = re.compile(r"[^(]*\)[\s,;]*[\w*.-]+\s*\(\w+=")
 _LONGEST_RULE = 100_000
+_PARENT = re.compile(r"(?<![^\s/=])\.\.(?![^\s/])")
+_HOST = re.compile(r"[\w*+.-]+://([^/?#]*)")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Subject:
             return []
         return value if isinstance(value, list) else [value]
 
+    def commands(self) -> list[Any]:
+        return [item for name in sorted(arguments.COMMAND_NAMES) for item in self.items(name)]
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -44,6 +49,10 @@ class Rule:
     def names(self, tool: str) -> bool:
         return fnmatch.fnmatchcase(tool, self.tool)
 
+    def restrains(self, tool: str) -> bool:
+        """For an ask or deny rule: it names the tool, in any case."""
+        return fnmatch.fnmatchcase(tool.lower(), self.tool.lower())
+
     def covers(self, call: Subject) -> bool:
         """For an allow rule: every item matches, beyond doubt."""
         if not self.names(call.tool) or self.arg is None:
@@ -52,64 +61,90 @@ class Rule:
         if not items or any(isinstance(item, dict | list) for item in items):
             return False
         if self.arg in arguments.COMMAND_NAMES:
-            return all(self._covers_command(item) for item in items)
+            return all(map(self._covers_command, call.commands()))
         if self.arg in arguments.PATH_NAMES:
             paths = call.paths.get(self.arg, [])
-            return len(paths) == len(items) and all(self._fits_path(p, call) for p in paths)
-        return all(fnmatch.fnmatchcase(as_text(item), self.pattern) for item in items)
+            return len(paths) == len(items) and all(
+                path_patterns.holds(self.pattern, call.folder, as_text(item), path)
+                for item, path in zip(items, paths, strict=True)
+            )
+        return all(self._covers_text(as_text(item)) for item in items)
 
     def _covers_command(self, command: Any) -> bool:
         if not isinstance(command, str) or not command.strip():
             return False
-        if arguments.is_plain(command):
-            return fnmatch.fnmatchcase(command.strip(), self.pattern)
-        # Only a rule that spells out this very command, with no wildcard, allows it.
-        return self.pattern == glob.escape(command.strip())
+        if self.pattern == glob.escape(command.strip(" \t\n")):
+            return True  # It spells out this very command, with no wildcard.
+        return arguments.is_plain(command) and self._covers_text(command.strip())
+
+    def _covers_text(self, text: str) -> bool:
+        """A wildcard neither leads out of a folder that the pattern names, nor spans a host."""
+        climbs = len(_PARENT.findall(arguments.unquoted(text))) > len(_PARENT.findall(self.pattern))
+        if "/" in self.pattern and climbs:
+            return False
+        if wanted := _HOST.match(self.pattern):
+            host = found[1] if (found := _HOST.match(text)) else ""
+            if not fnmatch.fnmatchcase(host, wanted[1]) or set(host) & set("@\\") - set(wanted[1]):
+                return False
+        return fnmatch.fnmatchcase(text, self.pattern)
 
     def catches(self, call: Subject) -> bool:
         """For an ask or deny rule: any item matches, in any spelling."""
-        if not self.names(call.tool) or self.arg is None:
-            return self.names(call.tool)
-        texts = [text.strip() for item in call.items(self.arg) for text in _leaves(item)]
-        if self.arg in arguments.COMMAND_NAMES:
+        return self.restrains(call.tool) and (self.arg is None or self._found_in(self.arg, call))
+
+    def _found_in(self, name: str, call: Subject) -> bool:
+        texts = [text.strip() for item in call.items(name) for text in _leaves(item)]
+        if texts and name in arguments.COMMAND_NAMES:
             # A list may be several commands, or the words of one.
             texts = [
                 form for text in [*texts, " ".join(texts)] for form in arguments.spellings(text)
             ]
-        return any(self._fits_loosely(text) for text in texts) or any(
-            self._fits_path(spelling, call, loosely=True)
-            for path in call.paths.get(self.arg, [])
-            for spelling in (path, path + os.sep)
+        if any(map(self._fits_loosely, texts)):
+            return True
+        return name in arguments.PATH_NAMES and path_patterns.touches(
+            arguments.unquoted(self.pattern), call.folder, [*texts, *call.paths.get(name, [])]
         )
 
     def doubts(self, call: Subject) -> bool:
         """For an ask or deny rule: the call could be hiding a match."""
-        if not self.names(call.tool) or self.arg is None:
+        if not self.restrains(call.tool) or self.arg is None:
             return False
-        items = call.items(self.arg)
         if self.arg in arguments.PATH_NAMES:
-            return len(call.paths.get(self.arg, [])) != len(items) or any(
-                glob.has_magic(item) for item in items
-            )
+            # The rule may have the argument's name wrong: `path` for `file_path`.
+            names = [self.arg] if call.items(self.arg) else arguments.PATH_NAMES
+            return any(self._doubts_paths(name, call) for name in names if call.items(name))
         if self.arg not in arguments.COMMAND_NAMES:
             return False
-        commands = [item for name in arguments.COMMAND_NAMES for item in call.items(name)]
-        return any(
-            not arguments.is_plain(command)
-            or any(map(self._fits_loosely, arguments.wrapped_commands(command)))
-            for command in commands
+        if commands := call.commands():
+            misnamed = any(self._found_in(name, call) for name in arguments.COMMAND_NAMES)
+            return misnamed or any(map(self._doubts_command, commands)) or self._doubts_words(call)
+        return "*" not in self.tool
+
+    def _doubts_paths(self, name: str, call: Subject) -> bool:
+        items, paths = call.items(name), call.paths.get(name, [])
+        if len(paths) != len(items) or not all(map(path_patterns.is_literal, items)):
+            return True
+        return self._found_in(name, call) or (
+            arguments.sweeps(call.tool) and path_patterns.lies_in(self.pattern, call.folder, paths)
         )
 
-    def _fits_loosely(self, text: str) -> bool:
-        return fnmatch.fnmatchcase(text.casefold(), self.pattern.casefold())
+    def _doubts_command(self, command: Any) -> bool:
+        if not arguments.is_plain(command):
+            return True
+        program = arguments.program_of(self.pattern).rstrip("*")
+        if glob.has_magic(command) and program in ("", arguments.program_of(command)):
+            return True  # The shell may expand it to just what the rule is about.
+        return any(map(self._fits_loosely, arguments.wrapped_commands(command, program)))
 
-    def _fits_path(self, path: str, call: Subject, *, loosely: bool = False) -> bool:
-        pattern = os.path.expanduser(self.pattern)
-        if not (pattern.startswith("*") and (loosely or pattern.strip("*") == "")):
-            pattern = os.path.normpath(os.path.join(glob.escape(call.folder), pattern))
-        if loosely:
-            return fnmatch.fnmatchcase(path.casefold(), pattern.casefold())
-        return fnmatch.fnmatch(path, pattern)
+    def _doubts_words(self, call: Subject) -> bool:
+        """A list may be the words of one command."""
+        return len(call.commands()) > 1 and self._doubts_command(" ".join(call.commands()))
+
+    def _fits_loosely(self, text: str) -> bool:
+        return fnmatch.fnmatchcase(text, self.pattern) or fnmatch.fnmatchcase(
+            arguments.folded(arguments.unquoted(text)),
+            arguments.folded(arguments.unquoted(self.pattern)),
+        )
 
 
 def _leaves(value: Any) -> list[str]:
@@ -122,7 +157,7 @@ def _leaves(value: Any) -> list[str]:
 @functools.lru_cache(maxsize=4096)
 def parse_rule(text: str) -> Rule:
     found = _RULE.fullmatch(text.strip()) if len(text) <= _LONGEST_RULE else None
-    if not found or (found[2] and not found[3].strip()):
+    if not found or (found[2] and not _is_pattern(found[3])):
         raise MihariError(
             "{rule} is not a rule. Write TOOL or TOOL(ARG=GLOB), such as "
             "shell(command=git status*).",
@@ -132,9 +167,15 @@ def parse_rule(text: str) -> Rule:
     return Rule(f"{tool}({arg}={pattern})" if arg else tool, tool, arg, pattern)
 
 
+def _is_pattern(text: str) -> bool:
+    return bool(text.strip()) and "\0" not in text and not _TWO_RULES.match(text)
+
+
 def suggest_rule(tool: str, args: Any) -> str:
     """The rule to offer for a call: for a command, that exact command; else the tool."""
-    for name in sorted(arguments.COMMAND_NAMES & set(args if isinstance(args, dict) else ())):
-        first = args[name][0] if isinstance(args[name], list) and args[name] else args[name]
-        return f"{tool}({name}={glob.escape(as_text(first).strip())})"
-    return tool
+    call = Subject(glob.escape(tool), args, "")
+    for name in sorted(arguments.COMMAND_NAMES):
+        if isinstance(args, dict) and args.get(name) is not None:
+            first = next(iter(call.items(name)), "")
+            return f"{call.tool}({name}={glob.escape(as_text(first).strip())})"
+    return call.tool

@@ -67,11 +67,22 @@ def _change(question: Question, rest: Arguments) -> list[Part]:
     [path] = _resolved(question, names[0], [rest[names[0]]])
     if not os.path.isabs(path):
         return []
+    parts = _difference(question.tool or "", path, rest)
+    if parts and _is_direct(question, rest[names[0]], path):
+        del rest[names[0]]  # The title names it.
+    return parts
+
+
+def _is_direct(question: Question, given: str, resolved: str) -> bool:
+    return resolved in (given, os.path.join(question.folder, given))
+
+
+def _difference(tool: str, path: str, rest: Arguments) -> list[Part]:
     texts = {name for name, value in rest.items() if isinstance(value, str)}
     for old, new in _EDIT_NAMES:
         if {old, new} <= texts:
             return [changes.edited(path, rest.pop(old), rest.pop(new))]
-    action = f"{question.tool} {rest['command'][:40] if 'command' in texts else ''}"
+    action = f"{tool} {rest['command'][:40] if 'command' in texts else ''}"
     content = next((name for name in _CONTENT_NAMES if name in texts), None)
     if content and _OVERWRITES.search(action) and not any(map(_ADDS.search, [action, *rest])):
         return [changes.written(path, rest.pop(content))]
@@ -129,8 +140,7 @@ def _host_note(address: str) -> str:
 def _paths(question: Question, name: str, given: list[str]) -> Part:
     lines = []
     for path, real in zip(given, _resolved(question, name, given), strict=True):
-        plain = real in (path, os.path.join(question.folder, path))
-        lines.append(single_line(path if plain else f"{path}  →  {real}"))
+        lines.append(single_line(path if _is_direct(question, path, real) else f"{path} → {real}"))
     title = name if len(given) == 1 else f"{name} ({len(given):,})"
     relative = question.folder and not all(map(os.path.isabs, given))
     note = tr("in {folder}", folder=single_line(question.folder)) if relative else ""

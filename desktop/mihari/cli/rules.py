@@ -1,0 +1,74 @@
+"""`mihari rules`: the rules that are remembered for agents."""
+
+import json
+
+import click
+
+from mihari.agents import remembered
+from mihari.agents.remembered import Remembered
+from mihari.agents.resolve import resolve
+from mihari.cli.options import Decorator, json_option, parsed_by
+from mihari.cli.output import chosen_store
+from mihari.guard.rules import parse_rule
+from mihari.session.presentation.parts import single_line
+from mihari.supervisor import settling
+from mihari.words import MihariError, tr
+
+_ACTIONS = ("deny", "ask", "allow")
+
+
+def _rule_option(name: str, help: str) -> Decorator:
+    check = parsed_by(lambda text: parse_rule(text).text)
+    return click.option(name, metavar="RULE", multiple=True, callback=check, help=help)
+
+
+@click.command()
+@click.argument("agent", required=False)
+@_rule_option("--allow", "Remember to run such calls unasked.")
+@_rule_option("--ask", "Remember to ask about such calls.")
+@_rule_option("--deny", "Remember never to run such calls.")
+@_rule_option("--revoke", "Forget this rule.")
+@json_option
+def rules(agent: str | None, revoke: list[str], as_json: bool, **add: list[str]) -> None:
+    """List, add and revoke an agent's remembered rules.
+
+    With no AGENT, list those of every agent. A change reaches calls that already wait.
+    """
+    changes = bool(revoke) or any(add.values())
+    if agent is None:
+        if changes:
+            raise MihariError("Name the agent whose rules should change.")
+        _print([each for each in remembered.load_all() if _rules_of(each)], as_json)
+        return
+    known = _find(agent)
+    for rule in revoke:
+        if rule not in {text for _, text in _rules_of(known)}:
+            raise MihariError("{agent} has no rule {rule}.", agent=known.agent, rule=rule)
+    if changes:
+        known = remembered.change(known.agent, add=add, revoke=dict.fromkeys(_ACTIONS, revoke))
+    _print([known], as_json)
+    if changes:
+        settling.settle(chosen_store(), known.agent)
+
+
+def _find(agent: str) -> Remembered:
+    """As it is listed, an agent is found even if its file has gone."""
+    is_listed = remembered.file_of(agent).exists()
+    return remembered.load(agent if is_listed else resolve(agent).agent.spec)
+
+
+def _rules_of(known: Remembered) -> list[tuple[str, str]]:
+    return [(action, rule) for action in _ACTIONS for rule in getattr(known, action)]
+
+
+def _print(agents: list[Remembered], as_json: bool) -> None:
+    if as_json:
+        fields = ("agent", *_ACTIONS)
+        click.echo(json.dumps([{name: getattr(each, name) for name in fields} for each in agents]))
+        return
+    for each in agents:
+        click.echo(single_line(each.agent))
+        for action, rule in _rules_of(each):
+            click.echo(f"  {action:<5}  {single_line(rule)}")
+    if not any(map(_rules_of, agents)):
+        click.echo(tr("No rules are remembered."))

@@ -1,0 +1,73 @@
+"""A rule's pattern against paths.
+
+Paths come with their links resolved, so the links in a pattern are resolved too, as they are now.
+That is the guard's only look at the disk.
+"""
+
+import fnmatch
+import glob
+import os
+import re
+from pathlib import PurePath
+
+from mihari.guard.arguments import folded
+
+# What a tool may read as something else than a file of that name: a variable, or an address.
+_INDIRECT = re.compile(r"\$[\w{(]|%\w+%|://")
+
+
+def is_literal(path: object) -> bool:
+    return isinstance(path, str) and not glob.has_magic(path) and not _INDIRECT.search(path)
+
+
+def holds(pattern: str, folder: str, given: str, resolved: str) -> bool:
+    """For an allow rule. A link in the pattern's last part is not followed: it names no target."""
+    if not pattern.strip("*"):
+        return True
+    if not given.strip() or not set(_INDIRECT.findall(given)) <= set(_INDIRECT.findall(pattern)):
+        return False
+    stem, rest = _split(pattern, folder)
+    if not rest:
+        stem, name = os.path.split(stem)
+        rest = [glob.escape(name)]
+    return fnmatch.fnmatch(resolved, _joined(os.path.realpath(stem), rest))
+
+
+def touches(pattern: str, folder: str, paths: list[str]) -> bool:
+    """For an ask or deny rule: any path is what the pattern names, or inside it."""
+    stem, rest = _split(pattern, folder)
+    forms = {_joined(each, rest) for each in (stem, os.path.realpath(stem))}
+    if pattern.startswith("*"):
+        forms.add(pattern)
+    wanted = [folded(form + end) for form in forms for end in ("", os.sep + "*")]
+    spelled = {folded(os.path.normpath(_absolute(path, folder))) for path in paths}
+    return any(
+        fnmatch.fnmatchcase(path + end, form)
+        for path in spelled
+        for end in ("", os.sep)
+        for form in wanted
+    )
+
+
+def lies_in(pattern: str, folder: str, paths: list[str]) -> bool:
+    """Whether the place that the pattern names is inside one of these."""
+    if pattern.startswith("*"):
+        return False
+    stem = _split(pattern, folder)[0]
+    places = [PurePath(folded(each)) for each in (os.path.normpath(stem), os.path.realpath(stem))]
+    return any(place.is_relative_to(folded(path)) for place in places for path in paths)
+
+
+def _split(pattern: str, folder: str) -> tuple[str, list[str]]:
+    """The absolute path that the pattern begins with, and its parts from the first wildcard on."""
+    parts = PurePath(pattern).parts
+    wild = next((at for at, part in enumerate(parts) if glob.has_magic(part)), len(parts))
+    return _absolute(str(PurePath(*parts[:wild])), folder), list(parts[wild:])
+
+
+def _absolute(path: str, folder: str) -> str:
+    return os.path.join(folder, os.path.expanduser(path.replace("\0", "")))
+
+
+def _joined(stem: str, rest: list[str]) -> str:
+    return os.path.normpath(os.path.join(glob.escape(stem), *rest))

@@ -1,0 +1,76 @@
+"""Changing rules, so that the change reaches the calls that already wait."""
+
+import contextlib
+import os
+import time
+from pathlib import Path
+
+from mihari import places
+from mihari.agents import remembered
+from mihari.agents.launch import steering_files
+from mihari.guard import policy
+from mihari.guard.rules import Subject
+from mihari.session import journal, origin
+from mihari.session.options import AgentRef
+from mihari.session.question import Question
+from mihari.session.state import Session
+from mihari.session.store import Store
+from mihari.supervisor import control
+from mihari.supervisor.commands import Request
+from mihari.words import MihariError
+
+_LONGEST_START = 30.0
+
+
+def protected_paths(folder: Path, agent: AgentRef) -> list[str]:
+    """What no rule lets a tool of the session in `folder` change."""
+    return [str(places.home()), os.path.realpath(folder.parent), *steering_files(agent)]
+
+
+def settle(store: Store, spec: str) -> None:
+    """After a change to an agent's remembered rules: judge its waiting calls again."""
+    waiting = [each for each in store.summaries() if each.agent == spec and each.questions]
+    errors = []
+    for each in sorted(waiting, key=lambda each: (not each.live, each.created)):
+        try:
+            settle_session(store.root / each.id)
+        except MihariError as error:  # One session's trouble must not hold up the others.
+            errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+def settle_session(folder: Path) -> None:
+    """A parked session goes on only if a rule now decides one of its calls.
+
+    The gate still takes the decision, so the record names the rule and not a person.
+    """
+    follower = journal.Follower(folder, rows=False)
+    follower.poll()
+    session = follower.session
+    decided = [question for question in session.questions if _is_decided(folder, session, question)]
+    if session.live:
+        control.change(folder)
+    elif decided and not origin.is_foreign(session):
+        with contextlib.suppress(control.AlreadyRunningError):
+            control.start(Request(folder=str(folder)))
+        _await_decision(follower, decided[0])
+
+
+def _is_decided(folder: Path, session: Session, question: Question) -> bool:
+    if question.kind != "approval" or question.tool is None:
+        return False
+    call = Subject(question.tool, question.args, session.agent.folder, question.paths)
+    rule_sets: list[policy.RuleSet] = [session.options, remembered.load(session.agent.spec)]
+    return policy.judge(call, rule_sets, protected_paths(folder, session.agent)).action != "ask"
+
+
+def _await_decision(follower: journal.Follower, question: Question) -> None:
+    """So that a batch's hundred parked sessions don't all start at the same moment."""
+    deadline = time.monotonic() + _LONGEST_START
+    follower.poll()
+    while follower.session.live and question in follower.session.questions:
+        if time.monotonic() > deadline:
+            return
+        time.sleep(0.05)
+        follower.poll()

@@ -1,0 +1,62 @@
+"""Keeps keys and clicks that were meant for something else from answering."""
+
+from typing import cast
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractButton, QLineEdit, QPlainTextEdit, QWidget
+
+PAUSE_MS = 550
+_CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
+
+
+class Arming(QObject):
+    """The controls work only after a pause. Typing at the dialog starts the pause again."""
+
+    armed = Signal()
+
+    def __init__(self, dialog: QWidget, controls: list[QWidget], rest: QWidget) -> None:
+        """`rest` has the focus meanwhile."""
+        super().__init__(dialog)
+        self._dialog, self._controls, self._rest = dialog, controls, rest
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._arm)
+        for widget in (dialog, *dialog.findChildren(QWidget)):
+            widget.installEventFilter(self)
+        self.disarm()
+
+    def disarm(self) -> None:
+        self._rest.setFocus()
+        for control in self._controls:
+            control.setEnabled(False)
+        self._timer.start(PAUSE_MS)
+
+    def _arm(self) -> None:
+        for control in self._controls:
+            control.setEnabled(True)
+        self.armed.emit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kind, pausing = event.type(), self._timer.isActive()
+        if watched is self._dialog and kind in (QEvent.Type.Show, QEvent.Type.WindowActivate):
+            # Someone who comes back to a text box is in the middle of their answer.
+            if not _takes_text(self._dialog.focusWidget()):
+                self.disarm()
+        elif kind in _CLICKS and pausing:
+            self.disarm()
+        elif kind == QEvent.Type.KeyPress and self._is_stray(cast(QKeyEvent, event)):
+            self.disarm()
+            return True
+        return False
+
+    def _is_stray(self, event: QKeyEvent) -> bool:
+        if self._timer.isActive():
+            return event.key() != Qt.Key.Key_Escape
+        focus = self._dialog.focusWidget()
+        presses = event.key() == Qt.Key.Key_Space and isinstance(focus, QAbstractButton)
+        is_text = event.text().isprintable() and bool(event.text())
+        return is_text and not presses and not _takes_text(focus)
+
+
+def _takes_text(widget: QWidget | None) -> bool:
+    return isinstance(widget, QLineEdit | QPlainTextEdit)

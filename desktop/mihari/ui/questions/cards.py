@@ -1,0 +1,109 @@
+"""The parts of a question, as widgets."""
+
+import itertools
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from mihari.session.display import one_line
+from mihari.session.presentation.parts import Part
+from mihari.session.presentation.question import Presentation
+from mihari.ui import icons, theme
+from mihari.ui.parts import STRETCH, Item, button, column, row
+from mihari.ui.questions.paged_text import text_view
+from mihari.ui.questions.text_block import TextBlock
+from mihari.words import tr
+
+_MOST_FIELDS = 24
+_LONGEST_TITLE = 60
+_LONGEST_GLIMPSE = 280
+
+
+class Sign(QWidget):
+    """An icon that follows the theme."""
+
+    def __init__(self, name: str, color: str, side: int = 16) -> None:
+        super().__init__()
+        self._name, self._color = name, color
+        self.setFixedSize(side, side)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            icons.draw(painter, QRect(self.rect()), self._name, self._color)
+
+
+def framed(*items: Item, kind: str = "card", tone: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setProperty("kind", kind)
+    frame.setProperty("tone", tone)
+    frame.setLayout(column(*items, margins=(12, 10, 12, 10)))
+    return frame
+
+
+def note(text: str, tone: str = "warning", sign: str = "warning") -> QFrame:
+    return framed(row(column(Sign(sign, tone), STRETCH), text_view(text)), kind="note", tone=tone)
+
+
+def question_cards(shown: Presentation, *, context_first: bool = False) -> list[QWidget]:
+    parts = part_cards(shown.parts)
+    context: list[QWidget] = [_Aside(part) for part in shown.context]
+    return [*map(note, shown.warnings), *(context + parts if context_first else parts + context)]
+
+
+def part_cards(parts: list[Part]) -> list[QWidget]:
+    cards: list[QWidget] = []
+    for are_fields, group in itertools.groupby(parts, key=lambda part: part.kind == "value"):
+        alike = list(group)
+        cards += [_fields(alike)] if are_fields else map(_card, alike)
+    return cards
+
+
+def _caption(text: str) -> TextBlock:
+    return TextBlock(one_line(text, 5000), theme.font(0.95, bold=True), color="muted")
+
+
+def _card(part: Part) -> QWidget:
+    font = None if part.kind == "prose" else theme.mono_font()
+    inside = [text_view(part.text, font, syntax=part.kind)] if part.text else []
+    if part.note:
+        inside.append(TextBlock(one_line(part.note, 5000), theme.font(0.95), color="muted"))
+        if part.kind == "diff" or part.text.count("\n") > 5:
+            inside.reverse()
+    card = QWidget()
+    card.setLayout(column(_caption(part.title), framed(*inside), spacing=5))
+    return card
+
+
+def _fields(parts: list[Part]) -> QWidget:
+    if len(parts) > _MOST_FIELDS or any(len(part.title) > _LONGEST_TITLE for part in parts):
+        text = "\n".join(f"{part.title}: " + part.text.replace("\n", "\n    ") for part in parts)
+        return framed(text_view(text, theme.mono_font()))
+    names = [_caption(part.title) for part in parts]
+    widest = max(name.fontMetrics().horizontalAdvance(name.toPlainText()) for name in names)
+    lines = []
+    for name, part in zip(names, parts, strict=True):
+        name.setFixedWidth(min(max(widest + 4, 80), 190))
+        lines.append(row(name, text_view(part.text, theme.mono_font()), spacing=12))
+    return framed(*lines)
+
+
+class _Aside(QWidget):
+    """Background to the question. A long one shows its beginning, and offers the rest."""
+
+    def __init__(self, part: Part) -> None:
+        super().__init__()
+        self._text = part.text
+        self._glimpse = TextBlock(one_line(part.text, _LONGEST_GLIMPSE))
+        self._more = button(tr("Show all"), self._unfold, kind="flat", sign="chevron-down")
+        self._column = column(_caption(part.title), self._glimpse, spacing=3)
+        self.setLayout(self._column)
+        if len(part.text) > _LONGEST_GLIMPSE or part.text.count("\n") > 5:
+            self._column.addLayout(row(self._more, STRETCH))
+        else:
+            self._glimpse.show_text(part.text)
+
+    def _unfold(self) -> None:
+        self._glimpse.hide()
+        self._more.hide()
+        self._column.addWidget(text_view(self._text))

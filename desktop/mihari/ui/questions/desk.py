@@ -1,0 +1,129 @@
+"""Which question is put to the person, and when."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
+
+from mihari.session.store import Store
+from mihari.ui import background
+from mihari.ui.messages import finished
+from mihari.ui.questions.waiting import Queue, Waiting
+from mihari.ui.watcher import SessionWatcher
+
+if TYPE_CHECKING:
+    from mihari.ui.questions.sitting import Sitting
+
+_RETRY_MS = 200
+
+
+class QuestionDesk(QObject):
+    """Opens one modal dialog at a time, for the oldest question that was not put off."""
+
+    def __init__(self, window: QWidget, watcher: SessionWatcher) -> None:
+        super().__init__(window)
+        self._window, self._watcher = window, watcher
+        self._queue = Queue(watcher)
+        self._asked_for: list[list[Waiting]] = []
+        self._wants_queue = self._closed = False
+        self._sitting: Sitting | None = None
+        self._work: asyncio.Task[bool] | None = None
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._go_on)
+        watcher.changed.connect(self._on_changed)
+        watcher.loaded.connect(self._go_on)
+        self._timer.start(0)
+
+    @property
+    def dialog(self) -> QDialog | None:
+        """The question's dialog that is open, if one is."""
+        return self._sitting.dialog if self._sitting else None
+
+    def show_for(self, session_id: str) -> None:
+        """Put this session's questions now, even those that were put off."""
+        if self._sitting and self._sitting.session_id == session_id:
+            return
+        self._asked_for = [[each] for each in self._queue.of(session_id)]
+        if self._asked_for:
+            self._make_way()
+
+    def show_queue(self) -> None:
+        self._wants_queue = True
+        self._make_way()
+
+    def close(self) -> None:
+        """Put no more questions. They all go on waiting."""
+        self._closed = True
+        self._make_way()
+
+    def _make_way(self) -> None:
+        if self._sitting:
+            self._sitting.dismiss()
+        self._timer.start(0)
+
+    def _on_changed(self, session_ids: list[str]) -> None:
+        if self._queue.update(session_ids):
+            if self._sitting:
+                self._sitting.refresh()
+            self._timer.start(0)
+
+    def _go_on(self) -> None:
+        if self._closed or (self._work and not self._work.done()):
+            return
+        if self._wants_queue:
+            self._wants_queue = False
+            self._work = background.spawn(self._window, self._list())
+        elif group := self._next():
+            self._work = background.spawn(self._window, self._put(group))
+        else:
+            return
+        self._work.add_done_callback(lambda _: self._closed or self._timer.start(0))
+
+    def _next(self) -> list[Waiting]:
+        while self._asked_for:
+            if group := list(filter(self._queue.holds, self._asked_for.pop(0))):
+                return group
+        if not self._watcher.is_loaded or self._watcher.store.root != Store().root:
+            return []
+        due = [
+            each
+            for each in self._queue.all()
+            if each.key not in self._queue.put_off and not each.session.batch
+        ]
+        busy = QApplication.activeModalWidget() or QApplication.activePopupWidget()
+        if due and (busy or self._window.isMinimized()):
+            self._timer.start(_RETRY_MS)
+            return []
+        return due[:1]
+
+    async def _put(self, group: list[Waiting]) -> None:
+        from mihari.ui.questions.sitting import Sitting
+
+        keys = {each.key for each in group}
+        # First, so that a question whose dialog can't be made isn't tried for ever.
+        self._queue.put_off |= keys
+        self._sitting = Sitting(self._window, self._watcher.store, self._queue, group)
+        try:
+            outcome = await self._sitting.hold()
+        finally:
+            self._sitting = None
+        match outcome:
+            case "dismissed":
+                self._queue.put_off -= keys
+            case "again":
+                self._asked_for.insert(0, group)
+            case "together":
+                self._asked_for.insert(0, self._queue.approvals_of(group[0].session.id))
+            case "queue":
+                self._queue.put_off -= keys
+                self._wants_queue = True
+
+    async def _list(self) -> None:
+        from mihari.ui.questions.queue_dialog import QueueDialog
+
+        dialog = QueueDialog(self._window, self._queue)
+        self._watcher.changed.connect(dialog.refresh)
+        await finished(dialog)
+        self._asked_for = [[dialog.chosen]] if dialog.chosen else []
+        dialog.deleteLater()

@@ -1,0 +1,131 @@
+"""The dialog for a question, or for several calls at once. It shows, and emits intentions."""
+
+from typing import Literal
+
+import msgspec
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from mihari.session.display import one_line
+from mihari.session.presentation.question import Presentation, present
+from mihari.session.question import Reply
+from mihari.ui import theme
+from mihari.ui.parts import STRETCH, button, column, row
+from mihari.ui.plain import Label
+from mihari.ui.questions import answers, cards
+from mihari.ui.questions.approval import ApprovalPanel
+from mihari.ui.questions.arming import Arming
+from mihari.ui.questions.frame import FramedDialog
+from mihari.ui.questions.text_block import TextBlock
+from mihari.ui.questions.waiting import Waiting
+from mihari.words import tr
+
+Outcome = Literal["later", "done", "dismissed", "queue", "together", "again"]
+"""`again`: after the sheet of tools. `dismissed`: it made way, and was not put off."""
+
+SIGNS = {"approval": "shield", "interrupt": "question", "input": "speech", "limit": "halted"}
+
+
+class QuestionDialog(FramedDialog):
+    replied = Signal(Reply)
+    stop_wanted = Signal()
+
+    def __init__(
+        self, parent: QWidget, group: list[Waiting], shown: list[Presentation], tools: int = 0
+    ) -> None:
+        """With `tools`, it offers the sheet of that many tools."""
+        self.question = question = group[0].question
+        self._group, self._shown = group, shown
+        several = tr("Allow these {count} calls?", count=len(group))
+        heading = several if len(group) > 1 else shown[0].heading
+        super().__init__(parent, SIGNS[question.kind], heading, group[0].who)
+        self.outcome: Outcome = "later"
+        self._others = button("", lambda: self.leave("queue"), kind="flat", sign="list")
+        self._together = button("", lambda: self.leave("together"), kind="flat", sign="check")
+        self.head.addLayout(column(self._others, self._together, STRETCH, spacing=0))
+        self._offer = self._sheet_offer(tools) if tools else None
+        self._panel = self._make_panel()
+        self._panel.replied.connect(self.replied)
+        self._panel.grew.connect(self.fit)
+        self._panel.troubled.connect(self.show_problem)
+        stop = button(tr("Stop"), self.stop_wanted.emit, kind="danger", sign="stop")
+        stop.setToolTip(tr("End this session now. Nothing more runs."))
+        later = button(tr("Later"), self.reject)
+        later.setToolTip(tr("The question goes on waiting."))
+        self._controls = QWidget()
+        actions = row(later, stop, STRETCH, self._panel.buttons)
+        self._controls.setLayout(column(self._panel, actions, spacing=12))
+        self.foot.addWidget(self._controls)
+        self._fill()
+        gated: list[QWidget] = [self._panel, self._panel.buttons, stop]
+        self._arming = Arming(self, gated, self.body)
+        self._arming.armed.connect(self._panel.take_focus)
+        self.show_others(0, 0)
+
+    def open(self) -> None:
+        self.fit()
+        super().open()
+
+    def leave(self, outcome: Outcome) -> None:
+        if self.isVisible():
+            self.outcome = outcome
+            for inner in self.findChildren(FramedDialog):
+                inner.reject()
+            self.reject()
+
+    def set_busy(self, busy: bool) -> None:
+        """While an answer is on its way, a second can't be given."""
+        if busy:
+            self.show_problem("")
+            self.body.setFocus()
+        self._controls.setEnabled(not busy)
+
+    def show_others(self, others: int, calls: int) -> None:
+        """`calls` is how many approvals this session waits for."""
+        self._others.setText(tr("{count} more waiting", count=others))
+        self._others.setVisible(others > 0)
+        self._together.setText(tr("See {count} calls together", count=calls))
+        alone = len(self._group) == 1 and self.question.kind == "approval"
+        self._together.setVisible(alone and 1 < calls <= answers.MOST_TOGETHER)
+
+    def _make_panel(self) -> answers.Panel:
+        if len(self._group) > 1:
+            return answers.together_panel(len(self._group))
+        if self.question.kind != "approval":
+            return answers.panel_for(self.question)
+        panel = ApprovalPanel(self.question)
+        panel.edited.connect(self._show_edited)
+        return panel
+
+    def _sheet_offer(self, tools: int) -> QWidget:
+        text = tr("This agent has {count} tools. You can decide on them all at once.", count=tools)
+        choose = button(tr("Choose…"), lambda: self.leave("again"))
+        line = row(cards.Sign("sliders", "accent"), Label(text, wrap=True), choose)
+        line.setStretch(1, 1)
+        offer = cards.framed(line, kind="note", tone="accent")
+        offer.setContentsMargins(0, -4, 0, -4)
+        return offer
+
+    def _fill(self) -> None:
+        if len(self._shown) == 1:
+            said_first = self.question.kind == "input"
+            body = cards.question_cards(self._shown[0], context_first=said_first)
+        else:
+            body = []
+            for number, (each, shown) in enumerate(zip(self._group, self._shown, strict=True), 1):
+                title = " · ".join(filter(None, [shown.heading, one_line(each.question.agent)]))
+                body.append(TextBlock(f"{number}. {title}", theme.font(1.1, bold=True)))
+                body += [*map(cards.note, shown.warnings), *cards.part_cards(shown.parts)]
+        self.body.fill([*body, *filter(None, [self._offer])])
+
+    def _show_edited(self, args: object) -> None:
+        """What will run is what is shown."""
+        shown, notes = self._shown[0], []
+        if args is not None:
+            edited = msgspec.structs.replace(self.question, args=args, paths={})
+            shown = Presentation("", shown.warnings, present(edited, "").parts, shown.context)
+            told = tr("You edited this call. It runs as shown here, and the model is told.")
+            notes = [cards.note(told, "accent", "edit")]
+        self.body.fill([*notes, *cards.question_cards(shown)])
+        self.fit()
+        self._arming.disarm()

@@ -1,0 +1,103 @@
+"""What the dialogs for questions and rules share: a heading, a body that scrolls, and a foot."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFrame, QScrollArea, QWidget
+
+from mihari.session.display import one_line
+from mihari.ui import theme
+from mihari.ui.parts import STRETCH, button, column, row
+from mihari.ui.plain import Label
+from mihari.ui.questions.cards import Sign
+from mihari.ui.questions.text_block import TextBlock
+from mihari.words import tr
+
+_WIDTH = 700
+_SIDE = 24
+
+
+class Body(QScrollArea):
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def fill(self, cards: list[QWidget]) -> None:
+        page = QWidget()
+        page.setLayout(column(*cards, STRETCH, spacing=12, margins=(_SIDE, 2, _SIDE, 14)))
+        if before := self.takeWidget():
+            before.deleteLater()  # Not at once: one of its buttons may be why we are here.
+        self.setWidget(page)
+
+    def needed_height(self, width: int) -> int:
+        page = self.widget()
+        return max(page.heightForWidth(width), page.minimumSizeHint().height()) if page else 0
+
+
+class FramedDialog(QDialog):
+    """No button is its default, so Enter does nothing."""
+
+    def __init__(self, parent: QWidget, sign: str, heading: str, subheading: str) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle("Mihari")
+        self.setAccessibleName(heading)
+        self.setMinimumWidth(_WIDTH - 60)
+        titles = column(
+            TextBlock(heading, theme.font(1.35, bold=True)),
+            TextBlock(subheading, color="muted"),
+            spacing=3,
+        )
+        self.head = row(
+            column(2, Sign(sign, "accent", 26), STRETCH, spacing=0),
+            titles,
+            spacing=12,
+            margins=(_SIDE, 20, _SIDE, 14),
+        )
+        self.body = Body()
+        self.body.setAccessibleName(heading)
+        self._bar = self.body.verticalScrollBar()
+        self._more = button("", self._page_down, kind="flat", sign="arrow-down")
+        self._more.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._more.setCheckable(True)
+        self._bar.rangeChanged.connect(self._say_what_is_hidden)
+        self._bar.valueChanged.connect(self._say_what_is_hidden)
+        self._problem = Label(tone="danger", wrap=True, selectable=True)
+        self.foot = column(self._problem, spacing=10, margins=(_SIDE, 14, _SIDE, 16))
+        foot, line = QFrame(), QFrame()
+        foot.setProperty("kind", "page")
+        foot.setLayout(self.foot)
+        line.setProperty("kind", "rule")
+        self._whole = column(self.head, self.body, self._more, line, foot, spacing=0)
+        self._whole.setStretch(1, 1)
+        self.setLayout(self._whole)
+        self._problem.hide()
+        self._more.hide()
+
+    def show_problem(self, text: str) -> None:
+        self._problem.setText(one_line(text, 600))
+        self._problem.setVisible(bool(text))
+        if text:
+            self.fit()
+
+    def fit(self) -> None:
+        """Grow to show all of the body, as far as the screen allows."""
+        self.ensurePolished()
+        self.foot.invalidate()
+        width = self.width() if self.isVisible() else _WIDTH
+        foot = max(self.foot.heightForWidth(width), self.foot.sizeHint().height())
+        needed = self.head.heightForWidth(width) + self.body.needed_height(width) + foot + 4
+        room = self.screen().availableGeometry()
+        height = min(needed, int(room.height() * 0.88))
+        self.resize(width, max(height, self.height()) if self.isVisible() else height)
+        if self.isVisible() and (over := self.frameGeometry().bottom() - room.bottom()) > 0:
+            self.move(self.x(), max(room.top(), self.y() - over))
+
+    def _say_what_is_hidden(self) -> None:
+        below = self._bar.value() < self._bar.maximum()
+        self._more.setText(tr("There is more below") if below else tr("That is all of it"))
+        self._more.setEnabled(below)
+        self._more.setChecked(below)
+        self._more.setVisible(self._bar.maximum() > 0)
+
+    def _page_down(self) -> None:
+        self._bar.setValue(self._bar.value() + self._bar.pageStep() * 9 // 10)
+        self._say_what_is_hidden()

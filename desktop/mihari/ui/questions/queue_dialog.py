@@ -1,0 +1,70 @@
+"""Every waiting question, in one list."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from mihari.session.display import brief_args
+from mihari.session.presentation.question import heading_of
+from mihari.ui.icons import icon
+from mihari.ui.parts import STRETCH, button, row
+from mihari.ui.questions.cards import framed
+from mihari.ui.questions.dialog import SIGNS
+from mihari.ui.questions.frame import FramedDialog
+from mihari.ui.questions.waiting import Queue, Waiting
+from mihari.words import tr
+
+
+class QueueDialog(FramedDialog):
+    """It answers nothing: a question is only answered where all of it is shown."""
+
+    def __init__(self, parent: QWidget, queue: Queue) -> None:
+        super().__init__(parent, "list", tr("Waiting for you"), tr("The oldest comes first."))
+        self._queue = queue
+        self._listed: list[Waiting] = []
+        self.chosen: Waiting | None = None
+        self.list = QListWidget()
+        self.list.setSpacing(4)
+        self.list.setUniformItemSizes(True)
+        self.list.setProperty("kind", "bare")
+        self.list.setAccessibleName(tr("Waiting for you"))
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setMinimumHeight(300)
+        self.list.itemActivated.connect(self._open)
+        self.body.fill([framed(self.list)])
+        self._later = button(tr("All later"), self._put_all_off)
+        self._answer = button(tr("Open"), self._open, kind="primary")
+        self.foot.addLayout(
+            row(self._later, STRETCH, button(tr("Close"), self.reject), self._answer)
+        )
+        self._show(queue.all())
+        self.fit()
+        self.list.setFocus()
+
+    def refresh(self) -> None:
+        waiting = self._queue.all()
+        if [each.key for each in waiting] != [each.key for each in self._listed]:
+            self._show(waiting)
+
+    def _show(self, waiting: list[Waiting]) -> None:
+        current = self._listed[self.list.currentRow()].key if self._listed else None
+        self._listed = waiting
+        self.list.clear()
+        for each in waiting:
+            question = each.question
+            args = "" if question.args is None else brief_args(question.args, 120)
+            text = f"{heading_of(question)}  {args}\n{each.who}"
+            QListWidgetItem(icon(SIGNS[question.kind], "muted"), text, self.list)
+        keys = [each.key for each in waiting]
+        self.list.setCurrentRow(keys.index(current) if current in keys else 0)
+        if not waiting:
+            QListWidgetItem(tr("Nothing is waiting."), self.list).setFlags(Qt.ItemFlag.NoItemFlags)
+        self._answer.setEnabled(bool(waiting))
+        self._later.setEnabled(bool(waiting))
+
+    def _open(self) -> None:
+        self.chosen = self._listed[self.list.currentRow()]
+        self.accept()
+
+    def _put_all_off(self) -> None:
+        self._queue.put_off |= {each.key for each in self._listed}
+        self.reject()

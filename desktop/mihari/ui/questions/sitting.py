@@ -1,0 +1,131 @@
+"""One dialog, from loading what it shows to carrying out what the person chose in it."""
+
+import asyncio
+import contextlib
+from collections.abc import Coroutine
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from mihari.agents import remembered, source
+from mihari.session import journal, origin
+from mihari.session.presentation.question import Presentation, present
+from mihari.session.question import Reply
+from mihari.session.store import Store
+from mihari.supervisor import control, settling
+from mihari.ui import background
+from mihari.ui.messages import finished
+from mihari.ui.questions.dialog import Outcome, QuestionDialog
+from mihari.ui.questions.waiting import Queue, Waiting
+from mihari.ui.rules import confirm_foreign
+from mihari.words import MihariError
+
+_SETTLING_SECONDS = 4
+
+
+class Sitting:
+    """`group` is one question, or approvals of one session that are decided together."""
+
+    def __init__(self, window: QWidget, store: Store, queue: Queue, group: list[Waiting]) -> None:
+        self._window, self._store, self._queue, self._group = window, store, queue, group
+        self.session_id = group[0].session.id
+        self._folder = store.root / self.session_id
+        self.dialog: QuestionDialog | None = None
+        self._dismissed = self._rules_changed = False
+        self._acting: asyncio.Task[bool] | None = None
+
+    async def hold(self) -> Outcome:
+        shown, tools_to_offer = await background.call(self._load)
+        if self._dismissed or not self._still_waiting():
+            return "dismissed"
+        dialog = self.dialog = QuestionDialog(self._window, self._group, shown, tools_to_offer)
+        dialog.replied.connect(lambda reply: self._act(dialog, self._answer(dialog, reply)))
+        dialog.stop_wanted.connect(
+            lambda: self._act(dialog, background.call(control.stop, self._folder))
+        )
+        # Someone who is typing in another program keeps their keyboard.
+        away = not self._window.isActiveWindow()
+        dialog.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, away)
+        self.refresh()
+        await finished(dialog)
+        self.dialog = None
+        if self._acting:
+            await self._acting
+        outcome = dialog.outcome
+        dialog.deleteLater()
+        if tools_to_offer and outcome != "dismissed":
+            await self._after_offer(taken=outcome == "again")
+        if self._rules_changed:
+            await self._settle()
+        return outcome
+
+    def dismiss(self) -> None:
+        self._dismissed = True
+        if self.dialog:
+            self.dialog.leave("dismissed")
+
+    def refresh(self) -> None:
+        if self.dialog is None:
+            return
+        if waiting := self._still_waiting():
+            calls = len(self._queue.approvals_of(self.session_id))
+            self.dialog.show_others(len(self._queue.all()) - len(waiting), calls)
+        else:
+            self.dialog.leave("done")
+
+    def _still_waiting(self) -> list[Waiting]:
+        return list(filter(self._queue.holds, self._group))
+
+    def _load(self) -> tuple[list[Presentation], int]:
+        session = self._session = journal.load(self._folder, rows=False)
+        self._is_foreign = origin.is_foreign(session)
+        digest = source.digest(session.agent)
+        shown = [present(each.question, digest) for each in self._group]
+        tools = sum(tool.trait != "internal" for tool in session.tools.values())
+        if self._group[0].question.kind == "approval" and tools > 1 and not self._is_foreign:
+            with contextlib.suppress(MihariError):  # The question itself says what is wrong.
+                return shown, 0 if remembered.load(session.agent.spec).sheet_offered else tools
+        return shown, 0
+
+    def _act(self, dialog: QuestionDialog, work: Coroutine[Any, Any, bool | None]) -> None:
+        """On a failure the dialog stays, with what was typed in it."""
+
+        async def attempt() -> None:
+            try:
+                if await work is not False:
+                    dialog.leave("done")
+            except MihariError as error:
+                if not dialog.isVisible():
+                    raise
+                dialog.show_problem(str(error))
+            finally:
+                dialog.set_busy(False)
+
+        dialog.set_busy(True)
+        self._acting = background.spawn(self._window, attempt())
+
+    async def _answer(self, dialog: QuestionDialog, reply: Reply) -> bool:
+        waiting = self._still_waiting()
+        would_start = any(not each.session.live for each in self._queue.of(self.session_id))
+        if self._is_foreign and would_start and not await confirm_foreign(dialog, self._session):
+            return False
+        for each in waiting:
+            attended = None if each.session.batch else True
+            await background.call(
+                control.answer, self._folder, each.question.id, reply, attended=attended
+            )
+        self._rules_changed = reply.always
+        return True
+
+    async def _after_offer(self, *, taken: bool) -> None:
+        from mihari.ui.rules.tool_sheet import ToolSheet
+
+        await background.call(remembered.change, self._session.agent.spec, sheet_offered=True)
+        if taken:
+            self._rules_changed = bool(await finished(ToolSheet(self._window, self._session)))
+
+    async def _settle(self) -> None:
+        """Waits a little, so that questions which the rule covers don't flash by."""
+        work = background.run(self._window, settling.settle, self._store, self._session.agent.spec)
+        await asyncio.wait([work], timeout=_SETTLING_SECONDS)

@@ -1,0 +1,64 @@
+"""The questions of all sessions, as one queue."""
+
+from dataclasses import dataclass
+
+from mihari.session.display import one_line
+from mihari.session.presentation.question import asker
+from mihari.session.question import Question
+from mihari.session.summary import Summary
+from mihari.ui.watcher import SessionWatcher
+
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Waiting:
+    session: Summary
+    question: Question
+    since: float
+
+    @property
+    def key(self) -> Key:
+        return self.session.id, self.question.id
+
+    @property
+    def who(self) -> str:
+        about = one_line(self.session.title or self.session.prompt, 60)
+        names = [one_line(asker(self.session.name, self.question), 120), about, self.session.id]
+        return " · ".join(filter(None, names))
+
+
+class Queue:
+    def __init__(self, watcher: SessionWatcher) -> None:
+        self._watcher = watcher
+        self._by_session: dict[str, list[Waiting]] = {}
+        self.put_off: set[Key] = set()
+        self.update(list(watcher.summaries))
+
+    def update(self, session_ids: list[str]) -> bool:
+        """Whether any of these sessions has, or had, a question."""
+        matters = False
+        for id in session_ids:
+            before = {each.key: each.since for each in self._by_session.pop(id, [])}
+            if (session := self._watcher.summaries.get(id)) and session.questions:
+                self._by_session[id] = [
+                    Waiting(session, question, before.get((id, question.id), session.updated))
+                    for question in session.questions
+                ]
+            self.put_off -= before.keys() - {each.key for each in self.of(id)}
+            matters |= bool(before or self.of(id))
+        return matters
+
+    def of(self, session_id: str) -> list[Waiting]:
+        return self._by_session.get(session_id, [])
+
+    def holds(self, waiting: Waiting) -> bool:
+        return any(each.key == waiting.key for each in self.of(waiting.session.id))
+
+    def approvals_of(self, session_id: str) -> list[Waiting]:
+        return [each for each in self.of(session_id) if each.question.kind == "approval"]
+
+    def all(self) -> list[Waiting]:
+        """Oldest first."""
+        everything = (each for group in self._by_session.values() for each in group)
+        return sorted(everything, key=lambda each: each.since)

@@ -1,0 +1,178 @@
+"""The page that lists, adds, edits and revokes rules."""
+
+from collections.abc import Coroutine
+from pathlib import PurePath
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QWidget
+from shiboken6 import isValid
+
+from mihari.agents import remembered
+from mihari.session import journal
+from mihari.session.display import one_line
+from mihari.session.presentation.parts import single_line
+from mihari.ui import background, theme
+from mihari.ui.icons import icon
+from mihari.ui.messages import finished
+from mihari.ui.parts import STRETCH, button, icon_button, row
+from mihari.ui.plain import Label
+from mihari.ui.questions.cards import framed
+from mihari.ui.questions.frame import FramedDialog
+from mihari.ui.questions.paged_text import text_view
+from mihari.ui.questions.segments import Segments
+from mihari.ui.questions.text_block import TextBlock
+from mihari.ui.rules.holders import AgentRules, Holder, Rules, SessionRules
+from mihari.ui.rules.rule_box import RuleBox, action_titles
+from mihari.ui.rules.tool_sheet import ToolSheet
+from mihari.ui.watcher import SessionWatcher
+from mihari.words import MihariError, tr
+
+_TONES = {"deny": "danger", "ask": "warning", "allow": "ok"}
+
+
+class RulesDialog(FramedDialog):
+    def __init__(self, parent: QWidget, watcher: SessionWatcher) -> None:
+        hint = tr("The strictest rule that matches wins. With none, Mihari asks.")
+        super().__init__(parent, "shield", tr("Rules"), hint)
+        self._window, self._watcher = parent.window(), watcher
+        self._holders: list[Holder] = []
+        self._replacing: Rules = {}
+        self.holder_box = QComboBox(minimumContentsLength=30)
+        self.holder_box.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.holder_box.setAccessibleName(tr("Agent or session"))
+        self.head.addWidget(self.holder_box, alignment=Qt.AlignmentFlag.AlignTop)
+        self.action, self.rule = Segments(action_titles()), RuleBox()
+        self.rule.submitted.connect(self._save)
+        self._add = button(tr("Add"), self._save, kind="primary")
+        self._cancel = button(tr("Cancel"), self._stop_editing)
+        self._form = QWidget()
+        self._form.setLayout(row(self.action, self.rule, self._cancel, self._add))
+        self._sheet = button(tr("All tools…"), lambda: self._do(self._open_sheet()), sign="sliders")
+        self.foot.addWidget(self._form)
+        self.foot.addLayout(row(self._sheet, STRETCH, button(tr("Close"), self.reject)))
+        self.resize(820, 540)
+        self._list_holders()
+        self.holder_box.currentIndexChanged.connect(self._choose_holder)
+        self._choose_holder()
+
+    @property
+    def _holder(self) -> Holder:
+        return self._holders[self.holder_box.currentIndex()]
+
+    def _list_holders(self) -> None:
+        store = self._watcher.store
+        sessions = sorted(self._watcher.summaries.values(), key=lambda each: -each.updated)
+        names = {each.agent: each.name for each in sessions if each.agent}
+        try:
+            saved = [
+                each.agent for each in remembered.load_all() if each.allow + each.ask + each.deny
+            ]
+        except MihariError as error:
+            saved = []
+            self.show_problem(str(error))
+        for spec in dict.fromkeys([*saved, *names]):
+            name = one_line(names.get(spec) or PurePath(spec).name, 60)
+            self._holders.append(AgentRules(store, spec))
+            self.holder_box.addItem(icon("file", "muted"), tr("Agent: {name}", name=name))
+        for each in sessions:
+            if each.live or each.questions:
+                name = f"{one_line(each.title or each.prompt or each.name, 40)} · {each.id}"
+                self._holders.append(SessionRules(store, each.id))
+                self.holder_box.addItem(icon("running", "muted"), tr("Session: {name}", name=name))
+
+    def _choose_holder(self) -> None:
+        self._stop_editing()
+        self.holder_box.setVisible(bool(self._holders))
+        self._form.setEnabled(bool(self._holders))
+        self._sheet.setEnabled(bool(self._holders and self._session_with_tools()))
+        if self._holders:
+            self.body.fill([])
+            self._do(self._show_rules())
+        else:
+            text = tr("No rules yet. Run an agent, and what you choose to remember is listed here.")
+            self.body.fill([Label(text, tone="muted", wrap=True)])
+
+    async def _show_rules(self) -> None:
+        holder = self._holder
+        rules = await background.call(holder.read)
+        if not isValid(self) or holder != self._holder:
+            return
+        about = tr("For this session alone. Its agent's remembered rules apply as well.")
+        if isinstance(holder, AgentRules):
+            about = tr("For every session of {agent}", agent=one_line(holder.spec, 1000))
+        lines = [self._line(action, rule) for action in _TONES for rule in getattr(rules, action)]
+        nothing = framed(Label(tr("No rules yet."), tone="muted"))
+        self.body.fill([TextBlock(about, color="muted"), *(lines or [nothing])])
+
+    def _line(self, action: str, rule: str) -> QWidget:
+        name = Label(action_titles()[action], tone=_TONES[action], kind="heading")
+        name.setMinimumWidth(56)
+        text = text_view(single_line(rule), theme.mono_font())
+        edit = icon_button("edit", tr("Edit"), lambda: self._edit(action, rule))
+        revoke = icon_button(
+            "trash", tr("Revoke"), lambda: self._do(self._change({}, {action: [rule]}))
+        )
+        line = row(name, text, edit, revoke, spacing=4)
+        line.setAlignment(text, Qt.AlignmentFlag.AlignVCenter)
+        card = framed(line)
+        card.setAccessibleName(rule)
+        return card
+
+    def _edit(self, action: str, rule: str) -> None:
+        self._replacing = {action: [rule]}
+        self.action.choose(action)
+        self.rule.show_rule(rule)
+        self.rule.setFocus()
+        self._add.setText(tr("Save"))
+        self._cancel.show()
+
+    def _stop_editing(self) -> None:
+        self._replacing = {}
+        self.rule.show_rule("")
+        self._add.setText(tr("Add"))
+        self._cancel.hide()
+
+    def _save(self) -> None:
+        async def save() -> None:
+            await self._change({self.action.value: [self.rule.rule().text]}, self._replacing)
+            if isValid(self):
+                self._stop_editing()
+
+        self._do(save())
+
+    async def _change(self, add: Rules, revoke: Rules) -> None:
+        self.show_problem("")
+        holder = self._holder
+        await background.call(holder.change, add, revoke)
+        await self._take_effect(holder)
+
+    async def _take_effect(self, holder: Holder) -> None:
+        background.run(self._window, holder.settle)
+        if isValid(self):
+            await self._show_rules()
+
+    def _session_with_tools(self) -> str | None:
+        """The agent's latest session that got as far as the model."""
+        spec = self._holder.spec if isinstance(self._holder, AgentRules) else None
+        known = [s for s in self._watcher.summaries.values() if s.agent == spec and s.iterations]
+        return max(known, key=lambda each: each.created).id if known else None
+
+    async def _open_sheet(self) -> None:
+        holder, folder = self._holder, self._watcher.folder(self._session_with_tools() or "")
+        session = await background.call(journal.load, folder, rows=False)
+        if isValid(self) and await finished(ToolSheet(self, session)):
+            await self._take_effect(holder)
+
+    def _do(self, work: Coroutine[Any, Any, None]) -> None:
+        async def attempt() -> None:
+            try:
+                await work
+            except MihariError as error:
+                if not isValid(self):
+                    raise
+                self.show_problem(str(error))
+
+        background.spawn(self._window, attempt())

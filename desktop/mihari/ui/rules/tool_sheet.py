@@ -1,0 +1,63 @@
+"""All of an agent's tools, to allow, ask about or deny at one go."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from mihari.agents import remembered
+from mihari.guard.rules import suggest_rule
+from mihari.session.display import one_line
+from mihari.session.records import ToolInfo
+from mihari.session.state import Session
+from mihari.ui import theme
+from mihari.ui.parts import STRETCH, button, column, row
+from mihari.ui.plain import tooltip
+from mihari.ui.questions.cards import framed
+from mihari.ui.questions.frame import FramedDialog
+from mihari.ui.questions.segments import Segments
+from mihari.ui.questions.text_block import TextBlock
+from mihari.ui.rules.rule_box import action_titles
+from mihari.words import MihariError, tr
+
+
+class ToolSheet(FramedDialog):
+    """Accepted once the choices are saved. To ask takes no rule, so that none is made."""
+
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        self._spec = session.agent.spec
+        known = remembered.load(self._spec)
+        heading = tr("The tools of {agent}", agent=one_line(session.agent.name, 80))
+        hint = tr("Remembered for this agent. An allowed tool runs with any arguments, unasked.")
+        super().__init__(parent, "sliders", heading, hint)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._before: dict[str, str] = {}
+        self.choices: dict[str, Segments] = {}
+        tools = [tool for tool in session.tools.values() if tool.trait != "internal"]
+        self.body.fill([self._card(tool, known) for tool in tools])
+        save = button(tr("Save"), self._save, kind="primary")
+        self.foot.addLayout(row(STRETCH, button(tr("Cancel"), self.reject), save))
+        self.fit()
+        self.body.setFocus()
+
+    def _card(self, tool: ToolInfo, known: remembered.Remembered) -> QWidget:
+        rule = suggest_rule(tool.name, None)
+        action = next((a for a in ("deny", "ask", "allow") if rule in getattr(known, a)), "ask")
+        self._before[rule] = action
+        choice = self.choices[rule] = Segments(action_titles(), action)
+        choice.setAccessibleName(one_line(tool.name))
+        font = theme.mono_font()
+        font.setBold(True)
+        about = TextBlock(one_line(tool.description, 240) or tr("No description."), color="muted")
+        about.setToolTip(tooltip(tool.description))
+        texts = column(TextBlock(one_line(tool.name), font), about, spacing=3)
+        return framed(row(texts, choice, spacing=16))
+
+    def _save(self) -> None:
+        now = {rule: choice.value for rule, choice in self.choices.items()}
+        changed = [rule for rule in now if now[rule] != self._before[rule]]
+        add = {to: [rule for rule in changed if now[rule] == to] for to in ("allow", "deny")}
+        try:
+            remembered.change(self._spec, add=add, revoke=dict.fromkeys(action_titles(), changed))
+        except (MihariError, OSError) as error:
+            self.show_problem(str(error))
+        else:
+            self.accept()
