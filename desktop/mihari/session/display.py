@@ -38,10 +38,8 @@ def brief_args(args: Any, most: int = 200) -> str:
     """Arguments on one line, as in `id="1042" all=true`."""
     if not isinstance(args, dict):
         return one_line(as_text(args), most)
-    pairs = (
-        f"{name}={json.dumps(value[:most] if isinstance(value, str) else value, ensure_ascii=False)}"
-        for name, value in args.items()
-    )
+    cut = {name: value[:most] if isinstance(value, str) else value for name, value in args.items()}
+    pairs = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in cut.items())
     return one_line(" ".join(pairs), most)
 
 

@@ -102,7 +102,9 @@ def _model_started(session: Session, record: r.ModelStarted) -> None:
     if record.parent is None:
         session.unheard.clear()
     session.prompt_delivered = True
-    session.turns[record.id] = Turn(record, session.depth_in(record.parent), task.iterations)
+    session.turns[record.id] = Turn(
+        record, session.depth_in(record.parent, record.agent), task.iterations
+    )
     calls.use_answers(session, None)
 
 

@@ -20,7 +20,7 @@ def requested(session: Session, record: r.CallRequested) -> None:
         agent=record.agent,
         parent=record.parent,
         owner=record.owner,
-        depth=session.depth_in(record.parent),
+        depth=session.depth_in(record.parent, record.agent),
         iteration=session.task_for(record.task).iterations,
         at=record.at,
         cost_so_far=session.known_cost,

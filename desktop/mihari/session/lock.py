@@ -47,6 +47,12 @@ def is_held(folder: Path) -> bool:
     return False
 
 
+def held_in(root: Path) -> list[Path]:
+    """The sessions that are running."""
+    folders = (root / path.name for path in locks_folder(root).glob("*"))
+    return [folder for folder in folders if is_held(folder)]
+
+
 class BusyError(Exception):
     """Another process holds the lock."""
 

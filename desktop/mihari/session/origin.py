@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import shlex
 
 from mihari import places
 from mihari.session.state import Session
+from mihari.words import MihariError
 
 
 def own() -> str:
@@ -21,3 +23,17 @@ def own() -> str:
 
 def is_foreign(session: Session) -> bool:
     return session.header is None or session.header.origin != own()
+
+
+def refuse_foreign(session: Session) -> None:
+    """Going on with a session runs whatever its journal names, under the rules that it holds."""
+    if session.header and is_foreign(session):
+        agent = session.agent
+        raise MihariError(
+            "Someone else made session {id}. Going on would run {command} in {folder}, allowing: "
+            "{rules}. If you trust that: mihari resume {id} --foreign",
+            id=session.id,
+            command=shlex.join([agent.python, *agent.sources, *agent.args]),
+            folder=agent.folder,
+            rules=", ".join(session.options.allow) or "-",
+        )

@@ -196,8 +196,9 @@ class Session:
     def task_for(self, task_id: str) -> Task:
         return self.tasks.get(task_id, self.task)
 
-    def depth_in(self, parent: str | None) -> int:
-        return self.calls[parent].depth + 1 if parent in self.calls else 0
+    def depth_in(self, parent: str | None, agent: str) -> int:
+        """A node of a Swarm or a Graph is nested, though it runs inside no call."""
+        return self.calls[parent].depth + 1 if parent in self.calls else int(bool(agent))
 
     @property
     def questions(self) -> list[Question]:

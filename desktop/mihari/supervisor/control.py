@@ -16,6 +16,7 @@ from mihari.session import lock, summary
 from mihari.session import records as r
 from mihari.session.options import Choices
 from mihari.session.question import Reply
+from mihari.session.store import Store
 from mihari.session.writer import Writer
 from mihari.supervisor import channel, commands
 from mihari.supervisor.commands import Command, Receipt, Request
@@ -88,6 +89,19 @@ def stop(folder: Path, *, now: bool = False) -> None:
     for _ in range(2):
         _deliver(folder, commands.Stop(now), withdraw)
         _await_free(folder)
+
+
+def stop_all(store: Store, *, now: bool = False) -> list[Path]:
+    """Stop every session that runs or waits, the running ones first. Returns their folders."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    running = lock.held_in(store.root)
+    with ThreadPoolExecutor(64) as together:
+        list(together.map(lambda folder: stop(folder, now=now), running))
+    parked = [store.root / each.id for each in store.summaries() if each.questions]
+    for folder in parked:
+        stop(folder)
+    return running + parked
 
 
 def pause(folder: Path, on: bool) -> None:

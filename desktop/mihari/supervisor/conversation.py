@@ -112,7 +112,7 @@ class Conversation:
         if self._failure:
             problem = problems.explain(self._failure, session.agent)
             return r.RunEnded("failed", "error", problem=problem)
-        if not (self.finished or (session.script and exit_status == 0)):
+        if not (exit_status == 0 if session.script else self.finished):
             problem = problems.explain_exit(exit_status, self._last_errors)
             chose_to = session.script and 0 < exit_status <= 128
             return r.RunEnded("failed", "error" if chose_to else "crash", problem=problem)

@@ -65,12 +65,14 @@ def start_message(writer: Writer, launch: Launch, past: Past) -> dict[str, Any]:
         "attribute": agent.attribute,
         "build": launch.build,
         "script": agent.script,
+        "grace": session.options.grace,
         "args": [arg.replace("{prompt}", prompt or "") for arg in agent.args],
         "prompt": prompt,
         "task": session.task.id,
         "task_text": session.last_prompt,
         "held": [asking.question.key for asking in session.askings.values()],
         "histories": {owner: _history(history) for owner, history in past.histories.items()},
+        "unreported": to_model.UNKNOWN if session.damaged else to_model.CANCELLED,
         "path_names": sorted(arguments.PATH_NAMES),
     }
 
@@ -88,6 +90,7 @@ def _call(call: Call) -> dict[str, Any]:
         "tool": call.tool,
         "args": call.args,
         "outcome": call.outcome,
+        "started": call.has_started,
         "result": call.result if call.end else to_model.result_of_unfinished(call),
         "native": call.end.native if call.end else None,
         "refusal": to_model.refusal(denials[-1].note) if denials else None,

@@ -27,6 +27,7 @@ from mihari.words import MihariError, say
 _QUIET_BEFORE_PARKING = 0.1
 """Parallel calls reach the gate a moment apart, and each should be heard first."""
 
+Hook = Callable[[], None]
 _Order = tuple[Command, "Future[Receipt]"]
 
 
@@ -50,7 +51,9 @@ class Run:
             raise already_running(folder) from None
         self.session = self.writer.session
 
-    def run(self, on_started: Callable[[], None] = lambda: None) -> None:
+    def run(self, on_started: Hook = lambda: None, on_idle: Hook = lambda: None) -> None:
+        """`on_idle` is called whenever all that there was to do has been done."""
+        self._on_idle = on_idle
         with self.writer, channel.serving(self.writer.folder, self.submit):
             try:
                 opening.record_opening(self.writer, self._request)
@@ -119,6 +122,7 @@ class Run:
 
     def _next_event(self) -> Event | _Order | None:
         """None when it is time to look at the clock."""
+        self._on_idle()
         waits = [60.0]
         if not self.ending and (left := budgets.time_left(self.session, time.time())) is not None:
             waits.append(left)

@@ -1,0 +1,3 @@
+from mihari.cli import main
+
+main()

@@ -1,0 +1,88 @@
+"""Sessions as JSON, and text that can't drive the terminal."""
+
+import contextlib
+import sys
+from typing import Any
+
+import click
+import msgspec
+
+from mihari.session import display
+from mihari.session.question import Question
+from mihari.session.state import Call, Session
+from mihari.session.store import Store
+from mihari.session.summary import Summary, summarize
+
+
+def chosen_store() -> Store:
+    return Store(click.get_current_context().obj)
+
+
+def write(text: str, *, err: bool = False, nl: bool = True, **style: Any) -> None:
+    """A reader that has gone away must not end a run."""
+    shown = display.visible(text.replace("\r\n", "\n"))
+    with contextlib.suppress(OSError):
+        click.echo(click.style(shown, **style) if style else shown, err=err, nl=nl)
+
+
+def print_json(value: Any) -> None:
+    with contextlib.suppress(BrokenPipeError):
+        sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+        sys.stdout.flush()
+
+
+def summary_json(summary: Summary) -> dict[str, Any]:
+    problem = summary.problem
+    return {
+        "id": summary.id,
+        "agent": summary.agent,
+        "title": summary.title or None,
+        "prompt": summary.prompt,
+        "status": summary.status,
+        "reason": summary.reason,
+        "answer": summary.answer,
+        "iterations": summary.iterations,
+        "tokens": summary.tokens,
+        "cost": summary.cost,
+        "questions": [_question_json(question) for question in summary.questions],
+        "why": str(summary.why) if summary.why else None,
+        "error": " ".join(map(str, filter(None, [problem.cause, problem.advice])))
+        if problem
+        else None,
+        "unsupervised": summary.unsupervised,
+        "damaged": summary.damaged,
+        "created": summary.created,
+    }
+
+
+def session_json(session: Session) -> dict[str, Any]:
+    calls = [_call_json(row) for row in session.rows or [] if isinstance(row, Call)]
+    return summary_json(summarize(session)) | {"calls": calls}
+
+
+def _question_json(question: Question) -> dict[str, Any]:
+    return {
+        "id": question.id,
+        "kind": question.kind,
+        "tool": question.tool,
+        "args": question.args,
+        "text": str(question.text),
+        "agent": question.agent or None,
+        "name": question.name,
+        "choices": question.choices,
+    }
+
+
+def _call_json(call: Call) -> dict[str, Any]:
+    return {
+        "tool": call.tool,
+        "args": call.args,
+        "outcome": call.outcome,
+        "result": call.result if call.end or call.result else None,
+        "repeat": call.repeat,
+        "agent": call.agent or None,
+        "by": str(call.by) if call.by else None,
+        "original_args": call.original_args,
+        "iteration": call.iteration,
+        "seconds": round(call.seconds, 3),
+    }

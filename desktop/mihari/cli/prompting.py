@@ -1,0 +1,114 @@
+"""Putting questions on the terminal. The window or `mihari answer` may get there first."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+from mihari.cli.output import write
+from mihari.cli.question_text import question_lines
+from mihari.guard import replies
+from mihari.session.question import Question, Reply
+from mihari.session.state import Session
+from mihari.supervisor.commands import Answer, Command, Receipt
+from mihari.words import tr
+
+
+def has_terminal() -> bool:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):  # A background job that read from it would be frozen.
+            return os.tcgetpgrp(0) == os.getpgrp()
+    return True
+
+
+class Prompter:
+    """`refresh` runs on the supervisor's thread; lines are read on another."""
+
+    def __init__(
+        self, session: Session, submit: Callable[[Command], Receipt], *, interactive: bool
+    ) -> None:
+        self._session = session
+        self._submit = submit
+        self._interactive = interactive
+        self._announced: set[str] = set()
+        self._shown: Question | None = None
+        if interactive:
+            threading.Thread(target=self._read_lines, daemon=True).start()
+
+    def refresh(self) -> None:
+        waiting = self._session.questions if self._session.live else []
+        if not self._interactive:
+            for question in waiting:
+                if question.id not in self._announced:
+                    self._announced.add(question.id)
+                    self._announce(question)
+        elif self._shown not in waiting:
+            self._shown = None
+            if waiting:
+                write("\n" + question_lines(waiting[0], self._session.agent), err=True)
+                _discard_typing()
+                self._shown = waiting[0]
+                _show_keys(waiting[0])
+
+    def _announce(self, question: Question) -> None:
+        write(question_lines(question, self._session.agent), err=True)
+        if not (self._session.run and self._session.run.park):
+            command = f"mihari answer {self._session.id} allow|deny|TEXT --question {question.id}"
+            write(tr("Waiting for the window, or for: {command}", command=command), err=True)
+
+    def _read_lines(self) -> None:
+        # Not sys.stdin: at exit, Python would wait for the lock that this thread holds on it.
+        with contextlib.suppress(OSError), open(0, "rb", buffering=0, closefd=False) as keys:
+            for line in keys:
+                text = line.decode(sys.stdin.encoding, "replace").rstrip("\r\n")
+                if question := self._shown:
+                    self._answer(question, text)
+                elif text.strip():
+                    write(tr("No question is waiting, so that was not sent."), err=True)
+
+    def _answer(self, question: Question, text: str) -> None:
+        reply = _reply_to(question, text)
+        error = self._submit(Answer(question.id, reply)).error if reply else None
+        if error:
+            write(str(error), err=True, fg="red")
+        if (error or not reply) and self._shown is question:
+            _show_keys(question)
+
+
+def _reply_to(question: Question, text: str) -> Reply | None:
+    """None for what is no answer: a stray Enter or a slip decides nothing."""
+    if question.kind == "input":
+        return Reply("text", text)
+    if question.free_text:
+        return Reply("text", text) if text.strip() else None
+    word, _, reason = text.strip().partition(" ")
+    verdict = replies.verdict_of(word)
+    if verdict == "allow" and not reason:
+        return Reply("allow", trust=replies.means_trust(word))
+    if verdict == "deny":
+        return Reply("deny", reason)
+    return Reply("text", text) if question.kind == "interrupt" and word else None
+
+
+def _show_keys(question: Question) -> None:
+    if question.kind == "input" or question.free_text:
+        keys = ""
+    elif question.kind == "limit":
+        keys = tr("[y] {count} more  [n] wrap up  [Ctrl-C] stop", count=question.more)
+    elif question.kind == "approval":
+        keys = tr("[y] approve  [t] trust for this session  [n REASON] deny  [Ctrl-C] stop")
+    else:
+        keys = tr("[y] approve  [t] trust for this session  [n REASON] deny, or type an answer")
+    write(f"{keys} > ".lstrip(), err=True, nl=False, bold=True)
+
+
+def _discard_typing() -> None:
+    """What was typed before the question appeared is not its answer."""
+    if sys.platform != "win32":
+        import termios
+
+        with contextlib.suppress(termios.error):
+            termios.tcflush(0, termios.TCIFLUSH)

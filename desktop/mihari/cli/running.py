@@ -1,0 +1,147 @@
+"""`run` and `resume`: this process is the supervisor."""
+
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from mihari.cli import BAD_INPUT, lines
+from mihari.cli.options import choice_options, json_option, python_option
+from mihari.cli.output import chosen_store, print_json, session_json, write
+from mihari.cli.progress import Progress
+from mihari.cli.prompting import Prompter, has_terminal
+from mihari.session import fold, journal, origin
+from mihari.session import records as r
+from mihari.session.options import Choices
+from mihari.session.state import Session
+from mihari.supervisor import prepare
+from mihari.supervisor.commands import Request
+from mihari.supervisor.run import Run
+from mihari.words import tr
+
+_EXIT_STATUS = {"done": 0, "failed": 1, "halted": 3, "stopped": 4, "waiting": 5}
+
+_no_wait = click.option("--no-wait", is_flag=True, help="At a question, park the session and exit.")
+
+
+class _WithAgentArguments(click.Command):
+    """What follows `--` is the agent's, even where no prompt stands before it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta["agent_args"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- ARGS]"]
+
+
+@click.command(cls=_WithAgentArguments)
+@click.argument("agent")
+@click.argument("prompt", required=False)
+@choice_options
+@python_option
+@_no_wait
+@json_option
+def run(
+    agent: str,
+    prompt: str | None,
+    choices: Choices,
+    python: str | None,
+    no_wait: bool,
+    as_json: bool,
+) -> None:
+    """Supervise a new session here, until it ends.
+
+    AGENT is script.py, file.py:NAME, file.toml, a saved name, or a demo such as demo:lookup.
+    """
+    request = prepare.new_session(
+        chosen_store(),
+        agent,
+        prompt,
+        args=click.get_current_context().meta["agent_args"],
+        choices=choices,
+        python=python,
+        folder=Path.cwd(),
+        attended=has_terminal(),
+        park=no_wait,
+    )
+    _supervise(request, as_json)
+
+
+@click.command()
+@click.argument("id")
+@click.argument("prompt", required=False)
+@choice_options
+@python_option
+@_no_wait
+@click.option("--foreign", is_flag=True, help="Go on even if someone else made the session.")
+@json_option
+def resume(
+    id: str,
+    prompt: str | None,
+    choices: Choices,
+    python: str | None,
+    no_wait: bool,
+    foreign: bool,
+    as_json: bool,
+) -> None:
+    """Go on with a session. A script runs again from its top."""
+    folder = chosen_store().find(id)
+    session = journal.load(folder, rows=False)
+    if not foreign:
+        origin.refuse_foreign(session)
+    if session.status == "done" and prompt is None and not session.script:
+        write(tr("This session is done. Give a prompt to go on with it."), err=True)
+        _conclude(folder, session, as_json)
+    request = Request(
+        folder=str(folder),
+        prompt=prompt,
+        choices=choices,
+        python=python,
+        attended=has_terminal(),
+        park=no_wait,
+    )
+    _supervise(request, as_json)
+
+
+def _supervise(request: Request, as_json: bool) -> NoReturn:
+    run = Run(request)
+    session = run.session
+    progress = Progress(session, keep_stdout_clean=as_json)
+    prompter = Prompter(session, run.submit, interactive=has_terminal() and not request.park)
+
+    def show(record: r.Record) -> None:
+        progress.hear(record)
+        if isinstance(record, r.RunStarted):
+            write(f"{session.agent.name} · {session.id}", err=True, bold=True)
+            if session.script and session.runs > 1:
+                write(tr("The script starts again from its top."), err=True)
+
+    run.writer.on_record = show
+    run.run(on_idle=prompter.refresh)
+    if session.live and run.ending:  # The disk took no more.
+        fold.apply(session, run.ending)
+        progress.hear(run.ending)
+    _conclude(run.writer.folder, session, as_json)
+
+
+def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:
+    is_own_output = session.script and not session.agent.attribute
+    if as_json:
+        print_json(session_json(journal.load(folder)))
+    elif session.answer and not is_own_output and (session.script or not _on_one_screen()):
+        write(session.answer)
+    write(lines.status_line(session), err=True, bold=True)
+    for step in lines.next_steps(session):
+        write(f"  {step}", err=True)
+    ending = session.ending
+    if ending and ending.problem and ending.reason == "error":
+        sys.exit(BAD_INPUT if ending.problem.kind == "input" else _EXIT_STATUS["failed"])
+    sys.exit(_EXIT_STATUS[session.status])
+
+
+def _on_one_screen() -> bool:
+    """Then the answer has just been seen, as it streamed."""
+    return sys.stdout.isatty() and sys.stderr.isatty()

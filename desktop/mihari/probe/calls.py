@@ -1,0 +1,146 @@
+"""A tool call in any framework: reporting it, asking whether it may run, and ending it."""
+
+import base64
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, InvalidStateError
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import scope
+from .wire import Message, to_json, wire
+
+LARGEST_RESULT = 32_000_000
+TOO_LARGE = "The tool ran, but its result is larger than the limit of 32 MB, and was dropped."
+
+
+@dataclass(eq=False)
+class Call:
+    key: str
+    task: str
+    agent: str = ""
+    parent: "Call | None" = None
+    owner: str | None = None
+    """Set if the call can be taken up again after a restart."""
+    id: str = field(default_factory=wire.new_id)
+    tool: str = ""
+    args: Any = None
+    description: str = ""
+    schema: Any = None
+    trait: str = ""
+    running: bool = False
+    by_person: bool = False
+    """A person saw this very call, and approved it."""
+    refusal: str | None = None
+    """For the model, if a person said no to the agent's own question about the call."""
+    note: str | None = None
+    _reported: str = ""
+
+    def report(self) -> None:
+        """Let the supervisor know the call as it stands now."""
+        if (now := to_json([self.tool, self.args])) != self._reported:
+            wire.tell(
+                "call_requested",
+                id=self.id,
+                task=self.task,
+                tool=self.tool,
+                args=self.args,
+                key=self.key,
+                agent=self.agent,
+                parent=self.parent and self.parent.id,
+                owner=self.owner,
+            )
+            self._reported = now
+
+    def details(self) -> Message:
+        """What any question about the call shows beside its arguments."""
+        self.report()
+        paths = resolved_paths(self.args)
+        return {
+            "call": self.id,
+            "paths": paths,
+            "folder": os.getcwd(),
+            "description": self.description,
+        }
+
+    def permission(self) -> "Future[str | None]":
+        """None if `args`, perhaps edited by then, may run; else the refusal for the model."""
+        verdict: Future[str | None] = Future()
+        self.args = _copied(self.args)  # What runs is what was shown, whatever else changes.
+
+        def ask() -> None:
+            fields = {
+                "schema": self.schema,
+                "trait": self.trait,
+                "parkable": self.owner is not None,
+            }
+            wire.ask("gate", **self.details(), **fields).add_done_callback(hear)
+
+        def hear(asked: "Future[Message]") -> None:
+            with contextlib.suppress(InvalidStateError):
+                try:
+                    reply = asked.result()
+                    if "edit" in reply:
+                        self.args = reply["edit"]
+                        ask()
+                    else:
+                        self.note, self.by_person = reply.get("note"), reply.get("by_person", False)
+                        verdict.set_result(None if reply["run"] else reply["message"])
+                except BaseException as error:
+                    verdict.set_exception(error)
+
+        ask()
+        return verdict
+
+    @contextlib.contextmanager
+    def in_progress(self) -> Iterator[None]:
+        wire.check()
+        self.running = True
+        scope.running_calls[self.id] = self
+        outer = scope.enter(scope.Scope(self.task, self))
+        try:
+            yield
+        finally:
+            scope.enter(outer)
+            del scope.running_calls[self.id]
+            self.running = False
+
+    def suspend(self) -> None:
+        wire.tell("call_suspended", id=self.id)
+
+    def end(
+        self,
+        outcome: str,
+        text: str,
+        native: Any = None,
+        images: Sequence[tuple[str, bytes]] = (),
+    ) -> None:
+        if wire.stopped and outcome != "ok":
+            return  # Stop made it fail, so what it did is unknown.
+        self.report()
+        pictures = [
+            {"format": kind, "data": base64.b64encode(data).decode()} for kind, data in images
+        ]
+        wire.tell(
+            "call_done", id=self.id, outcome=outcome, result=text, native=native, images=pictures
+        )
+
+
+def resolved_paths(args: Any) -> dict[str, list[str]]:
+    """Each path argument, with `~`, `..` and links resolved as the tool would meet them."""
+    if not isinstance(args, dict):
+        return {}
+    paths = {}
+    for name in wire.start["path_names"]:
+        if (value := args.get(name)) is not None:
+            with contextlib.suppress(TypeError, ValueError, OSError):  # Unresolved, it is doubted.
+                items = value if isinstance(value, list) else [value]
+                paths[name] = [os.path.realpath(os.path.expanduser(item)) for item in items]
+    return paths
+
+
+def _copied(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if type(value) is list else value

@@ -1,0 +1,75 @@
+"""The agent's standard streams: what it prints goes to the session, and `input` asks a person."""
+
+import builtins
+import codecs
+import getpass
+import io
+import os
+import sys
+from typing import Any, NoReturn
+
+from . import people
+from .wire import wire
+
+_CONTEXT_KEPT = 1500
+
+
+class _ToSession(io.RawIOBase):
+    """Sent by the wire, so that it keeps its place among the calls."""
+
+    name = "<stdout>"
+
+    def __init__(self) -> None:
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        self.recent = ""
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1
+
+    def write(self, data: Any) -> int:
+        if wire.forked:
+            return os.write(1, data)
+        piece = bytes(data[: 1 << 16])
+        if text := self._decode(piece):
+            self.recent = (self.recent + text)[-_CONTEXT_KEPT:]
+            wire.tell("output", text=text)
+        return len(piece)
+
+
+_printed = _ToSession()
+
+
+def _input(prompt: object = "", /) -> str:
+    sys.stdout.flush()
+    said, _printed.recent = _printed.recent, ""
+    if not str(prompt).strip():  # The prompt was printed first.
+        said, _, prompt = said.rstrip().rpartition("\n")
+    return people.ask_input(str(prompt), said)
+
+
+class _FromPerson(io.TextIOWrapper):
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        return _input() + "\n"
+
+    def __next__(self) -> str:  # type: ignore[override]
+        return self.readline()
+
+
+def _no_secrets(prompt: str = "", stream: object = None, **_: object) -> NoReturn:
+    raise RuntimeError(
+        "Mihari records every answer, so it never asks for a secret. "
+        "Put it in the environment, or in a .env file beside the agent."
+    )
+
+
+def install() -> None:
+    sys.stdout = io.TextIOWrapper(
+        io.BufferedWriter(_printed), "utf-8", "replace", newline="\n", line_buffering=True
+    )
+    sys.stderr = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+    sys.stdin = _FromPerson(open(0, "rb", closefd=False), "utf-8")  # noqa: SIM115
+    builtins.input = _input
+    getpass.getpass = _no_secrets

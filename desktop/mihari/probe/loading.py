@@ -1,0 +1,95 @@
+"""Running the user's file, as a script or as a module that holds an agent."""
+
+import asyncio
+import inspect
+import sys
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from . import frameworks
+from .report import Refusal, say
+from .wire import wire
+
+
+def run_target() -> None:
+    start = wire.start
+    if start["build"]:
+        _run(import_module(f"{__package__}.strands.build").build_agent(start["build"]))
+        return
+    file = Path(start["file"])
+    sys.argv = [str(file), *start["args"]]
+    sys.path.insert(0, str(file.parent))
+    if start["attribute"]:
+        _run(_named(_execute(file, _module_name(file)), start["attribute"]))
+    else:
+        _execute(file, "__main__")
+
+
+def _module_name(file: Path) -> str:
+    """Inside a package, its full name, so that its relative imports work."""
+    parts, root = [file.stem], file.parent
+    while (root / "__init__.py").exists() and root.name.isidentifier():
+        parts.insert(0, root.name)
+        root = root.parent
+    if root != file.parent:
+        sys.path.insert(1, str(root))
+    name = ".".join(parts)
+    return f"{name}_agent" if name in sys.modules or name in sys.stdlib_module_names else name
+
+
+def _execute(file: Path, name: str) -> ModuleType:
+    # Compiled afresh: a cached .pyc can miss an edit made within the same second.
+    code = compile(file.read_bytes(), str(file), "exec", dont_inherit=True)
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(file)
+    module.__package__ = name.rpartition(".")[0] or None
+    module.__loader__ = SourceFileLoader(name, str(file))
+    exec(code, module.__dict__)
+    return module
+
+
+def _named(module: ModuleType, name: str) -> Any:
+    if not hasattr(module, name):
+        cause = say(
+            "{file} has nothing named {name}.", file=Path(wire.start["file"]).name, name=name
+        )
+        found = [key for key, value in vars(module).items() if frameworks.driver_for(value)]
+        advice = say("Its agents are: {names}", names=", ".join(found)) if found else None
+        raise Refusal(cause, advice, kind="input")
+    return getattr(module, name)
+
+
+def _run(target: Any) -> None:
+    if not frameworks.driver_for(target) and callable(target):
+        if wire.start["script"] or _needs_argument(target):
+            wire.start["script"] = True
+            answer = _awaited(target(wire.start["prompt"]))
+            if answer is not None:
+                wire.tell("result", answer=str(answer).strip())
+            return
+        target = _awaited(target())
+    driver = frameworks.driver_for(target)
+    if driver is None:
+        cause = say(
+            "{name} is not an agent: it gives a {type}.",
+            name=wire.start["attribute"],
+            type=type(target).__name__,
+        )
+        advice = say("Name an agent, a function that returns one, or one from prompt to answer.")
+        raise Refusal(cause, advice, kind="input")
+    wire.tell("result", answer=driver())
+
+
+def _needs_argument(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except TypeError:
+        return True
+    return False
+
+
+def _awaited(value: Any) -> Any:
+    return asyncio.run(value) if inspect.iscoroutine(value) else value

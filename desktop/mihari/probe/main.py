@@ -1,0 +1,65 @@
+"""The life of the agent's process."""
+
+import atexit
+import contextlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import NoReturn
+
+from . import console, frameworks, loading, scope
+from .report import report_failure
+from .wire import Stopped, wire
+
+_TIME_TO_EXIT = 3.0
+_cleaning = threading.Lock()
+
+
+def main() -> None:
+    wire.open()
+    console.install()
+    scope.follow_threads()
+    signal.signal(signal.SIGTERM, _on_sigterm)
+    wire.on_stop.add(lambda: _later(wire.start["grace"] / 2, _clean_up))
+    try:
+        frameworks.watch()
+        loading.run_target()
+    except BaseException as error:
+        if wire.stopped:
+            _leave_stopped()
+        if isinstance(error, SystemExit):
+            raise
+        report_failure(error)
+        sys.exit(1)
+    finally:
+        if not wire.start["script"]:  # A thread that it left behind must not hold the session.
+            _later(_TIME_TO_EXIT, lambda: os._exit(0))
+
+
+def _on_sigterm(*_: object) -> None:
+    if wire.forked:
+        os._exit(128 + signal.SIGTERM)
+    wire.stop()
+    raise Stopped
+
+
+def _later(seconds: float, action: Callable[[], object]) -> None:
+    timer = threading.Timer(seconds, action)
+    timer.daemon = True
+    timer.start()
+
+
+def _clean_up() -> None:
+    """Python itself would first wait for the thread of a tool that may never return."""
+    with _cleaning:
+        atexit._run_exitfuncs()
+
+
+def _leave_stopped() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _clean_up()
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.flush()
+    os._exit(128 + signal.SIGTERM)

@@ -1,0 +1,93 @@
+"""Questions that the agent's own code has for a person."""
+
+import sys
+from concurrent.futures import Future
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+from . import scope
+from .calls import Call
+from .wire import Message, wire
+
+_FRAMES_SEARCHED = 8
+
+
+@dataclass(eq=False)
+class Interruption:
+    """An interrupt that waits for its answer."""
+
+    native: object
+    key: str
+    name: str
+    reason: Any
+    task: str
+    agent: str = ""
+    call: Call | None = None
+    gates: bool = False
+    free_text: bool = False
+
+    def details(self) -> Message:
+        fields = ("name", "reason", "task", "agent", "gates", "free_text")
+        about_call = self.call.details() if self.call else {}
+        return {name: getattr(self, name) for name in fields} | about_call
+
+
+pending: dict[int, list[Interruption]] = {}
+"""By the id of the agent that returned them, until it is invoked again."""
+
+
+def ask_interrupts(
+    interruptions: list[Interruption], *, parkable: bool, restored: bool = False
+) -> list[Any]:
+    """Put them all, then wait for every answer."""
+    asked = [
+        wire.ask(
+            "person",
+            kind="interrupt",
+            key=each.key,
+            restored=restored,
+            parkable=parkable and (each.call is None or each.call.owner is not None),
+            **each.details(),
+        )
+        for each in interruptions
+    ]
+    return [_value(reply, each.call) for reply, each in zip(asked, interruptions, strict=True)]
+
+
+def ask_input(prompt: str, said: str = "") -> str:
+    call = scope.current_call()
+    if about := _interruption_in_hand(guess=call is None):
+        call, details = about.call, about.details()
+    elif call:
+        # Before the call runs, it is a hook that asks.
+        details = call.details() | {"gates": not call.running}
+    else:
+        details = {}
+    reply = wire.ask("person", kind="input", text=prompt, said=said, **details)
+    return str(_value(reply, call))
+
+
+def _value(asked: "Future[Message]", call: Call | None) -> Any:
+    reply = asked.result()
+    wire.check()
+    if call and reply["refusal"]:
+        call.refusal = reply["refusal"]
+    return reply["value"]
+
+
+def _interruption_in_hand(*, guess: bool) -> Interruption | None:
+    """The one among the caller's variables, or with `guess`, the only one there is."""
+    waiting = [each for group in list(pending.values()) for each in group]
+    frame: FrameType | None = sys._getframe()
+    for _ in range(_FRAMES_SEARCHED):
+        if frame is None or not waiting:
+            break
+        variables = list(frame.f_locals.values())
+        held = [each for each in waiting if any(each.native is value for value in variables)]
+        if len(held) == 1:
+            return held[0]
+        frame = frame.f_back
+    # A sub-agent's interrupt is pending at each level that it came through.
+    distinct = {(each.name, each.call) for each in waiting}
+    return waiting[0] if guess and len(distinct) == 1 else None

@@ -1,0 +1,55 @@
+"""Sending the supervisor only what has changed in an agent's history."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from .wire import wire
+
+
+class Saver:
+    def __init__(self, owner: str, encode: Callable[[Any], Any]) -> None:
+        self.owner = owner
+        self._encode = encode
+        self._messages: list[Any] = []
+        self._values: dict[str, Any] = {}
+
+    def assume(self, messages: list[Any], values: dict[str, Any]) -> None:
+        """This much is in the journal already."""
+        self._messages, self._values = copy.deepcopy(messages), copy.deepcopy(values)
+
+    def save(self, messages: list[Any] | None, values: dict[str, Any]) -> None:
+        """`values` become the saver's own. With None, the messages stay as they were."""
+        messages = self._messages if messages is None else list(messages)
+        keep = kept_spans(self._messages, messages)
+        kept = [message for start, end in keep for message in self._messages[start:end]]
+        add = messages[len(kept) :]
+        put = {
+            k: v for k, v in values.items() if k not in self._values or _differ(self._values[k], v)
+        }
+        drop = [name for name in self._values if name not in values]
+        if add or put or drop or len(kept) != len(self._messages):
+            add_json, put_json = self._encode(add), self._encode(put)
+            wire.tell("saved", owner=self.owner, keep=keep, add=add_json, put=put_json, drop=drop)
+            self._messages, self._values = kept + copy.deepcopy(add), values
+
+
+def _differ(old: Any, new: Any) -> bool:
+    return type(old) is not type(new) or bool(old != new)  # To Python, 1 == True.
+
+
+def kept_spans(old: list[Any], new: list[Any]) -> list[tuple[int, int]]:
+    """Spans of `old`, in order, that together make up the beginning of `new`."""
+    if new[: len(old)] == old:
+        return [(0, len(old))]
+    spans: list[tuple[int, int]] = []
+    at = 0
+    for message in new:
+        try:
+            found = old.index(message, at)
+        except ValueError:
+            break
+        start = spans.pop()[0] if spans and found == at else found
+        at = found + 1
+        spans.append((start, at))
+    return spans

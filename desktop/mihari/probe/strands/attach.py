@@ -1,0 +1,64 @@
+"""Strands has no global hook, so these few methods are wrapped before the user's code gets them."""
+
+import functools
+from typing import Any
+
+from strands import Agent
+from strands.handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
+from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, MessageAddedEvent
+from strands.middleware import ExecuteToolStage, InvokeModelStage
+from strands.middleware._registry import MiddlewareRegistry
+from strands.multiagent import Swarm
+from strands.multiagent.graph import Graph
+
+from ..wire import wire
+from . import invocations, model_calls, tool_calls
+from .watch import announce, watch_of
+
+_FIRST, _LAST = float("-inf"), float("inf")
+
+
+def attach() -> None:
+    _wrap(Agent, "__init__", _initialize)
+    _wrap(Agent, "stream_async", invocations.of_agent)
+    _wrap(Swarm, "stream_async", invocations.of_team)
+    _wrap(Graph, "stream_async", invocations.of_team)
+    _wrap(MiddlewareRegistry, "invoke", _gate_innermost)
+
+
+def _wrap(owner: type, name: str, around: Any) -> None:
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def wrapped(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return around(original, self, *args, **kwargs)
+
+    setattr(owner, name, wrapped)
+
+
+def _initialize(original: Any, agent: Any, *args: Any, **kwargs: Any) -> None:
+    if not wire.start["script"]:  # With a fixed id, it would mix Mihari's sessions on disk.
+        kwargs.pop("session_manager", None)
+    original(agent, *args, **kwargs)
+    watch = watch_of(agent)
+    if type(agent.callback_handler) is PrintingCallbackHandler:  # The timeline shows the stream.
+        agent.callback_handler, watch.echo = null_callback_handler, True
+    agent.add_hook(tool_calls.before_hooks, BeforeToolCallEvent, order=_FIRST)
+    agent.add_hook(tool_calls.after_hooks, BeforeToolCallEvent, order=_LAST)
+    agent.add_hook(tool_calls.finish, AfterToolCallEvent, order=_LAST)
+    agent.add_hook(_save_reply, MessageAddedEvent, order=_LAST)
+    announce(agent)
+
+
+def _save_reply(event: Any) -> None:
+    if event.message["role"] == "assistant":
+        watch_of(event.agent).save(event.agent)
+
+
+def _gate_innermost(original: Any, registry: Any, stage: Any, context: Any, terminal: Any) -> Any:
+    """Inside all of the user's middleware, where nothing can change a call any more."""
+    if stage is ExecuteToolStage:
+        terminal = functools.partial(tool_calls.gate, run=terminal)
+    elif stage is InvokeModelStage:
+        terminal = functools.partial(model_calls.gate, run=terminal)
+    return original(registry, stage, context, terminal)

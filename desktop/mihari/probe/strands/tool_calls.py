@@ -1,0 +1,112 @@
+"""A Strands tool call, from the first hook to the last."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+from strands.interrupt import InterruptException
+from strands.types._events import ToolInterruptEvent, ToolResultEvent
+from strands.types.session import encode_bytes_values
+
+from .. import scope
+from ..calls import LARGEST_RESULT, TOO_LARGE
+from ..wire import to_json
+from . import restoring
+from .watch import StrandsCall, watch_of
+
+
+def before_hooks(event: Any) -> None:
+    """A question or a sub-agent in one of the user's hooks belongs to this call."""
+    call = watch_of(event.agent).call_for(event.agent, event.tool_use)
+    call.describe(event.selected_tool, event.tool_use)
+    call.outer = scope.enter(scope.Scope(call.task, call))
+
+
+def after_hooks(event: Any) -> None:
+    call = watch_of(event.agent).call_for(event.agent, event.tool_use)
+    call.describe(event.selected_tool, event.tool_use)
+    scope.enter(call.outer)
+
+
+async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
+    agent, watch = context.agent, watch_of(context.agent)
+    call = watch.call_for(agent, context.tool_use)
+    if call.result is not None or call.running:  # Middleware runs it again: that is a new call.
+        if earlier := watch.calls.pop(call.key).result:
+            _end(call, earlier)
+        call = watch.call_for(agent, context.tool_use)
+    call.describe(context.tool, context.tool_use)
+    if context.tool is not None:  # Else the SDK reports an unknown tool, and nothing runs.
+        watch.save(agent)
+        if refusal := await asyncio.wrap_future(call.permission()):
+            call.refusal, call.result = None, _error(call, refusal)
+            yield ToolResultEvent(call.result)
+            return
+        context = context.replace(tool_use={**context.tool_use, "input": call.args})
+        restoring.prepare_child(call)
+    with call.in_progress():
+        try:
+            async with contextlib.aclosing(run(context)) as events:
+                async for event in events:
+                    if isinstance(event, ToolInterruptEvent):
+                        call.suspend()
+                    elif isinstance(event, ToolResultEvent):
+                        call.result = event.tool_result
+                    yield event
+        except InterruptException:
+            call.suspend()
+            raise
+
+
+def finish(event: Any) -> None:
+    watch = watch_of(event.agent)
+    call = watch.call_for(event.agent, event.tool_use)
+    del watch.calls[call.key]
+    if not call.tool:
+        call.describe(event.selected_tool, event.tool_use)
+    result = event.result
+    if _size(result["content"]) > LARGEST_RESULT:
+        result = _error(call, TOO_LARGE)
+    if call.refusal:  # The tool itself may have returned no more than False.
+        result = {
+            **result,
+            "status": "error",
+            "content": [{"text": call.refusal}, *result["content"]],
+        }
+    if call.note:
+        result = {**result, "content": [*result["content"], {"text": call.note}]}
+    event.result = result
+    watch.save(event.agent)
+    _end(call, result, denied=bool(call.refusal or event.cancel_message))
+
+
+def _error(call: StrandsCall, text: str) -> Any:
+    return {"toolUseId": call.key, "status": "error", "content": [{"text": text}]}
+
+
+def _end(call: StrandsCall, result: Any, *, denied: bool = False) -> None:
+    content = result["content"]
+    outcome = "denied" if denied else "ok" if result.get("status") == "success" else "error"
+    text = "\n".join(map(_block_text, content))
+    is_plain = content == [{"text": text}] and len(result) == 3
+    images = [
+        (block["image"].get("format", ""), data)
+        for block in content
+        if "image" in block and isinstance(data := block["image"]["source"].get("bytes"), bytes)
+    ]
+    call.end(outcome, text, None if is_plain else encode_bytes_values(result), images)
+
+
+def _block_text(block: Any) -> str:
+    if "text" in block:
+        return str(block["text"])
+    return to_json(block["json"]) if "json" in block else f"[{next(iter(block), '')}]"
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, str | bytes):
+        return len(value)
+    if isinstance(value, dict | list):
+        return sum(map(_size, value.values() if isinstance(value, dict) else value))
+    return 8

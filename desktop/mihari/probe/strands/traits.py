@@ -1,0 +1,31 @@
+"""What is known of a tool by its identity. A name earns no trust."""
+
+from typing import Any
+
+_HANDOFFS = ("strands.vended_tools.handoff_to_user", "strands_tools.handoff_to_user")
+_INTERNAL = (*_HANDOFFS, "strands.multiagent.swarm", "strands.tools.structured_output")
+
+_reading: list[object] = []
+
+
+def mark_as_reading(tool: object) -> None:
+    """For the tools that Mihari itself gives an agent, and knows only to read."""
+    _reading.append(tool)
+
+
+def _module_of(tool: Any) -> str:
+    return str(getattr(tool, "_tool_func", type(tool)).__module__)
+
+
+def trait_of(tool: Any) -> str:
+    if any(tool is each for each in _reading):
+        return "reads"
+    return "internal" if _module_of(tool).startswith(_INTERNAL) else ""
+
+
+def wants_free_text(tool: Any) -> bool:
+    return _module_of(tool).startswith(_HANDOFFS)
+
+
+def description_of(tool: Any) -> str:
+    return str(tool.tool_spec.get("description") or "")

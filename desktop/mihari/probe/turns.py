@@ -1,0 +1,47 @@
+"""A model call in any framework: asking whether it may be made, and reporting its stream."""
+
+from concurrent.futures import Future
+from typing import Any
+
+from .report import mark_model_error
+from .scope import Scope
+from .wire import Message, wire
+
+_KEPT_OF_RUNAWAY = 600
+NO_ANSWER = "The model gave no answer in its last turn."
+
+
+class Turn:
+    def __init__(self) -> None:
+        self.id = wire.new_id()
+        self._opening = ""
+
+    def permission(
+        self, scope: Scope, *, provider: str, owner: str | None, **start: Any
+    ) -> "Future[Message]":
+        """With `go`, the reply has `notes` to add, `last`, and a tool to `keep`; else `text`."""
+        parent = scope.call and scope.call.id
+        start |= {"id": self.id, "task": scope.task, "parent": parent, "owner": owner}
+        return wire.ask("model", start=start, provider=provider, parkable=owner is not None)
+
+    def text(self, text: str, *, reasoning: bool = False) -> None:
+        if not reasoning and len(self._opening) < _KEPT_OF_RUNAWAY:
+            self._opening += text
+        wire.tell("text", model=self.id, text=text, reasoning=reasoning)
+
+    @property
+    def is_cut(self) -> bool:
+        return self.id in wire.cut
+
+    def cut_text(self) -> str:
+        """What stands in the history for a reply that repeated itself without end."""
+        return f"{self._opening[:_KEPT_OF_RUNAWAY]}… [cut off: it repeated itself]"
+
+    def end(self, **usage: int) -> None:
+        if not wire.stopped or any(usage.values()):
+            wire.tell("model_done", id=self.id, usage=usage)
+
+    def fail(self, error: BaseException) -> None:
+        mark_model_error(error)
+        if not wire.stopped:
+            wire.tell("model_done", id=self.id, error=f"{type(error).__name__}: {error}"[:500])
