@@ -1,17 +1,29 @@
 """Small pieces that every screen is built from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QPushButton,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
 
-from mihari.ui.icons import icon
+from mihari.ui.icons import draw, icon
 
 STRETCH = None
 Item = QWidget | QLayout | int | None
 """A widget, a layout, a gap in pixels, or `STRETCH`."""
 Margins = tuple[int, int, int, int]
+Keys = str | QKeySequence.StandardKey
 _Box = TypeVar("_Box", bound=QBoxLayout)
 
 _ICON_COLORS = {"primary": "on_accent", "danger": "danger", "flat": "muted"}
@@ -37,6 +49,63 @@ def icon_button(sign: str, name: str, on_click: Callable[[], object] | None = No
     made.setAccessibleName(name)
     made.setToolTip(name)
     return made
+
+
+def action(parent: QObject, text: str, do: Callable[[], object], keys: Keys = "") -> QAction:
+    made = QAction(text, parent)
+    made.setShortcut(QKeySequence(keys))
+    made.triggered.connect(lambda: do())
+    return made
+
+
+def action_button(source: QAction, *, kind: str = "", sign: str = "") -> QPushButton:
+    """A button that is there only while its action can be done."""
+    made = button(source.text(), source.trigger, kind=kind, sign=sign)
+    made.setToolTip(source.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+    made.setHidden(not source.isEnabled())
+    source.enabledChanged.connect(made.setVisible)
+    return made
+
+
+class Sign(QWidget):
+    """An icon by itself, beside words that say the same."""
+
+    def __init__(self, size: int, name: str = "info", color: str = "muted") -> None:
+        super().__init__()
+        self.setFixedSize(size, size)
+        self._look = (name, color)
+
+    def set(self, name: str, color: str) -> None:
+        if self._look != (name, color):
+            self._look = (name, color)
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            draw(painter, self.rect(), *self._look)
+
+
+def rule() -> QFrame:
+    line = QFrame()
+    line.setProperty("kind", "rule")
+    return line
+
+
+def tab_through(layout: QLayout) -> None:
+    """Have Tab visit a layout's widgets in the order that they are laid out."""
+    for before, after in pairwise(_tab_stops(layout)):
+        QWidget.setTabOrder(before, after)
+
+
+def _tab_stops(layout: QLayout) -> Iterator[QWidget]:
+    for item in filter(None, map(layout.itemAt, range(layout.count()))):
+        widget = item.widget()
+        if inner := widget.layout() if widget else item.layout():
+            yield from _tab_stops(inner)
+        elif isinstance(widget, QSplitter):
+            yield from filter(None, map(widget.widget, range(widget.count())))
+        elif widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            yield widget
 
 
 def row(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QHBoxLayout:

@@ -3,8 +3,8 @@
 import html
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent
-from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from mihari.session import display
 
@@ -30,6 +30,29 @@ class Label(QLabel):
         self.setProperty("kind", kind)
         if selectable:
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+
+class ElidedLabel(Label):
+    """One line that takes what room there is, with the whole of it in a tooltip."""
+
+    def __init__(self, *, tone: str = "", kind: str = "") -> None:
+        super().__init__(tone=tone, kind=kind)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._whole = ""
+
+    def set_text(self, text: str) -> None:
+        self._whole = display.one_line(text, 500)
+        self._elide()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._elide()
+
+    def _elide(self) -> None:
+        shown = self.fontMetrics().elidedText(
+            self._whole, Qt.TextElideMode.ElideMiddle, self.width()
+        )
+        self.setText(shown)
+        self.setToolTip("" if shown == self._whole else tooltip(self._whole))
 
 
 def tooltip(text: str) -> str:

@@ -129,12 +129,18 @@ def apply(app: QApplication, choice: Choice = "system") -> None:
         app.setStyle("Fusion")
         if app.font().pointSizeF() < 10:
             app.setFont(font(10 / app.font().pointSizeF()))
-        app.styleHints().colorSchemeChanged.connect(lambda: _repaint(app))
+        app.styleHints().colorSchemeChanged.connect(lambda: _repaint())
+    choose(choice)
+
+
+def choose(choice: Choice) -> None:
     _theme.choice = choice
-    _repaint(app)
+    _repaint()
 
 
-def _repaint(app: QApplication) -> None:
+def _repaint() -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
     system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
     dark = system_is_dark if _theme.choice == "system" else _theme.choice == "dark"
     _theme.colors = DARK if dark else LIGHT

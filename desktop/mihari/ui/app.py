@@ -1,0 +1,98 @@
+"""Opens the window. What is slow to import waits until the window has been painted."""
+
+import contextlib
+import gc
+import signal
+import sys
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QLibraryInfo, QLocale, QTranslator
+from PySide6.QtWidgets import QApplication
+
+from mihari import places, settings, words
+from mihari.ui import theme
+from mihari.ui.frame import Frame
+from mihari.ui.instance import Instance
+from mihari.words import MihariError
+
+_FIRST_PAINT_SECONDS = 0.3
+
+
+def main(sessions: Path | None = None) -> int:
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Mihari")
+    app.setDesktopFileName("mihari")
+    app.setQuitOnLastWindowClosed(False)
+    instance = Instance()
+    if not instance.claim(sessions):
+        return 0
+    complaint = None
+    try:
+        chosen = settings.load()
+    except MihariError as error:
+        chosen, complaint = settings.Settings(), error
+    _speak(app, chosen.language)
+    theme.apply(app, chosen.theme)
+    frame = Frame()
+    _paint(app, frame)
+    if frame.isVisible():
+        _serve(app, frame, instance, sessions, complaint)
+    instance.release()
+    return 0
+
+
+def _speak(app: QApplication, language: str) -> None:
+    if language == "system":
+        language = QLocale.system().uiLanguages()[0].partition("-")[0]
+    if not places.resource("translations", f"{language}.json").is_file():
+        language = "en"
+    words.use_language(language)
+    QLocale.setDefault(QLocale(language))
+    qt_words, folder = QTranslator(app), QLibraryInfo.LibraryPath.TranslationsPath
+    if language != "en" and qt_words.load(f"qtbase_{language}", QLibraryInfo.path(folder)):
+        app.installTranslator(qt_words)
+
+
+def _paint(app: QApplication, frame: Frame) -> None:
+    frame.show()
+    deadline = time.monotonic() + _FIRST_PAINT_SECONDS
+    while not frame.is_painted and time.monotonic() < deadline:
+        app.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        time.sleep(0.001)
+
+
+def _serve(
+    app: QApplication,
+    frame: Frame,
+    instance: Instance,
+    sessions: Path | None,
+    complaint: MihariError | None,
+) -> None:
+    import asyncio
+
+    import qasync
+
+    from mihari.session.store import Store
+    from mihari.ui.messages import show_error
+    from mihari.ui.welcome import app_icon
+    from mihari.ui.workbench import Workbench
+
+    def answer_call(folder: str) -> None:
+        frame.come_forward()
+        if folder:
+            bench.open_store(Store(Path(folder)))
+
+    with qasync.QEventLoop(app) as loop:
+        asyncio.set_event_loop(loop)
+        app.setWindowIcon(app_icon())
+        bench = Workbench(frame, Store(sessions))
+        bench.closed.connect(lambda: loop.call_soon(loop.stop))
+        instance.called.connect(answer_call)
+        for each in (signal.SIGINT, signal.SIGTERM):
+            with contextlib.suppress(NotImplementedError):  # Windows
+                loop.add_signal_handler(each, bench.close)
+        if complaint:
+            show_error(frame, complaint)
+        gc.freeze()  # Or each full collection would walk all of Qt's classes.
+        loop.run_forever()

@@ -1,0 +1,143 @@
+"""Writes the pane's document: headings, text, code, images and links. Never through HTML."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, QUrl
+from PySide6.QtGui import (
+    QFont,
+    QGuiApplication,
+    QImageReader,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocumentFragment,
+    QTextFrameFormat,
+    QTextImageFormat,
+)
+
+from mihari.session import records as r
+from mihari.ui import markdown, theme
+from mihari.words import tr
+
+Action = Callable[[], object]
+_PAGE, _MARKDOWN_PAGE = 4000, 30_000
+_IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
+
+
+class Sheet:
+    """`state` holds what the person has unfolded or paged to, and outlives the sheet."""
+
+    def __init__(self, state: dict[Any, Any], width: int) -> None:
+        self.document = markdown.SealedDocument()
+        self.document.setDocumentMargin(16)
+        self.actions: dict[str, Action] = {}
+        self.state = state
+        self._width = max(width - 48, 80)
+        self._cursor = QTextCursor(self.document)
+
+    def write(self, text: str, color: str = "text", font: QFont | None = None) -> None:
+        self._cursor.insertText(markdown.readable(text), _style(color, font))
+
+    def link(self, text: str, action: Action, font: QFont | None = None) -> None:
+        address = f"#{len(self.actions)}"
+        self.actions[address] = action
+        style = _style("accent", font)
+        style.setAnchor(True)
+        style.setAnchorHref(address)
+        self._cursor.insertText(markdown.readable(text), style)
+
+    def switch(self, text: str, key: object, value: object, font: QFont | None = None) -> None:
+        """A link that changes the state."""
+        self.link(text, lambda: self.state.update({key: value}), font)
+
+    def new_line(self, above: int = 2) -> None:
+        shape = QTextBlockFormat()
+        shape.setTopMargin(above)
+        if self._cursor.block().length() > 1:
+            self._cursor.insertBlock(shape, QTextCharFormat())
+        elif self._cursor.position():
+            self._cursor.setBlockFormat(shape)
+
+    def line(self, text: str, color: str = "text", font: QFont | None = None) -> None:
+        self.new_line()
+        self.write(text[:_PAGE], color, font)
+
+    def heading(self, text: str, copies: Callable[[], str] | None = None) -> None:
+        self.new_line(14)
+        self.write(text, "muted", theme.font(0.88, bold=True))
+        if copies:
+            self.aside(tr("Copy"), lambda: QGuiApplication.clipboard().setText(copies()))
+
+    def aside(self, text: str, action: Action) -> None:
+        self.write("    ")
+        self.link(text, action, theme.font(0.88))
+
+    def prose(self, text: str) -> None:
+        shown = self._page_of(text, "prose", _PAGE)
+        self.line(shown)
+
+    def markdown(self, text: str) -> None:
+        rendered = markdown.render(self._page_of(text, "markdown", _MARKDOWN_PAGE))
+        with self._frame(QTextFrameFormat()):
+            self._cursor.insertFragment(QTextDocumentFragment(rendered))
+
+    def code(self, text: str, key: str) -> None:
+        shown = self._page_of(text, key, _PAGE)
+        with self.box():
+            self.write(shown.rstrip("\r\n"), font=theme.mono_font())
+
+    def box(self) -> contextlib.AbstractContextManager[None]:
+        shape = QTextFrameFormat()
+        shape.setBackground(theme.colors().named("window"))
+        shape.setPadding(8)
+        return self._frame(shape)
+
+    def image(self, image: r.Image) -> None:
+        source = QBuffer()
+        source.setData(QByteArray(image.data))
+        reader = QImageReader(source)
+        is_picture = bytes(reader.format().data()).decode() in _IMAGE_FORMATS
+        picture = reader.read() if is_picture else None
+        if picture is None or picture.isNull():
+            self.line(tr("An image that can't be shown."), "muted")
+            return
+        name = f"image:{len(self.actions)}"
+        self.document.addResource(self.document.ResourceType.ImageResource, QUrl(name), picture)
+        room = QSize(self._width, 600).boundedTo(picture.size())
+        size = picture.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+        shape = QTextImageFormat()
+        shape.setName(name)
+        shape.setWidth(size.width())
+        shape.setHeight(size.height())
+        self.heading(tr("Image"))
+        self.aside(tr("Copy"), lambda: QGuiApplication.clipboard().setImage(picture))
+        self.new_line(4)
+        self._cursor.insertImage(shape)
+
+    @contextlib.contextmanager
+    def _frame(self, shape: QTextFrameFormat) -> Iterator[None]:
+        shape.setTopMargin(4)
+        self._cursor.insertFrame(shape)
+        yield
+        self._cursor.movePosition(QTextCursor.MoveOperation.End)
+
+    def _page_of(self, text: str, name: str, size: int) -> str:
+        """Long text comes a page at a time, since laying out all of it would stall the window."""
+        key, pages = (name, "page"), math.ceil(len(text) / size)
+        page = self.state.get(key, 0)
+        if pages > 1:
+            self.line(tr("Part {n} of {total}", n=page + 1, total=pages), "muted", theme.font(0.88))
+            for word, step in ((tr("Previous"), -1), (tr("Next"), 1)):
+                self.write("    ")
+                self.switch(word, key, (page + step) % pages, theme.font(0.88))
+        return text[page * size : (page + 1) * size]
+
+
+def _style(color: str, font: QFont | None) -> QTextCharFormat:
+    style = QTextCharFormat()
+    style.setForeground(theme.colors().named(color))
+    style.setFont(font or theme.font())
+    return style

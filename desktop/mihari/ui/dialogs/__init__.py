@@ -1,0 +1,1 @@
+"""The dialogs for a new session, its limits and the settings."""

@@ -1,0 +1,79 @@
+"""The window as it is first painted. `Workbench` then brings it to life."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
+from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QStackedWidget
+
+from mihari import places
+
+
+class Frame(QMainWindow):
+    """Imports nothing slow, so that it is on the screen at once."""
+
+    close_wanted = Signal()
+    file_dropped = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("Mihari")
+        self.setAcceptDrops(True)
+        self.setMinimumSize(900, 560)
+        self.resize(1240, 780)
+        self.is_painted = False
+        self.may_close = True
+        self._memory = QSettings(str(places.home() / "window.ini"), QSettings.Format.IniFormat)
+        self._splitters: dict[str, QSplitter] = {}
+        blank = QFrame()
+        blank.setProperty("kind", "page")
+        self.pages = QStackedWidget()
+        self.pages.addWidget(blank)
+        self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self.splitter.addWidget(self.pages)
+        self.setCentralWidget(self.splitter)
+        if geometry := self._recall("geometry"):
+            self.restoreGeometry(geometry)
+
+    def remember(self, name: str, splitter: QSplitter) -> None:
+        """Put a splitter where it last was, and note where it is on closing."""
+        self._splitters[name] = splitter
+        if state := self._recall(name):
+            splitter.restoreState(state)
+
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        self.is_painted = True
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        places.private_folder(places.home())
+        self._memory.setValue("geometry", self.saveGeometry())
+        for name, splitter in self._splitters.items():
+            self._memory.setValue(name, splitter.saveState())
+        self._memory.sync()
+        event.setAccepted(self.may_close)
+        if not self.may_close:
+            self.close_wanted.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _agent_file(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if file := _agent_file(event.mimeData()):
+            self.file_dropped.emit(file)
+
+    def _recall(self, name: str) -> QByteArray | None:
+        value = self._memory.value(name)
+        return value if isinstance(value, QByteArray) else None
+
+
+def _agent_file(dragged: QMimeData) -> str | None:
+    files = (url.toLocalFile() for url in dragged.urls())
+    return next((file for file in files if Path(file).suffix.lower() in (".py", ".toml")), None)

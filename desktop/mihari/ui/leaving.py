@@ -1,0 +1,31 @@
+"""What becomes of the sessions when the window closes."""
+
+from PySide6.QtWidgets import QWidget
+
+from mihari.ui.intents import Intents
+from mihari.ui.messages import choose
+from mihari.ui.watcher import SessionWatcher
+from mihari.words import tr
+
+
+async def settle_sessions(window: QWidget, watcher: SessionWatcher, intents: Intents) -> bool:
+    """Park those that only wait, and ask about the rest. False: the person is staying."""
+
+    def live(*, parkable: bool) -> list[str]:
+        sessions = watcher.summaries.values()
+        return [each.id for each in sessions if each.live and each.parkable == parkable]
+
+    if working := live(parkable=False):
+        stop, leave = tr("Stop Them"), tr("Leave Them Running")
+        text = tr(
+            "Still running: {count}. Left running, they keep to their rules and limits, and any "
+            "question waits until you are back.",
+            count=len(working),
+        )
+        choice = await choose(window, tr("Stop the agents before you go?"), text, leave, stop)
+        if choice is None:
+            return False
+        if choice == stop:
+            await intents.stop_each(live(parkable=False))
+    await intents.park_each(live(parkable=True))
+    return True

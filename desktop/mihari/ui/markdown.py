@@ -1,0 +1,110 @@
+"""Markdown that loads nothing: no HTML, no images, and links that lead nowhere."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import (
+    QImage,
+    QTextBlock,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextOption,
+    QTextTable,
+)
+
+from mihari.session import display
+from mihari.ui import theme
+from mihari.words import tr
+
+_Feature = QTextDocument.MarkdownFeature
+
+
+class SealedDocument(QTextDocument):
+    """Reads no file and no address, whatever its text names."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setUndoRedoEnabled(False)
+        self.setDocumentMargin(0)
+        self.setIndentWidth(20)
+        wrapping = QTextOption()
+        wrapping.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.setDefaultTextOption(wrapping)
+
+    def loadResource(self, type: int, name: QUrl | str) -> QImage:
+        # Given None, Qt would go on to look for the file itself.
+        blank = QImage(1, 1, QImage.Format.Format_ARGB32)
+        blank.fill(0)
+        return blank
+
+
+def readable(text: str) -> str:
+    return display.visible(text.replace("\r\n", "\n"))
+
+
+def render(text: str) -> SealedDocument:
+    document = SealedDocument()
+    document.setMarkdown(readable(text), _Feature.MarkdownDialectGitHub | _Feature.MarkdownNoHTML)
+    cursor = QTextCursor(document)
+    cursor.beginEditBlock()
+    for block in reversed(list(_blocks(document))):
+        _tidy_block(block)
+    for frame in document.rootFrame().childFrames():
+        if isinstance(frame, QTextTable):
+            _tidy_table(frame)
+    cursor.endEditBlock()
+    return document
+
+
+def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
+    block = document.begin()
+    while block.isValid():
+        yield block
+        block = block.next()
+
+
+def _tidy_block(block: QTextBlock) -> None:
+    cursor, shape = QTextCursor(block), block.blockFormat()
+    if shape.hasProperty(QTextFormat.Property.BlockCodeLanguage):
+        shape.setNonBreakableLines(False)
+        shape.setBackground(theme.colors().named("window"))
+    elif block.textList():
+        shape.setTopMargin(1)
+        shape.setBottomMargin(1)
+    cursor.setBlockFormat(shape)
+    # From the end, so that a replacement doesn't move what is still to come.
+    for span in reversed(block.textFormats()):
+        cursor.setPosition(block.position() + span.start)
+        cursor.setPosition(cursor.position() + span.length, QTextCursor.MoveMode.KeepAnchor)
+        _tidy_span(cursor, QTextCharFormat(span.format), heading=shape.headingLevel())
+
+
+def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int) -> None:
+    aside = QTextCharFormat()
+    aside.setForeground(theme.colors().named("muted"))
+    if style.isImageFormat():
+        selected.insertText(tr("[image not loaded]"), aside)
+    elif style.isAnchor():
+        words, address = selected.selectedText(), display.one_line(style.anchorHref())
+        selected.insertText(words, QTextCharFormat())
+        if not address.endswith(words):
+            selected.insertText(f" ({address})", aside)
+    elif heading:
+        style.setProperty(QTextFormat.Property.FontSizeAdjustment, 1 if heading < 3 else 0)
+        selected.setCharFormat(style)
+    elif style.fontFixedPitch():
+        style.setFont(theme.mono_font())
+        selected.setCharFormat(style)
+
+
+def _tidy_table(table: QTextTable) -> None:
+    shape = table.format()
+    shape.setBorderCollapse(True)
+    shape.setBorder(1)
+    shape.setBorderBrush(theme.colors().named("border"))
+    shape.setCellPadding(4)
+    shape.setTopMargin(6)
+    shape.setBottomMargin(6)
+    table.setFormat(shape)

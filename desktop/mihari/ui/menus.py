@@ -1,0 +1,90 @@
+"""The menu bar, with the shortcuts."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from mihari.session.store import Store
+from mihari.ui.messages import MessageDialog
+from mihari.ui.parts import Keys, action
+from mihari.words import tr
+
+if TYPE_CHECKING:
+    from mihari.ui.workbench import Workbench
+
+_Key = QKeySequence.StandardKey
+_Role = QAction.MenuRole
+SEPARATOR = None
+
+
+class Menus:
+    def __init__(self, bench: "Workbench") -> None:
+        self._bench = bench
+        spawn, session, page = bench.intents.spawn, bench.actions, bench.page
+        self.new_session = self._action(tr("New Session…"), bench.new_session, _Key.New)
+        self.demos = self._action(tr("Demos"), lambda: bench.show_session(None))
+        self.stop_all = self._action(tr("Stop All"), lambda: spawn(bench.stop_all()), "Ctrl+Alt+.")
+        settings = self._action(tr("Settings…"), lambda: spawn(bench.edit_settings()), "Ctrl+,")
+        settings.setMenuRole(_Role.PreferencesRole)
+        quit = self._action(tr("Quit"), bench.frame.close, "Ctrl+Q")
+        quit.setMenuRole(_Role.QuitRole)
+        about = self._action(tr("About Mihari"), self._about)
+        about.setMenuRole(_Role.AboutRole)
+        self.file = self._menu(
+            tr("&File"),
+            self.new_session,
+            self._action(tr("New Agent…"), bench.new_agent, "Ctrl+Shift+N"),
+            SEPARATOR,
+            self._action(tr("Open Sessions Folder…"), bench.browse_for_store, _Key.Open),
+            self._action(tr("Back to My Sessions"), lambda: bench.open_store(Store())),
+            SEPARATOR,
+            self._action(tr("Rules…"), bench.edit_rules),
+            settings,
+            SEPARATOR,
+            quit,
+        )
+        self.session = self._menu(
+            tr("&Session"),
+            *(session.answer, session.pause, session.resume, session.go_on, session.run_again),
+            SEPARATOR,
+            *(session.limits, session.not_a_loop),
+            SEPARATOR,
+            *(session.stop, session.kill, self.stop_all),
+        )
+        self.view = self._menu(
+            tr("&View"),
+            self._action(tr("Find in Session"), page.find_bar.open, _Key.Find),
+            self._action(tr("Waiting Questions…"), bench.desk.show_queue, "Ctrl+J"),
+            SEPARATOR,
+            self._action(tr("Next Session"), lambda: self._step(1), "Ctrl+PgDown"),
+            self._action(tr("Previous Session"), lambda: self._step(-1), "Ctrl+PgUp"),
+            SEPARATOR,
+            self._action(tr("Go to the Sessions"), bench.sidebar.view.setFocus, "Ctrl+1"),
+            self._action(tr("Go to the Timeline"), page.timeline.setFocus, "Ctrl+2"),
+            self._action(tr("Go to the Details"), page.pane.setFocus, "Ctrl+3"),
+            self._action(tr("Go to the Message Box"), page.composer.box.setFocus, "Ctrl+4"),
+        )
+        self._menu(tr("&Help"), self.demos, about)
+
+    def _action(self, text: str, do: Callable[[], object], keys: Keys = "") -> QAction:
+        return action(self._bench, text, do, keys)
+
+    def _menu(self, title: str, *entries: QAction | None) -> QMenu:
+        menu = self._bench.frame.menuBar().addMenu(title)
+        for entry in entries:
+            if entry is SEPARATOR:
+                menu.addSeparator()
+            else:
+                menu.addAction(entry)
+        return menu
+
+    def _step(self, step: int) -> None:
+        self._bench.show_session(self._bench.sidebar.neighbour(step))
+
+    def _about(self) -> None:
+        from importlib.metadata import version
+
+        text = tr("A desktop supervisor for AI agents that run on your machine.")
+        MessageDialog(self._bench.frame, f"Mihari {version('mihari')}", text).open()

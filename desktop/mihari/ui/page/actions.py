@@ -1,0 +1,58 @@
+"""What can be done to the session on show. The menu and the page's buttons share these."""
+
+from collections.abc import Awaitable, Callable
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+
+from mihari.session.state import Session
+from mihari.ui.intents import Intents
+from mihari.ui.parts import action
+from mihari.words import tr
+
+_NOTICEABLE_GRACE = 0.25
+
+
+class SessionActions(QObject):
+    def __init__(self, intents: Intents) -> None:
+        super().__init__(intents)
+        self._intents = intents
+        self.session: Session | None = None
+        self.answer = self._action(tr("Answer…"), "Ctrl+Shift+A", intents.answer)
+        self.pause = self._action(tr("Pause"), "Ctrl+P", intents.pause)
+        self.resume = self._action(tr("Resume"), "Ctrl+Shift+P", intents.resume)
+        self.stop = self._action(tr("Stop"), "Ctrl+.", intents.stop)
+        self.kill = self._action(tr("Kill Now"), "", intents.kill)
+        self.go_on = self._action(tr("Continue"), "Ctrl+G", intents.go_on)
+        self.run_again = self._action(tr("Run Again"), "Ctrl+R", intents.run_again)
+        self.limits = self._action(tr("Limits…"), "Ctrl+L", intents.change_limits)
+        self.not_a_loop = self._action(tr("This Is Not a Loop"), "", intents.excuse_loop)
+        intents.changed.connect(self._update)
+        self._update()
+
+    def follow(self, session: Session | None) -> None:
+        self.session = session if session and session.header else None
+        self._update()
+
+    def _update(self) -> None:
+        session = self.session or Session("")
+        status = session.status if self.session else None
+        stopping = session.id in self._intents.stopping
+        resting = bool(status) and not session.live and session.id not in self._intents.starting
+        can_kill = stopping and session.options.grace > _NOTICEABLE_GRACE
+        self.answer.setEnabled(status == "waiting")
+        self.pause.setEnabled(status == "running" and not stopping)
+        self.resume.setEnabled(session.paused and not stopping)
+        self.stop.setEnabled((session.live or status == "waiting") and not can_kill)
+        self.kill.setEnabled(can_kill)
+        self.go_on.setEnabled(resting and status in ("halted", "stopped", "failed"))
+        self.run_again.setEnabled(resting and status != "waiting")
+        self.limits.setEnabled(bool(status))
+        self.not_a_loop.setEnabled(bool(session.banner and session.banner.tool))
+
+    def _action(self, text: str, keys: str, do: Callable[[Session], Awaitable[object]]) -> QAction:
+        def act() -> None:
+            if self.session:
+                self._intents.spawn(do(self.session))
+
+        return action(self, text, act, keys)

@@ -1,0 +1,99 @@
+"""The sessions in their groups: those that need a person, those that run, and the rest."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QObject, Qt, QTimer
+
+from mihari.session import display
+from mihari.session.summary import Summary
+from mihari.ui.rows_view import NO_PARENT, Index
+from mihari.ui.watcher import SessionWatcher
+from mihari.words import tr
+
+_REGROUP_MS = 40
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+def title_of(session: Summary) -> str:
+    return display.one_line(session.title or (session.name if session.name != "?" else session.id))
+
+
+def gist_of(session: Summary) -> str:
+    """What it asks, or went wrong, or else what it was asked."""
+    if session.questions:
+        question = session.questions[0]
+        return display.one_line(f"{question.tool}?" if question.tool else str(question.text))
+    return display.one_line(str(session.problem.cause) if session.problem else session.prompt)
+
+
+class SessionsModel(QAbstractListModel):
+    def __init__(self, watcher: SessionWatcher, parent: QObject) -> None:
+        super().__init__(parent)
+        self._watcher = watcher
+        self.entries: list[Heading | Summary] = []
+        self.row_of: dict[str, int] = {}
+        self.heading_rows: list[int] = []
+        self._soon = QTimer(self, singleShot=True, interval=_REGROUP_MS)
+        self._soon.timeout.connect(self.regroup)
+        watcher.changed.connect(self._take)
+
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
+        return 0 if parent.isValid() else len(self.entries)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        if index.row() in self.heading_rows:
+            return Qt.ItemFlag.NoItemFlags
+        return super().flags(index)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role != Qt.ItemDataRole.DisplayRole or not index.isValid():
+            return None
+        entry = self.entries[index.row()]
+        if isinstance(entry, Heading):
+            return entry.text
+        status = display.status_word(entry.status, entry.reason)
+        return f"{title_of(entry)}, {status}, {gist_of(entry)}"
+
+    def regroup(self) -> None:
+        self._soon.stop()
+        groups: list[list[Summary]] = [[], [], []]
+        newest_first = sorted(
+            self._watcher.summaries.values(), key=attrgetter("created", "id"), reverse=True
+        )
+        for session in newest_first:
+            groups[_group_of(session)].append(session)
+        self.beginResetModel()
+        self.entries, self.heading_rows = [], []
+        for name, group in zip(
+            (tr("Needs you"), tr("Running"), tr("Earlier")), groups, strict=True
+        ):
+            if group:
+                self.heading_rows.append(len(self.entries))
+                self.entries += [Heading(name), *group]
+        self.row_of = {
+            entry.id: row for row, entry in enumerate(self.entries) if isinstance(entry, Summary)
+        }
+        self.endResetModel()
+
+    def _take(self, ids: list[str]) -> None:
+        for id in ids:
+            if not self._update_in_place(id) and not self._soon.isActive():
+                self._soon.start()
+
+    def _update_in_place(self, id: str) -> bool:
+        row, latest = self.row_of.get(id), self._watcher.summaries.get(id)
+        if row is None or latest is None:
+            return False
+        before, self.entries[row] = self.entries[row], latest
+        self.dataChanged.emit(self.index(row), self.index(row))
+        return isinstance(before, Summary) and _group_of(before) == _group_of(latest)
+
+
+def _group_of(session: Summary) -> int:
+    return 0 if session.questions else 1 if session.live else 2

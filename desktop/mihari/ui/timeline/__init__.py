@@ -1,0 +1,1 @@
+"""A session's rows, from its first prompt to its latest ending."""

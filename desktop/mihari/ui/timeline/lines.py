@@ -1,0 +1,174 @@
+"""What the timeline says of each kind of row."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mihari.session import display
+from mihari.session import records as r
+from mihari.session.state import Asking, Call, Ending, Row, Speech
+from mihari.ui import looks
+from mihari.ui.looks import Look
+from mihari.words import tr
+
+_LONGEST_REPLY = (6000, 150)
+"""In characters and in lines. The pane has the rest."""
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A heading on one line, with text wrapped below it. Either may be empty."""
+
+    look: Look
+    title: str = ""
+    code: str = ""
+    """Follows the title, in a fixed-width font."""
+    note: str = ""
+    """At the right edge."""
+    badge: str = ""
+    body: str = ""
+    style: Literal["plain", "markdown", "mono", "aside"] = "plain"
+    footnote: str = ""
+    tinted: bool = False
+    iteration: int = 0
+    depth: int = 0
+    agent: str = ""
+
+    def __str__(self) -> str:
+        parts = (self.agent, self.title, self.code, self.badge, self.note, self.body, self.footnote)
+        return "  ".join(part for part in parts if part)
+
+
+def line_for(row: Row, before: Row | None = None) -> Line:
+    """`before` is the row above, so that an answer is not shown twice."""
+    match row:
+        case Call():
+            return _call(row)
+        case Speech():
+            return _speech(row)
+        case Asking():
+            return _asking(row)
+        case Ending():
+            return _ending(row, before)
+        case r.Prompted(by="continue"):
+            return Line(Look("play", "accent"), tr("Continued"), tinted=True)
+        case r.Prompted(by="script"):
+            return Line(Look("terminal", "accent"), body=_start_of(row.text), tinted=True)
+        case r.Prompted() | r.Told():
+            return Line(Look("person", "accent"), body=_start_of(row.text), tinted=True)
+        case r.Output():
+            look = Look("terminal", "warning" if row.stderr else "muted")
+            return Line(look, body=_start_of(row.text), style="mono")
+        case r.Notice():
+            look = Look("warning", "warning") if row.warning else Look("info", "muted")
+            return Line(look, body=_start_of(str(row.text)), tinted=row.warning)
+        case r.Alarmed():
+            title = tr("The agent was told to change course")
+            return Line(Look("warning", "warning"), title, body=str(row.why), tinted=True)
+        case r.Recovered():
+            return Line(Look("done", "ok"), tr("The agent got out of the loop"), tinted=True)
+        case r.Halted():
+            title = tr("The loop guard stepped in") if row.reason == "loop" else tr("Limit reached")
+            return Line(Look("halted", "danger"), title, body=str(row.why), tinted=True)
+        case r.Paused(on=True):
+            return Line(Look("pause", "muted"), tr("Paused"))
+        case r.Paused():
+            return Line(Look("play", "muted"), tr("Resumed"))
+
+
+def state_of(call: Call) -> tuple[Look, str]:
+    if call.outcome == "pending" and any(asking.is_open for asking in call.askings):
+        return looks.STATUS["waiting"], tr("waits for you")
+    if call.running_since is not None:
+        return looks.STATUS["running"], tr("running")
+    return looks.OUTCOME[call.outcome], display.outcome_word(call.outcome)
+
+
+def fate_of(asking: Asking) -> str:
+    """What became of a question."""
+    answer = asking.answer
+    if answer is None:
+        return tr("withdrawn") if asking.withdrawn else tr("waits for you")
+    if answer.by == "trust":
+        return tr("trusted")
+    if answer.by == "rule":
+        return tr("answered by a rule")
+    if asking.question.kind == "limit":
+        return tr("more allowed") if answer.verdict == "allow" else tr("wrap up")
+    return {"allow": tr("approved"), "deny": tr("denied"), "text": tr("answered")}[answer.verdict]
+
+
+def is_cut_short(reply: str | None) -> bool:
+    return _start_of(reply or "", *_LONGEST_REPLY).endswith(" …")
+
+
+def _call(call: Call) -> Line:
+    look, note = state_of(call)
+    if call.outcome in ("ok", "error") and call.has_started:
+        took = display.duration(call.seconds)
+        note = took if call.outcome == "ok" else f"{note} · {took}"
+    result = f"→ {display.one_line(call.result)}" if call.result else ""
+    return Line(
+        look,
+        display.one_line(call.tool),
+        code=f"{display.brief_args(call.args)} {result}".strip(),
+        note=note,
+        badge=f"×{call.repeat + 1}" if call.repeat else "",
+        iteration=call.iteration,
+        depth=call.depth,
+        agent=display.one_line(call.agent),
+    )
+
+
+def _speech(speech: Speech) -> Line:
+    text = speech.text
+    return Line(
+        Look("thought" if speech.reasoning else "speech", "muted"),
+        body=_start_of(text) if speech.reasoning else _start_of(text, *_LONGEST_REPLY),
+        style="aside" if speech.reasoning else "markdown",
+        iteration=speech.iteration,
+        depth=speech.depth,
+        agent=display.one_line(speech.agent),
+    )
+
+
+def _asking(asking: Asking) -> Line:
+    return Line(
+        Look("question", "warning" if asking.is_open else "muted"),
+        tr("Question"),
+        note=fate_of(asking),
+        body=_start_of(str(asking.question.text)),
+        tinted=asking.is_open,
+        agent=display.one_line(asking.question.agent),
+    )
+
+
+def _ending(ending: Ending, before: Row | None) -> Line:
+    record = ending.record
+    if record.status == "waiting":
+        return Line(Look("pause", "muted"), tr("Parked until the question is answered"))
+    answer = (record.answer or "").strip()
+    if isinstance(before, Speech) and before.text.strip() == answer:
+        answer = ""
+    problem = record.problem
+    told_above = isinstance(before, r.Halted) and before.why == record.why
+    remarks = [
+        None if told_above else record.why,
+        problem and problem.cause,
+        problem and problem.advice,
+        display.cut_off_line(ending),
+        tr("The record says: {tally}", tally=display.tally_line(ending.tally)),
+    ]
+    return Line(
+        looks.STATUS[record.status],
+        display.status_word(record.status, record.reason),
+        body=_start_of(answer, *_LONGEST_REPLY),
+        style="markdown",
+        footnote="\n".join(_start_of(str(remark)) for remark in remarks if remark),
+        tinted=True,
+    )
+
+
+def _start_of(text: str, most: int = 700, most_lines: int = 12) -> str:
+    kept = "\n".join(text[:most].split("\n")[:most_lines])
+    cut = bool(text[len(kept) : len(kept) + 100].strip())
+    return kept.strip("\r\n") + (" …" if cut else "")

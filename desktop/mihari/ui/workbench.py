@@ -1,0 +1,164 @@
+"""Fills the window, and connects its parts to each other."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QFileDialog
+
+from mihari import settings
+from mihari.session.store import Store
+from mihari.ui import background, theme
+from mihari.ui.frame import Frame
+from mihari.ui.intents import Intents
+from mihari.ui.leaving import settle_sessions
+from mihari.ui.menus import Menus
+from mihari.ui.page.actions import SessionActions
+from mihari.ui.page.page import SessionPage
+from mihari.ui.questions import QuestionDesk
+from mihari.ui.sidebar.sidebar import Sidebar
+from mihari.ui.status_bar import StatusBar
+from mihari.ui.watcher import SessionWatcher
+from mihari.ui.welcome import Welcome
+from mihari.words import tr
+
+
+class Workbench(QObject):
+    closed = Signal()
+
+    def __init__(self, frame: Frame, store: Store) -> None:
+        super().__init__(frame)
+        self.frame = frame
+        self.watcher = SessionWatcher(store, self)
+        self.intents = Intents(frame, self.watcher)
+        self.actions = SessionActions(self.intents)
+        self.desk = QuestionDesk(frame, self.watcher)
+        self.sidebar = Sidebar(self.watcher)
+        self.welcome = Welcome()
+        self.page = SessionPage(self.intents, self.actions)
+        self.status = StatusBar(self.watcher)
+        self.menus = Menus(self)
+        self._leaving = False
+        self._fill_frame()
+        self._connect()
+
+    def show_session(self, session_id: str | None) -> None:
+        """With None, the demos."""
+        self.sidebar.select(session_id)
+        if session_id is None:
+            self.page.close_session()
+            self.frame.pages.setCurrentWidget(self.welcome)
+        else:
+            self.frame.pages.setCurrentWidget(self.page)
+            self.page.open(self.watcher.folder(session_id))
+
+    def new_session(self, agent: str = "") -> None:
+        from mihari.ui.dialogs.new_session import NewSessionDialog
+
+        store = self.watcher.store
+        own = self.watcher.summaries.values() if store.root == Store().root else ()
+        dialog = NewSessionDialog(self.frame, self.intents, store, own)
+        if agent:
+            dialog.picker.choose(agent)
+        dialog.open()
+
+    def new_agent(self) -> None:
+        from mihari.ui.agent_form import AgentForm
+
+        form = AgentForm(self.frame)
+        form.saved.connect(self.new_session, Qt.ConnectionType.QueuedConnection)
+        form.open()
+
+    def edit_rules(self) -> None:
+        from mihari.ui.rules import RulesDialog
+
+        RulesDialog(self.frame, self.watcher).open()
+
+    async def edit_settings(self) -> None:
+        from mihari.ui.dialogs.preferences import SettingsDialog
+
+        dialog = SettingsDialog(self.frame, settings.load())
+        dialog.saved.connect(lambda chosen: theme.choose(chosen.theme))
+        dialog.open()
+
+    def browse_for_store(self) -> None:
+        dialog = QFileDialog(self.frame, tr("Open a sessions folder"), str(self.watcher.store.root))
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(lambda folder: self.open_store(Store(Path(folder))))
+        dialog.open()
+
+    def open_store(self, store: Store) -> None:
+        self.page.close_session()
+        self.sidebar.select(None)
+        self.frame.pages.setCurrentIndex(0)
+        self.watcher.open(store)
+
+    async def stop_all(self) -> None:
+        sessions = self.watcher.summaries.values()
+        await self.intents.stop_each([each.id for each in sessions if each.live or each.questions])
+
+    async def leave(self) -> None:
+        if self._leaving:
+            return
+        self._leaving = True
+        try:
+            if await settle_sessions(self.frame, self.watcher, self.intents):
+                self.close()
+        finally:
+            self._leaving = False
+
+    def close(self) -> None:
+        """At once, leaving every session as it is."""
+        self.desk.close()
+        self.watcher.close()
+        self.page.close_session()
+        self.frame.may_close = True
+        self.frame.close()
+        self.closed.emit()
+
+    def _fill_frame(self) -> None:
+        frame = self.frame
+        frame.may_close = False
+        frame.pages.addWidget(self.welcome)
+        frame.pages.addWidget(self.page)
+        frame.splitter.insertWidget(0, self.sidebar)
+        frame.splitter.setStretchFactor(1, 1)
+        frame.splitter.setSizes([256, frame.width() - 256])
+        frame.setStatusBar(self.status)
+        frame.remember("sidebar", frame.splitter)
+        frame.remember("pane", self.page.splitter)
+        self.sidebar.view.setFocus()
+
+    def _connect(self) -> None:
+        self.frame.close_wanted.connect(lambda: background.spawn(self.frame, self.leave()))
+        self.frame.file_dropped.connect(self.new_session)
+        self.watcher.changed.connect(self._follow_changes)
+        self.watcher.loaded.connect(self._show_first)
+        self.intents.started.connect(self.show_session)
+        self.intents.questions_wanted.connect(self.desk.show_for)
+        self.status.counted.connect(self._show_counts)
+        self.sidebar.chosen.connect(self.show_session)
+        self.sidebar.new.clicked.connect(self.menus.new_session.trigger)
+        self.sidebar.demos.clicked.connect(self.menus.demos.trigger)
+        self.sidebar.stop_all.clicked.connect(self.menus.stop_all.trigger)
+        self.welcome.open_agent.clicked.connect(self.menus.new_session.trigger)
+        self.welcome.new_agent.clicked.connect(self.new_agent)
+        self.welcome.demo_chosen.connect(
+            lambda spec: self.intents.spawn(self.intents.start_demo(spec))
+        )
+
+    def _show_first(self) -> None:
+        if self.frame.pages.currentIndex() == 0:
+            self.sidebar.model.regroup()
+            self.show_session(self.sidebar.neighbour(0))
+
+    def _follow_changes(self, session_ids: list[str]) -> None:
+        shown = self.page.session.id
+        if shown in session_ids and shown in self.watcher.summaries:
+            self.page.feed.wake()
+        elif shown in session_ids:
+            self.show_session(None)
+
+    def _show_counts(self, working: int, waiting: int) -> None:
+        self.frame.setWindowTitle(f"({waiting}) Mihari" if waiting else "Mihari")
+        self.sidebar.stop_all.setVisible(bool(working or waiting))
