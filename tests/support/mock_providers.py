@@ -7,6 +7,7 @@
 A reply is text, a `call`, a list of those, a `Failure`, or a function from `Request` to reply.
 """
 
+import contextlib
 import itertools
 import json
 import socket
@@ -279,6 +280,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):  # The client was stopped.
+            super().handle()
 
     def log_message(self, *_):
         pass

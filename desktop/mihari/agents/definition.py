@@ -144,6 +144,8 @@ def check_model(definition: Definition) -> None:
     if definition.key_variable is not None:
         with mistakes_in("key_variable"):
             check_variable(definition.key_variable)
+    if definition.provider == "anthropic" and definition.temperature is not None:
+        raise MihariError("temperature: Anthropic's API does not take one. Remove it.")
     if not 0 <= (definition.temperature or 0) <= 2:
         raise MihariError("temperature should be between 0 and 2.")
     if definition.max_reply_tokens is not None and definition.max_reply_tokens < 1:

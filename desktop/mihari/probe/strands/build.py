@@ -15,7 +15,6 @@ _MOST_ENTRIES = 1000
 
 
 def build_agent(build: dict[str, Any]) -> Agent:
-    model = make_model(build["model"])
     tools = [_tool(name, build["model"]) for name in build["tools"]]
     if build["servers"]:
         from .mcp import start_servers
@@ -25,7 +24,7 @@ def build_agent(build: dict[str, Any]) -> Agent:
     # The SDK's file tools take absolute paths only, so the model has to know where it is.
     where = f"Your working folder is {os.getcwd()}. Give tools absolute paths." if tools else ""
     return Agent(
-        model=model,
+        model=make_model(build["model"], has_tools=bool(tools)),
         name=build["name"],
         system_prompt=f"{build['system_prompt']}\n\n{where}".strip() or None,
         tools=tools,

@@ -9,7 +9,7 @@ from typing import Any
 from strands.types.content import Messages
 from strands.types.tools import ToolSpec
 
-from .providers import make_model
+from .providers import causes_of, make_model
 
 _ASK: Messages = [{"role": "user", "content": [{"text": "Call the ping tool with word=hello."}]}]
 _PING: ToolSpec = {
@@ -34,13 +34,11 @@ async def _ask(plan: dict[str, Any]) -> dict[str, Any]:
     return {"text": text, "called": called}
 
 
-def _describe(error: BaseException, key: str) -> dict[str, Any]:
-    chain = [error]
-    while (cause := chain[-1].__cause__) and cause not in chain:
-        chain.append(cause)
+def _describe(error: BaseException) -> dict[str, Any]:
+    chain = causes_of(error)
     return {
         "errors": [type(each).__name__ for each in chain],
-        "message": (str(error).replace(key, "***") if key else str(error))[:_LONGEST_REPLY],
+        "message": str(error)[:_LONGEST_REPLY],
         "status": next(filter(None, map(_status, chain)), None),
     }
 
@@ -54,12 +52,11 @@ def _status(error: BaseException) -> Any:
 
 def main() -> None:
     plan = json.load(sys.stdin.buffer)
-    key = os.environ.get(plan["key_variable"] or "", "")
     out, sys.stdout = sys.stdout, sys.stderr
     try:
         reply = asyncio.new_event_loop().run_until_complete(_ask(plan))
     except Exception as error:
-        reply = _describe(error, key)
+        reply = _describe(error)
     print(json.dumps(reply), file=out, flush=True)
     os._exit(0)  # A client's thread may still be reading a reply that was cut short.
 

@@ -1,12 +1,13 @@
 """A definition's MCP servers, started side by side. The keeper ends them with the agent."""
 
 import asyncio
+import contextlib
 import logging
 import os
 import sys
 import threading
 from collections import deque
-from concurrent.futures import Future, as_completed
+from concurrent.futures import Future, InvalidStateError, as_completed, wait
 from typing import Any
 
 from mcp import StdioServerParameters, stdio_client
@@ -33,7 +34,8 @@ class _Server:
         self._output: deque[str] = deque(maxlen=20)
         self._listener: threading.Thread | None = None
         self._client = self._connect()
-        threading.Thread(target=self._start, daemon=True).start()
+        for work in (self._start, self._keep_time):
+            threading.Thread(target=work, daemon=True).start()
 
     def _connect(self) -> MCPClient:
         plan = self._plan
@@ -41,7 +43,7 @@ class _Server:
         if plan["only"] is not None:
             filters["allowed"] = plan["only"]
         common = {
-            "startup_timeout": plan["timeout"],
+            "startup_timeout": plan["timeout"] + 60,
             "prefix": plan["prefix"],
             "tool_filters": filters,
         }
@@ -62,6 +64,15 @@ class _Server:
         try:
             self.tools.set_result(list(asyncio.run(self._client.load_tools())))
         except Exception as error:
+            self._fail(error)
+
+    def _keep_time(self) -> None:
+        """At its own timeout, the SDK waits for ever for a silent server to end."""
+        if not wait([self.tools], self._plan["timeout"]).done:
+            self._fail(TimeoutError())
+
+    def _fail(self, error: BaseException) -> None:
+        with contextlib.suppress(InvalidStateError):
             self.tools.set_exception(self._refusal(error))
 
     def _listen(self, read_end: int) -> None:
@@ -89,18 +100,20 @@ class _Server:
                 ),
                 advice=say("Install it, or give its whole path."),
             )
-        cause = self._without_secrets(str(root) or type(root).__name__)
-        advice = say("Check its url and headers, and that it is running.")
-        if "Timeout" in type(root).__name__:
-            cause = f"startup_timeout ({plan['timeout']:g} s)"
-            advice = say("Check that it is an MCP server, or raise its startup_timeout.")
-        elif plan["command"]:
-            advice = say("Check its command, args and env, or try the command in a terminal.")
-        output = "".join(self._output).strip()[-2000:]
-        cause = f"{cause}\n{output}".strip()
-        return Refusal(
-            say("The MCP server {name} did not start: {cause}", name=name, cause=cause), advice
-        )
+        output = "".join(f"\n  {line.rstrip()[:400]}" for line in list(self._output))
+        if isinstance(root, TimeoutError):
+            cause = say(
+                "The MCP server {name} did not answer in {seconds} seconds.{output}",
+                name=name,
+                seconds=f"{plan['timeout']:g}",
+                output=output,
+            )
+            return Refusal(cause, say("Check that it is an MCP server, or raise startup_timeout."))
+        reason = self._without_secrets(str(root) or type(root).__name__) + output
+        cause = say("The MCP server {name} did not start: {cause}", name=name, cause=reason)
+        if plan["command"]:
+            return Refusal(cause, say("Check its command, args and env, or try it in a terminal."))
+        return Refusal(cause, say("Check its url and headers, and that it is running."))
 
     def _without_secrets(self, text: str) -> str:
         for secret in self._plan["secrets"]:

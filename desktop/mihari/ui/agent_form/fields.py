@@ -35,6 +35,7 @@ class Suggestions(QComboBox):
     def __init__(self) -> None:
         super().__init__()
         self.edit = LineEdit()
+        self.edit.setStyleSheet("min-height: 0; padding: 0; border: none; background: none")
         self.setLineEdit(self.edit)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

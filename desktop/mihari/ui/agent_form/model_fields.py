@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from PySide6.QtCore import QCoreApplication, QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mihari.agents import catalog, keys
@@ -42,6 +43,8 @@ class ModelFields(QWidget):
         for edit in (self.address, self.profile, self.region, self.key):
             edit.textChanged.connect(self._drop_test)
         self.model.editTextChanged.connect(self._drop_test)
+        if app := QCoreApplication.instance():  # Else quitting would wait for the test.
+            app.aboutToQuit.connect(self.abandon)
         self._show_provider()
 
     def _lay_out(self) -> None:
@@ -90,8 +93,9 @@ class ModelFields(QWidget):
         name = self.provider.currentData()
         self.abandon()
         # Above all the key: one that was typed for one provider must not go to another.
-        for field in (self.key, self.address, self.profile, self.region, self.model):
+        for field in (self.key, self.address, self.profile, self.region, self.model.edit):
             field.clear()
+        self.model.clear()
         self.model.edit.setPlaceholderText(providers()[name].example_model)
         local = "http://localhost:11434" if name == "ollama" else "http://localhost:1234/v1"
         self.address.setPlaceholderText(local)
@@ -110,7 +114,7 @@ class ModelFields(QWidget):
             {
                 "environment": tr("Taken from {name}", name=variable),
                 "keyring": tr("In the system keyring. Type to replace it."),
-                None: tr("Kept in the system keyring, never in a file"),
+                None: tr("Kept in the system keyring"),
             }[origin]
         )
 
@@ -127,20 +131,21 @@ class ModelFields(QWidget):
         except MihariError as error:
             trouble = error.words
         if ticket is self._listing:
-            self.model.blockSignals(True)  # A test under way stays valid: its model is kept.
-            self.model.offer(names)
-            self.model.blockSignals(False)
+            with QSignalBlocker(self.model):  # A test under way stays valid: its model is kept.
+                self.model.offer(names)
             if not self._test:
                 self._show(None if names else Finding("warning", trouble))
 
     def _start_test(self) -> None:
+        if self.provider.currentData() == "ollama" and not self.model.text():
+            self.list_models()  # It may have been started since.
+            return
         path = catalog.saved_folder() / "agent.toml"
+        self._listing = None
         self._test = ConnectionTest(Definition(**self.values()), path, self.typed_key())
         self._show(None)
         self.test_button.setEnabled(False)
         self.test_button.setText(tr("Testing…"))
-        if not self.model.count() and not self.model.text():
-            self.list_models()
         background.spawn(self, self._run(self._test))
 
     async def _run(self, test: ConnectionTest) -> None:

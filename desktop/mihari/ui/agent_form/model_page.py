@@ -1,6 +1,6 @@
 """An agent without code: a model, instructions and tools."""
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
 from mihari.agents.definition import Definition, ToolName
 from mihari.ui.agent_form.fields import PathField, Rows
@@ -27,15 +27,17 @@ class ModelPage(QWidget):
         self.model = ModelFields()
         self.instructions = TextEdit(placeholder=tr("What it is for, and how it should work"))
         self.instructions.setFixedHeight(self.fontMetrics().lineSpacing() * 4 + 8)
+        self.instructions.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.tools = {names: QCheckBox(text) for names, text in _tool_choices().items()}
         self.tools["list_files", "read"].setChecked(True)
         self.servers = PathField(tr("A JSON file with mcpServers (optional)"), "*.json")
 
         grid = QGridLayout()
-        grid.setContentsMargins(0, 6, 0, 4)
+        grid.setContentsMargins(0, 6, 0, 6)
+        grid.setVerticalSpacing(8)
         for index, box in enumerate(self.tools.values()):
             grid.addWidget(box, *divmod(index, 3))
-        note = tr("Mihari asks you before every call, except reading inside the working folder.")
+        note = tr("Mihari asks before a tool runs, unless it only reads in the working folder.")
         grid.addWidget(Label(note, tone="muted", wrap=True), 2, 0, 1, 3)
         rows = Rows()
         rows.add(tr("Instructions"), self.instructions)

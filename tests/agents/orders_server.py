@@ -1,0 +1,42 @@
+"""A real MCP server. With a port it serves HTTP, and wants the header `X-Token: TOKEN`."""
+
+import os
+import sys
+from pathlib import Path
+
+from mcp.server import MCPServer
+
+server = MCPServer("orders")
+
+
+@server.tool()
+def find_order(id: str) -> str:
+    """Look an order up."""
+    token = "with" if os.environ.get("ORDERS_TOKEN") else "without"
+    return f"Order {id} has shipped ({token} a token, in {Path.cwd().name})."
+
+
+@server.tool()
+def cancel_order(id: str) -> str:
+    """Cancel an order."""
+    return f"Order {id} is cancelled."
+
+
+def serve_http(port, token):
+    import uvicorn
+    from starlette.responses import Response
+
+    app = server.streamable_http_app()
+
+    async def guarded(scope, receive, send):
+        known = scope["type"] != "http" or (b"x-token", token.encode()) in scope["headers"]
+        await (app if known else Response(status_code=401))(scope, receive, send)
+
+    uvicorn.run(guarded, host="127.0.0.1", port=port, log_level="error")
+
+
+if sys.argv[1:]:
+    serve_http(int(sys.argv[1]), sys.argv[2])
+else:
+    Path("server.pid").write_text(str(os.getpid()))
+    server.run()
