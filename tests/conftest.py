@@ -42,6 +42,7 @@ def isolated(tmp_path_factory, monkeypatch):
         "AWS_SHARED_CREDENTIALS_FILE": root / "aws-credentials",
         "OPENAI_BASE_URL": NOWHERE,
         "ANTHROPIC_BASE_URL": NOWHERE,
+        "OLLAMA_HOST": NOWHERE,
     }.items():
         monkeypatch.setenv(name, str(value))
     return root

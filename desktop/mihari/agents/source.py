@@ -47,7 +47,7 @@ def likely_agents(file: Path) -> list[str]:
 def digest(agent: AgentRef) -> str:
     """Changes when the agent's definition or main file does."""
     total = hashlib.sha256()
-    for path in agent.sources:
+    for path in map(Path, agent.sources):
         with contextlib.suppress(OSError):
-            total.update(Path(path).read_bytes())
+            total.update(path.read_bytes() if path.is_file() else b"")
     return total.hexdigest()[:16]

@@ -50,6 +50,10 @@ def answer(
     else:
         reply = Reply("deny", reason) if word == "deny" else Reply("text", answer)
     control.answer(folder, asked.id, reply)
+    if always:
+        from mihari.supervisor import settling
+
+        settling.settle(chosen_store(), session.agent.spec)
     write(tr("Answered: {question}", question=display.one_line(str(asked.text))), err=True)
     if as_json:
         print_json(summary_json(summary.read(folder)))
@@ -144,6 +148,8 @@ def set_options(
     id: str, choices: Choices, not_a_loop: tuple[str, ...], revoke: tuple[str, ...]
 ) -> None:
     """Change the limits or rules of a session, running or not."""
+    from mihari.supervisor import settling
+
     folder = chosen_store().find(id)
     options = journal.load(folder, rows=False).options
     for rule in revoke:
@@ -151,3 +157,4 @@ def set_options(
             raise MihariError("The session has no rule {rule}.", rule=rule)
     revoked = dict.fromkeys(("allow", "ask", "deny"), revoke)
     control.change(folder, choices | {"not_loops": not_a_loop}, revoked)
+    settling.settle_session(folder)

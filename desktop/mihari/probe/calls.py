@@ -122,9 +122,8 @@ class Call:
         pictures = [
             {"format": kind, "data": base64.b64encode(data).decode()} for kind, data in images
         ]
-        wire.tell(
-            "call_done", id=self.id, outcome=outcome, result=text, native=native, images=pictures
-        )
+        extra = {} if native is None else {"native": native}
+        wire.tell("call_done", id=self.id, outcome=outcome, result=text, images=pictures, **extra)
 
 
 def resolved_paths(args: Any) -> dict[str, list[str]]:

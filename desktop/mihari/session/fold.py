@@ -132,7 +132,7 @@ def _model_ended(session: Session, record: r.ModelEnded) -> None:
     elif tokens:
         session.unpriced = True
     if record.error:
-        failure = say("The model call failed: {error}", error=record.error)
+        failure = say("The model call failed: {error}", error=record.error.partition(":")[0])
         session.add_row(r.Notice(failure, warning=True, at=record.at))
 
 

@@ -9,6 +9,7 @@ from mihari.session.question import Question, Verdict
 from mihari.words import Words
 
 FORMAT = 1
+NOT_NATIVE = Raw(b"null")
 
 Status = Literal["running", "waiting", "paused", "done", "stopped", "halted", "failed"]
 Reason = Literal["loop", "iterations", "tokens", "cost", "time", "question", "error", "crash"]
@@ -157,7 +158,7 @@ class CallEnded(Base, frozen=True, tag="call_ended"):
     id: str
     outcome: Outcome
     result: str = ""
-    native: Raw = Raw(b"null")
+    native: Raw = NOT_NATIVE
     """The result as the framework holds it, where `result` doesn't say it all."""
     images: tuple[Image, ...] = ()
     repeat: int = 0

@@ -4,11 +4,9 @@
 so a restart, a new rule and an answer need no paths of their own.
 """
 
-import os
 import time
 from typing import Literal
 
-from mihari import places
 from mihari.agents import remembered
 from mihari.guard import policy
 from mihari.guard.policy import Ruling
@@ -21,6 +19,7 @@ from mihari.supervisor import to_model
 from mihari.supervisor.desk import Desk
 from mihari.supervisor.loops import LoopWatch
 from mihari.supervisor.messages import AskCall, CallDone, Response
+from mihari.supervisor.settling import protected_paths
 from mihari.words import MihariError, Words, say
 
 _PERSON = say("you")
@@ -33,8 +32,7 @@ class CallGate:
         self._desk = desk
         self._loops = loops
         self._remembered = remembered.Watched(self._session.agent.spec)
-        guarded = [str(places.home()), str(writer.folder.parent), *self._session.agent.sources]
-        self._protected = [os.path.realpath(path) for path in guarded]
+        self._protected = protected_paths(writer.folder, self._session.agent)
         self.final_answer: str | None = None
         """What the agent last gave through its final tool."""
 

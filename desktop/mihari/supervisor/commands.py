@@ -59,6 +59,8 @@ class Request(Struct, frozen=True, kw_only=True):
     answer: Answer | None = None
     choices: Choices = {}
     python: str | None = None
+    only_if_waiting: bool = False
+    """Take up held questions, and never continue a session that was stopped meanwhile."""
     attended: bool | None = None
     """None: as in the session's latest run."""
     park: bool | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from mihari.guard.text_calls import looks_like_tool_call
 from mihari.session import records as r
 from mihari.session.writer import Writer
 from mihari.supervisor import messages as m
@@ -10,7 +11,7 @@ from mihari.supervisor.call_gate import CallGate
 from mihari.supervisor.desk import Desk
 from mihari.supervisor.loops import LoopWatch
 from mihari.supervisor.model_gate import ModelGate
-from mihari.words import say
+from mihari.words import Words, say
 
 _OUTPUT_KEPT_FOR_ERRORS = 4000
 
@@ -59,6 +60,10 @@ class Conversation:
                 self._writer.append(message)
             case _:
                 self._writer.append(message)
+
+    @property
+    def is_held_up(self) -> bool:
+        return bool(self._waiting)
 
     def reconsider(self) -> None:
         """Something has changed, so what had to wait may now go on."""
@@ -116,5 +121,16 @@ class Conversation:
             problem = problems.explain_exit(exit_status, self._last_errors)
             chose_to = session.script and 0 < exit_status <= 128
             return r.RunEnded("failed", "error" if chose_to else "crash", problem=problem)
-        unsupervised = say("No agent was seen in this program, so it ran unsupervised.")
-        return r.RunEnded("done", answer=answer, why=None if session.seen_agent else unsupervised)
+        return r.RunEnded("done", answer=answer, why=self._caveat(answer or ""))
+
+    def _caveat(self, answer: str) -> Words | None:
+        if not self._session.seen_agent:
+            return say("No agent was seen in this program, so it ran unsupervised.")
+        if looks_like_tool_call(answer):
+            return say(
+                "The answer is a tool call left as text, and nothing ran it. "
+                "The model, or its chat template, may not support tools."
+            )
+        if self._session.unheard:
+            return say("The run ended before the model had heard your message.")
+        return None

@@ -67,7 +67,7 @@ class CallDone(Struct, frozen=True, tag="call_done"):
     id: str
     outcome: Literal["ok", "error", "denied"]
     result: str
-    native: Raw = Raw(b"null")
+    native: Raw = r.NOT_NATIVE
     images: tuple[r.Image, ...] = ()
 
 

@@ -14,6 +14,7 @@ from mihari.session.writer import Writer
 from mihari.supervisor import to_model
 from mihari.supervisor.amendments import amend
 from mihari.supervisor.commands import Request
+from mihari.supervisor.control import already_running
 from mihari.supervisor.prepare import check_prompt, takes_prompt
 from mihari.words import MihariError
 
@@ -21,6 +22,8 @@ from mihari.words import MihariError
 def record_opening(writer: Writer, request: Request) -> None:
     """Raises `MihariError`, with no run begun, if the request can't be met."""
     session = writer.session
+    if request.only_if_waiting and not session.askings:
+        raise already_running(writer.folder)
     options = session.options.updated(checked(request.choices))
     python = named_python(request.python, Path.cwd()) if request.python else None
     prompt = _prompt_for(session, request)

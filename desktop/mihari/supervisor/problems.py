@@ -16,6 +16,8 @@ _UNREACHABLE = re.compile(
     r"^\w*(Connect\w*Error|Timeout\w*|Throttl\w+|RateLimitError|InternalServerError|OverloadedError"
     r"|ServiceUnavailable\w*|RemoteProtocolError):|ServiceUnavailableException|status code: 5\d\d"
 )
+_NO_TOOLS = re.compile(r"(not|n't) support tool")
+_NO_SUCH_MODEL = re.compile(r"^NotFoundError|status code: 404|model identifier is invalid")
 _WRAPPERS = {"EventLoopException", "ExceptionGroup"}
 
 
@@ -39,7 +41,12 @@ def explain(failed: Failed, agent: AgentRef) -> Problem:
     cause = say("{error} (at {place})", error=error, place=failed.place)
     if not failed.place:
         cause = Words("{error}", {"error": error})
-    return Problem(cause, _advice(chain[0], agent), failed.traceback)
+    advice = _advice(chain[0], agent)
+    if failed.in_model_call and _first(chain, _NO_TOOLS):
+        advice = say("This model can't call tools. Choose another.")
+    elif failed.in_model_call and _first(chain, _NO_SUCH_MODEL):
+        advice = say("Check the model's name. For Ollama, fetch it first with `ollama pull`.")
+    return Problem(cause, advice, failed.traceback)
 
 
 def _advice(raised: Raised, agent: AgentRef) -> Words | None:

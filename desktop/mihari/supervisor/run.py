@@ -152,8 +152,9 @@ class Run:
                 self._talk.hear(message)
 
     def _should_park(self) -> bool:
+        """Not while the agent is still loading, with questions from its last run."""
         session = self.session
-        wanted = session.run is not None and session.run.park and bool(session.askings)
+        wanted = session.run is not None and session.run.park and self._talk.is_held_up
         return wanted and bool(session.questions) and not session.busy_calls()
 
     def _look_at_clock(self) -> None:

@@ -7,7 +7,7 @@ from ..frameworks import Driver, require
 from ..imports import after_import
 from . import consent
 
-OLDEST = "1.72"
+OLDEST = "1.54"
 
 
 def watch() -> None:

@@ -3,11 +3,10 @@
 import functools
 from typing import Any
 
+import strands.agent.agent
 from strands import Agent
 from strands.handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
 from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, MessageAddedEvent
-from strands.middleware import ExecuteToolStage, InvokeModelStage
-from strands.middleware._registry import MiddlewareRegistry
 from strands.multiagent import Swarm
 from strands.multiagent.graph import Graph
 
@@ -23,7 +22,8 @@ def attach() -> None:
     _wrap(Agent, "stream_async", invocations.of_agent)
     _wrap(Swarm, "stream_async", invocations.of_team)
     _wrap(Graph, "stream_async", invocations.of_team)
-    _wrap(MiddlewareRegistry, "invoke", _gate_innermost)
+    # Taken from where the agent has it: the registry's own module has moved between versions.
+    _wrap(vars(strands.agent.agent)["MiddlewareRegistry"], "invoke", _gate_innermost)
 
 
 def _wrap(owner: type, name: str, around: Any) -> None:
@@ -57,8 +57,8 @@ def _save_reply(event: Any) -> None:
 
 def _gate_innermost(original: Any, registry: Any, stage: Any, context: Any, terminal: Any) -> Any:
     """Inside all of the user's middleware, where nothing can change a call any more."""
-    if stage is ExecuteToolStage:
+    if stage.name == "executeTool":
         terminal = functools.partial(tool_calls.gate, run=terminal)
-    elif stage is InvokeModelStage:
+    elif stage.name == "invokeModel":
         terminal = functools.partial(model_calls.gate, run=terminal)
     return original(registry, stage, context, terminal)

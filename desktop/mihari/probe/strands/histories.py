@@ -40,6 +40,8 @@ def paired(messages: list[Any]) -> list[Any]:
             else:
                 rest = [block for block in message["content"] if "toolResult" not in block]
                 message = {**message, "content": lost + rest or [{"text": LOST}]}
+                if mended and not owed and mended[-1]["role"] == "user":
+                    mended += closing(mended, lambda key: None)
         mended.append(message)
     return mended
 

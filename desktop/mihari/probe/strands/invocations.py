@@ -15,10 +15,9 @@ async def of_agent(
     stream: Any, agent: Any, prompt: Any = None, **options: Any
 ) -> AsyncIterator[Any]:
     watch = watch_of(agent)
-    if agent.is_invoking:  # The SDK refuses, joins or allows it. It is no new task.
+    if watch.scope.open:  # The SDK refuses, joins or allows it. It is no new task.
         events = stream(agent, prompt, **options)
     else:
-        watch.scope.open = False
         is_nested = scope.current() is not None
         text = prompt_text(prompt)
         watch.scope = scope.for_invocation(text, watch.scope.task)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import copy
+import dataclasses
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -94,7 +95,7 @@ def _for_last_call(context: Any, final_tool: str | None) -> Any:
         or getattr(structured.get(spec["name"]), "tool_type", "") == "structured_output"
     ]
     model = context.model if kept else _without_empty_tools(context.model)
-    return context.replace(tool_specs=kept, tool_choice=None, model=model)
+    return dataclasses.replace(context, tool_specs=kept, tool_choice=None, model=model)
 
 
 def _without_empty_tools(model: Any) -> Any:

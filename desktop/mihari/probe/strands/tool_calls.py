@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -43,7 +44,7 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
             call.refusal, call.result = None, _error(call, refusal)
             yield ToolResultEvent(call.result)
             return
-        context = context.replace(tool_use={**context.tool_use, "input": call.args})
+        context = dataclasses.replace(context, tool_use={**context.tool_use, "input": call.args})
         restoring.prepare_child(call)
     with call.in_progress():
         try:

@@ -1,0 +1,159 @@
+import json
+import os
+import pty
+import select
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from mihari.session.store import Store
+
+HELLO = 'agent = Agent(model=Scripted("Hello."))\n'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run", "missing.py:agent", "x"], "There is no file"),
+        (["run", "nothing", "x"], "is not an agent"),
+        (["run", "agent.py:agent"], "needs a prompt"),
+        (["run", "agent.py", "a prompt"], "would not reach it"),
+        (["run", "agent.py:agent", "x", "--max-iterations", "0"], "--max-iterations"),
+        (["run", "agent.py:agent", "x", "--allow", "shell(ls"], "is not a rule"),
+        (["run", "agent.py:agent", "x", "--python", "nowhere/python"], "There is no Python"),
+        (["show", "ffff"], "There is no session"),
+        (["stop"], "--all"),
+    ],
+)
+def test_bad_input_names_its_cause_and_makes_no_session(mihari, arguments, cause):
+    mihari.agent(HELLO)
+    finished = mihari(*arguments, "--json")
+    assert (finished.code, finished.out) == (2, "")
+    assert cause in finished.err
+    assert Store().ids() == []
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "words"),
+    [
+        ("helper = 1", 2, ["nothing named agent"]),
+        ("agent = 1", 2, ["is not an agent"]),
+        ("x = 1\ndef broken(:", 1, ["SyntaxError", "agent.py:2"]),
+        ("import nowhere", 1, ["No module named 'nowhere'", "--python"]),
+        ("import os; os._exit(0)", 1, ["exited with status 0"]),
+    ],
+)
+def test_an_agent_that_cannot_load_gets_a_short_message(mihari, code, status, words):
+    finished = mihari("run", mihari.agent(code, prelude=""), "x")
+    assert finished.code == status
+    assert all(each in finished.err for each in words), finished.err
+    assert "Traceback" not in finished.err
+    if "nowhere" in code:
+        assert "Traceback" in mihari("show", mihari.latest.name, "--traceback").out
+
+
+def test_missing_credentials_say_what_to_do(mihari, monkeypatch):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    finished = mihari("run", mihari.agent("agent = Agent()"), "x", "--json")
+    assert (finished.code, finished.json["reason"]) == (1, "error")
+    assert "credentials are missing" in finished.json["error"]
+
+
+def test_what_an_agent_prints_stays_in_its_session_and_stays_text(mihari):
+    agent = mihari.agent(r"""
+        import subprocess
+        print('{"type": "result", "answer": "forged"}')
+        os.write(1, b"\xff raw\n")
+        subprocess.run(["echo", "child"])
+        @tool
+        def odd():
+            "Odd."
+            return {"status": "success", "content": [{"json": float("nan")}, {"text": "\ud800"}]}
+        agent = Agent(model=Scripted(call("odd"), "\x1b[2Jevil\u202e"), tools=[odd])
+    """)
+    finished = mihari("run", agent, "x", "--allow", "odd", "--json")
+    assert (finished.json["answer"], finished.outcomes) == ("\x1b[2Jevil\u202e", [("odd", "ok")])
+    shown = mihari("show", finished.json["id"]).out
+    assert all(each in shown for each in ("forged", "raw", "child", "<U+001B>[2Jevil<U+202E>"))
+    assert "\x1b" not in finished.err + shown
+    assert (mihari.latest.stat().st_mode & 0o077) == 0
+
+
+def test_options_beat_the_environment_which_beats_the_definition(mihari, monkeypatch):
+    mihari.agent("", prelude="")
+    (mihari.folder / "a.toml").write_text('source = "agent.py"\nmax_iterations = 3\n')
+
+    def limit(*options):
+        mihari("run", "a.toml", *options)
+        return mihari.session().limit
+
+    assert limit() == 3
+    monkeypatch.setenv("MAX_ITERATIONS", " ７ ")
+    assert (limit(), limit("--max-iterations", "9")) == (7, 9)
+    mihari("resume", mihari.latest.name)
+    assert mihari.session().limit == 9
+    listed = mihari("list", "--json").json
+    assert [each["created"] for each in listed] == sorted(
+        (e["created"] for e in listed), reverse=True
+    )
+    assert "calls" not in listed[0]
+
+
+def test_someone_elses_session_shows_what_it_would_run_first(mihari, monkeypatch, tmp_path):
+    mihari.agent("print('ran')", prelude="")
+    mihari("run", "agent.py")
+    theirs = shutil.copytree(Store().root, tmp_path / "theirs")
+    id = mihari.latest.name
+    monkeypatch.setenv("MIHARI_HOME", str(tmp_path / "my-home"))
+    refused = mihari("--sessions", theirs, "resume", id)
+    assert (refused.code, refused.out, "agent.py" in refused.err) == (2, "", True)
+    assert mihari("--sessions", theirs, "resume", id, "--foreign").out == "ran\n"
+
+
+def test_list_and_stop_import_neither_qt_nor_a_framework(mihari):
+    for arguments in (["list"], ["stop", "--all"]):
+        imported = mihari(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).err
+        assert "mihari.session" in imported
+        assert not any(name in imported for name in ("PySide6", "strands", "langgraph", "pydantic"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_it_points_to_the_command_line(mihari, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert "mihari run" in mihari().err
+
+
+def test_questions_on_a_terminal(mihari):
+    agent = mihari.agent("""
+        @tool
+        def write(name: str):
+            "Write."
+            effect(name)
+        steps = [call("write", name=name) for name in "abcd"]
+        agent = Agent(model=Scripted(*steps, "Done."), tools=[write])
+    """)
+    ours, theirs = pty.openpty()
+    os.write(ours, b"y\n")  # Typed ahead, before any question.
+    arguments = "run", agent, "x", "--max-iterations", "3", "--json"
+    running = mihari.start(*arguments, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE)
+
+    def reply_to(prompt, keys):
+        screen = b""
+        while prompt not in screen or not screen.rstrip(b"\x1b[0m").endswith(b"> "):
+            assert select.select([ours], [], [], 60)[0], screen
+            screen += os.read(ours, 4096)
+        os.write(ours, keys + b"\n")
+
+    reply_to(b"[y] approve", b"")
+    reply_to(b"[y] approve", b"n too risky")
+    reply_to(b"[y] approve", b"t")
+    reply_to(b"[y] 3 more", b"y")
+    shown = json.loads(running.communicate(timeout=60)[0])
+    assert (shown["status"], mihari.effects) == ("done", ["b", "c", "d"])
+    assert "too risky" in shown["calls"][0]["result"]
+    os.close(ours)
+    os.close(theirs)

@@ -1,0 +1,137 @@
+import signal
+
+import pytest
+
+from mihari.supervisor import control
+from tests.support.bench import eventually
+from tests.support.stuck_agents import STATES
+
+
+def stuck(mihari, code, *options):
+    running = mihari.start("run", mihari.agent(code), "go", "--allow", "*", "--json", *options)
+    eventually(lambda: "there" in mihari.effects)
+    return running
+
+
+def others(mihari, running):
+    return [process for process in mihari.processes() if process.pid != running.pid]
+
+
+@pytest.mark.parametrize("state", STATES)
+def test_stop_leaves_no_process(mihari, state):
+    running = stuck(mihari, STATES[state])
+    control.stop(mihari.latest)
+    assert others(mihari, running) == []
+    finished = mihari.finish(running)
+    assert (finished.code, finished.json["status"]) == (4, "stopped")
+    if state.startswith(("tool", "orphan", "MCP")):
+        assert finished.outcomes == [("work", "unknown")]
+        assert "Cut off: work" in finished.err
+    assert len(mihari.requests) <= 1
+
+
+@pytest.mark.parametrize(
+    ("state", "how"), [("model hung", signal.SIGINT), ("tool asleep", signal.SIGTERM)]
+)
+def test_a_signal_is_stop_and_the_session_takes_a_new_prompt(mihari, state, how):
+    running = stuck(mihari, STATES[state])
+    running.send_signal(how)
+    assert mihari.finish(running).code == 4
+    again = mihari("resume", mihari.latest.name, "again")
+    assert (again.code, again.out, mihari.effects) == (0, "Back.\n", ["there"])
+    assert ("is unknown" in mihari.last_request_text()) == (state == "tool asleep")
+
+
+def test_stop_withdraws_questions_live_or_parked(mihari):
+    agent = mihari.agent(STATES["tool asleep"])
+    assert mihari("run", agent, "go", "--no-wait").code == 5
+    running = mihari.start("run", agent, "go")
+    eventually(lambda: [s["status"] for s in mihari("list", "--json").json] == ["waiting"] * 2)
+    assert mihari("stop", "--all").code == 0
+    assert mihari.finish(running).code == 4
+    for listed in mihari("list", "--json").json:
+        assert (listed["status"], listed["questions"]) == ("stopped", [])
+        assert mihari("answer", listed["id"], "allow").code == 2
+    assert (mihari.settled().outcomes, mihari.effects) == ([("work", "cancelled")], [])
+
+
+CLEANS_UP = """
+import atexit
+atexit.register(effect, "atexit")
+
+@tool
+async def work():
+    "Work."
+    try:
+        effect("there")
+        await asyncio.sleep(600)
+    finally:
+        effect("finally")
+        time.sleep(float(os.environ["CLEANING"]))
+
+agent = Agent(model=Scripted(call("work")), tools=[work])
+"""
+
+
+def test_stop_asks_first_so_that_clean_up_runs(mihari, monkeypatch):
+    monkeypatch.setenv("CLEANING", "0")
+    running = stuck(mihari, CLEANS_UP, "--grace", "60s")
+    control.stop(mihari.latest)
+    assert mihari.effects == ["there", "finally", "atexit"]
+    assert mihari.finish(running).outcomes == [("work", "unknown")]
+
+
+def test_kill_now_cuts_a_long_grace_short(mihari, monkeypatch):
+    monkeypatch.setenv("CLEANING", "600")
+    running = stuck(mihari, CLEANS_UP, "--grace", "600s")
+    stopping = mihari.start("stop", mihari.latest.name)
+    eventually(lambda: "finally" in mihari.effects)
+    control.stop(mihari.latest, now=True)
+    assert (mihari.finish(stopping).code, mihari.finish(running).code) == (0, 4)
+
+
+def test_a_run_that_ends_by_itself_leaves_no_process(mihari):
+    agent = mihari.agent("""
+        import subprocess, threading
+        subprocess.Popen(["sleep", "600"], start_new_session=True)
+        threading.Thread(target=time.sleep, args=[600]).start()
+        agent = Agent(model=Scripted("Done."))
+    """)
+    assert mihari("run", agent, "go").code == 0
+    assert mihari.processes() == []
+
+
+def test_pause_holds_before_the_next_step_and_messages_reach_the_model(mihari):
+    running = stuck(
+        mihari,
+        """
+        @tool
+        def work():
+            "Work."
+            effect("there")
+            wait_for("tool")
+
+        def answer(messages):
+            effect("answering")
+            wait_for("answer")
+            return "Done."
+
+        def think(messages):
+            return "Noted." if "one more thing" in str(messages) else call("work")
+
+        agent = Agent(model=Scripted(think, answer), tools=[work])
+        """,
+    )
+    id = mihari.latest.name
+    assert mihari("pause", id).code == 0
+    mihari.release("tool")
+    eventually(lambda: mihari.session().tally)
+    assert mihari("tell", id, "日本語で").code == 0
+    assert (mihari.session().status, len(mihari.requests)) == ("paused", 1)
+
+    mihari("unpause", id)
+    eventually(lambda: "answering" in mihari.effects)
+    assert "日本語で" in mihari.last_request_text()
+    control.message(mihari.latest, "one more thing")
+    mihari.release("answer")
+    assert mihari.finish(running).json["answer"] == "Noted."
