@@ -1,6 +1,7 @@
 """From all the rules to one ruling on a call. The strictest wins, and doubt asks."""
 
 import fnmatch
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -81,7 +82,13 @@ def _all_paths(call: Subject) -> list[PurePath]:
 
 def _protected_path(call: Subject, protected: Sequence[str]) -> str | None:
     sweeps = arguments.sweeps(call.tool)
-    touched = [_parts(str(path)) for path in _all_paths(call)]
+    elsewhere = [
+        os.path.normpath(os.path.join(folder, str(item)))
+        for folder in call.other_folders()
+        for name in call.paths.keys() - arguments.FOLDER_NAMES
+        for item in call.items(name)
+    ]
+    touched = [_parts(str(path)) for path in (*_all_paths(call), *elsewhere)]
     for each in protected:
         guarded = _parts(each)
         if any(_reaches(path, guarded, sweeps) for path in touched):

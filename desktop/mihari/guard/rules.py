@@ -3,6 +3,7 @@
 import fnmatch
 import functools
 import glob
+import os
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,6 +36,18 @@ class Subject:
             return []
         return value if isinstance(value, list) else [value]
 
+    def is_located(self, name: str) -> bool:
+        """Whether each item of a path argument is known to be where the probe found it."""
+        items = self.items(name)
+        if len(self.paths.get(name, [])) != len(items):
+            return False
+        # The tool may read a relative path from a folder that the call itself names.
+        moved = name not in arguments.FOLDER_NAMES and set(self.other_folders()) - {self.folder}
+        return not moved or all(os.path.isabs(as_text(item)) for item in items)
+
+    def other_folders(self) -> list[str]:
+        return [path for name in arguments.FOLDER_NAMES for path in self.paths.get(name, [])]
+
     def commands(self) -> list[Any]:
         return [item for name in sorted(arguments.COMMAND_NAMES) for item in self.items(name)]
 
@@ -64,7 +77,7 @@ class Rule:
             return all(map(self._covers_command, call.commands()))
         if self.arg in arguments.PATH_NAMES:
             paths = call.paths.get(self.arg, [])
-            return len(paths) == len(items) and all(
+            return call.is_located(self.arg) and all(
                 path_patterns.holds(self.pattern, call.folder, as_text(item), path)
                 for item, path in zip(items, paths, strict=True)
             )
@@ -122,7 +135,7 @@ class Rule:
 
     def _doubts_paths(self, name: str, call: Subject) -> bool:
         items, paths = call.items(name), call.paths.get(name, [])
-        if len(paths) != len(items) or not all(map(path_patterns.is_literal, items)):
+        if not call.is_located(name) or not all(map(path_patterns.is_literal, items)):
             return True
         return self._found_in(name, call) or (
             arguments.sweeps(call.tool) and path_patterns.lies_in(self.pattern, call.folder, paths)

@@ -53,7 +53,7 @@ def settle_session(folder: Path) -> None:
         control.change(folder)
     elif decided and not origin.is_foreign(session):
         with contextlib.suppress(control.AlreadyRunningError):
-            control.start(Request(folder=str(folder)))
+            control.start(Request(folder=str(folder), only_if_waiting=True))
         _await_decision(follower, decided[0])
 
 

@@ -61,10 +61,9 @@ def _parts(question: Question) -> list[Part]:
         parts.append(Part("prose", tr("Question"), visible(text)))
     if question.kind != "approval" and question.tool:
         parts.append(value_part(tr("Tool"), question.tool))
-    parts += call_parts(question)
     if question.name:
         parts.append(value_part(tr("Interrupt"), question.name))
-    return parts + _reason_parts(question, text)
+    return parts + call_parts(question) + _reason_parts(question, text)
 
 
 def _reason_parts(question: Question, text: str) -> list[Part]:

@@ -1,6 +1,6 @@
 """The controls with which each kind of question is answered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from mihari.guard import replies
 from mihari.session.display import one_line
 from mihari.session.question import Question, Reply
-from mihari.ui.parts import STRETCH, button, column, row
+from mihari.ui.parts import button, column, row
 from mihari.ui.plain import Label, LineEdit, TextEdit
 from mihari.words import tr
 
@@ -78,8 +78,8 @@ def _limit_panel(question: Question) -> Panel:
 
 def _interrupt_panel(question: Question) -> Panel:
     panel = Panel()
+    _add_other_answer(panel, tr("Another answer, as text or JSON"))
     panel.add_deny(tr("Deny"))
-    _add_other_answer(panel, tr("Or type an answer, as text or JSON"))
     if question.can_trust:
         _add_trust(panel)
     panel.add_button(tr("Approve"), lambda: Reply("allow"), "primary")
@@ -97,14 +97,12 @@ def _input_panel(question: Question) -> Panel:
     panel = Panel()
     decides = replies.is_yes_or_no(question.choices) and not question.free_text
     if not decides:
-        _add_choices(panel, list(question.choices))
-        _add_other_answer(panel, tr("Or type an answer"), may_be_empty=True)
+        _add_other_answer(panel, tr("Another answer"), question.choices, may_be_empty=True)
         return panel
     plain = [choice for choice in question.choices if not replies.means_trust(choice)]
     others = [choice for choice in question.choices if replies.verdict_of(choice) == "text"]
+    _add_other_answer(panel, tr("Another answer"), others)
     panel.add_deny(tr("Deny"))
-    _add_choices(panel, others)
-    _add_other_answer(panel, tr("Or type an answer"))
     if question.can_trust or any(map(replies.means_trust, question.choices)):
         _add_trust(panel)
     if "allow" in map(replies.verdict_of, plain):
@@ -112,21 +110,17 @@ def _input_panel(question: Question) -> Panel:
     return panel
 
 
-def _add_choices(panel: Panel, choices: list[str]) -> None:
+def _add_other_answer(
+    panel: Panel, placeholder: str, choices: Sequence[str] = (), *, may_be_empty: bool = False
+) -> None:
     def make(choice: str) -> QPushButton:
         name = one_line(choice, 40).replace("&", "&&")
         return button(name, lambda: panel.replied.emit(Reply("text", choice)))
 
-    if choices:
-        label = Label(tr("Answer with"), tone="muted")
-        panel.fields.addLayout(row(label, *map(make, choices), STRETCH))
-
-
-def _add_other_answer(panel: Panel, placeholder: str, *, may_be_empty: bool = False) -> None:
     box = panel.text_box(placeholder, 1)
     send = button(tr("Send"), lambda: panel.replied.emit(Reply("text", box.text())))
     _send_with(box, send, may_be_empty)
-    panel.fields.addLayout(row(box, send))
+    panel.fields.addLayout(row(*map(make, choices), box, send))
 
 
 def _words_panel(*, may_be_empty: bool = False) -> Panel:

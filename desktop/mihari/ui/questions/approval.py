@@ -85,6 +85,10 @@ class ApprovalPanel(Panel):
             return "warning", tr("This rule does not cover this call, so the same would ask again.")
         if rule.arg is None:
             return "muted", tr("This tool will run without asking, whatever its arguments.")
+        if rule.text == suggest_rule(self._call.tool, self._call.args):
+            return "muted", tr(
+                "Only this very command will run unasked, whatever the other arguments."
+            )
         return "muted", tr("Calls that match will run without asking. * stands for any text.")
 
     def _edit(self) -> None:

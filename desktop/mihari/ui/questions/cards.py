@@ -33,11 +33,11 @@ class Sign(QWidget):
             icons.draw(painter, QRect(self.rect()), self._name, self._color)
 
 
-def framed(*items: Item, kind: str = "card", tone: str = "") -> QFrame:
+def framed(*items: Item, kind: str = "card", tone: str = "", padding: int = 10) -> QFrame:
     frame = QFrame()
     frame.setProperty("kind", kind)
     frame.setProperty("tone", tone)
-    frame.setLayout(column(*items, margins=(12, 10, 12, 10)))
+    frame.setLayout(column(*items, margins=(12, padding, 12, padding)))
     return frame
 
 

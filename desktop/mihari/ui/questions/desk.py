@@ -28,6 +28,7 @@ class QuestionDesk(QObject):
         self._asked_for: list[list[Waiting]] = []
         self._wants_queue = self._closed = False
         self._sitting: Sitting | None = None
+        self._listing: QDialog | None = None
         self._work: asyncio.Task[bool] | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._go_on)
@@ -49,7 +50,7 @@ class QuestionDesk(QObject):
             self._make_way()
 
     def show_queue(self) -> None:
-        self._wants_queue = True
+        self._wants_queue, self._asked_for = True, []
         self._make_way()
 
     def close(self) -> None:
@@ -60,6 +61,8 @@ class QuestionDesk(QObject):
     def _make_way(self) -> None:
         if self._sitting:
             self._sitting.dismiss()
+        if self._listing:
+            self._listing.reject()
         self._timer.start(0)
 
     def _on_changed(self, session_ids: list[str]) -> None:
@@ -117,13 +120,15 @@ class QuestionDesk(QObject):
                 self._asked_for.insert(0, self._queue.approvals_of(group[0].session.id))
             case "queue":
                 self._queue.put_off -= keys
-                self._wants_queue = True
+                self.show_queue()
 
     async def _list(self) -> None:
         from mihari.ui.questions.queue_dialog import QueueDialog
 
-        dialog = QueueDialog(self._window, self._queue)
+        dialog = self._listing = QueueDialog(self._window, self._queue)
         self._watcher.changed.connect(dialog.refresh)
         await finished(dialog)
-        self._asked_for = [[dialog.chosen]] if dialog.chosen else []
+        self._listing = None
+        if dialog.chosen:
+            self._asked_for = [[dialog.chosen]]
         dialog.deleteLater()

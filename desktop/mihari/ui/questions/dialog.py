@@ -42,11 +42,13 @@ class QuestionDialog(FramedDialog):
         self.outcome: Outcome = "later"
         self._others = button("", lambda: self.leave("queue"), kind="flat", sign="list")
         self._together = button("", lambda: self.leave("together"), kind="flat", sign="check")
-        self.head.addLayout(column(self._others, self._together, STRETCH, spacing=0))
+        self.head.addLayout(
+            column(row(STRETCH, self._others), row(STRETCH, self._together), STRETCH, spacing=0)
+        )
         self._offer = self._sheet_offer(tools) if tools else None
         self._panel = self._make_panel()
         self._panel.replied.connect(self.replied)
-        self._panel.grew.connect(self.fit)
+        self._panel.grew.connect(self.fit_soon)
         self._panel.troubled.connect(self.show_problem)
         stop = button(tr("Stop"), self.stop_wanted.emit, kind="danger", sign="stop")
         stop.setToolTip(tr("End this session now. Nothing more runs."))
@@ -56,6 +58,7 @@ class QuestionDialog(FramedDialog):
         actions = row(later, stop, STRETCH, self._panel.buttons)
         self._controls.setLayout(column(self._panel, actions, spacing=12))
         self.foot.addWidget(self._controls)
+        self.head.setStretch(1, 1)
         self._fill()
         gated: list[QWidget] = [self._panel, self._panel.buttons, stop]
         self._arming = Arming(self, gated, self.body)
@@ -102,9 +105,7 @@ class QuestionDialog(FramedDialog):
         choose = button(tr("Choose…"), lambda: self.leave("again"))
         line = row(cards.Sign("sliders", "accent"), Label(text, wrap=True), choose)
         line.setStretch(1, 1)
-        offer = cards.framed(line, kind="note", tone="accent")
-        offer.setContentsMargins(0, -4, 0, -4)
-        return offer
+        return cards.framed(line, kind="note", tone="accent", padding=6)
 
     def _fill(self) -> None:
         if len(self._shown) == 1:
@@ -127,5 +128,5 @@ class QuestionDialog(FramedDialog):
             told = tr("You edited this call. It runs as shown here, and the model is told.")
             notes = [cards.note(told, "accent", "edit")]
         self.body.fill([*notes, *cards.question_cards(shown)])
-        self.fit()
+        self.fit_soon()
         self._arming.disarm()

@@ -1,10 +1,12 @@
 """What the dialogs for questions and rules share: a heading, a body that scrolls, and a foot."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFrame, QScrollArea, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QDialog, QFrame, QScrollArea, QWidget
 
 from mihari.session.display import one_line
 from mihari.ui import theme
+from mihari.ui.icons import icon
 from mihari.ui.parts import STRETCH, button, column, row
 from mihari.ui.plain import Label
 from mihari.ui.questions.cards import Sign
@@ -21,12 +23,16 @@ class Body(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def fill(self, cards: list[QWidget]) -> None:
+    def fill(self, cards: list[QWidget], spacing: int = 12) -> None:
         page = QWidget()
-        page.setLayout(column(*cards, STRETCH, spacing=12, margins=(_SIDE, 2, _SIDE, 14)))
+        margins = (_SIDE, 2, _SIDE, 14 if cards else 0)
+        page.setLayout(column(*cards, STRETCH, spacing=spacing, margins=margins))
         if before := self.takeWidget():
             before.deleteLater()  # Not at once: one of its buttons may be why we are here.
         self.setWidget(page)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, min(self.needed_height(self.width()), 60))
 
     def needed_height(self, width: int) -> int:
         page = self.widget()
@@ -55,7 +61,7 @@ class FramedDialog(QDialog):
         self.body = Body()
         self.body.setAccessibleName(heading)
         self._bar = self.body.verticalScrollBar()
-        self._more = button("", self._page_down, kind="flat", sign="arrow-down")
+        self._more = button("", self._page_down, kind="flat")
         self._more.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._more.setCheckable(True)
         self._bar.rangeChanged.connect(self._say_what_is_hidden)
@@ -72,11 +78,22 @@ class FramedDialog(QDialog):
         self._problem.hide()
         self._more.hide()
 
+    def done(self, result: int) -> None:
+        """Hands the keyboard back, which not every window manager does by itself."""
+        behind = self.parentWidget() if QApplication.activeWindow() is self else None
+        super().done(result)
+        if behind and not QApplication.activeModalWidget():
+            behind.activateWindow()
+
     def show_problem(self, text: str) -> None:
         self._problem.setText(one_line(text, 600))
         self._problem.setVisible(bool(text))
         if text:
-            self.fit()
+            self.fit_soon()
+
+    def fit_soon(self) -> None:
+        """Once the layouts have heard of what changed."""
+        QTimer.singleShot(20, self, self.fit)
 
     def fit(self) -> None:
         """Grow to show all of the body, as far as the screen allows."""
@@ -93,10 +110,12 @@ class FramedDialog(QDialog):
 
     def _say_what_is_hidden(self) -> None:
         below = self._bar.value() < self._bar.maximum()
-        self._more.setText(tr("There is more below") if below else tr("That is all of it"))
+        self._more.setText(tr("There is more below") if below else tr("There is more above"))
         self._more.setEnabled(below)
+        self._more.setIcon(icon("arrow-down", "accent") if below else QIcon())
         self._more.setChecked(below)
-        self._more.setVisible(self._bar.maximum() > 0)
+        own_room = self._more.height() if self._more.isVisible() else 0
+        self._more.setVisible(self._bar.maximum() > own_room)
 
     def _page_down(self) -> None:
         self._bar.setValue(self._bar.value() + self._bar.pageStep() * 9 // 10)

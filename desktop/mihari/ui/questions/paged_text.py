@@ -35,6 +35,7 @@ class PagedText(QWidget):
         super().__init__()
         self._text, self._edges, self._block = text, [0, *ends], block
         self._where = Label(tone="warning", kind="heading", wrap=True)
+        self._rest = Label(tone="warning", kind="heading", wrap=True)
         self._previous = button(tr("Previous"), lambda: self._turn_to(self._page - 1), kind="flat")
         self._next = button(tr("Next"), lambda: self._turn_to(self._page + 1), kind="flat")
         self._last = button(tr("Last"), lambda: self._turn_to(len(ends)), kind="flat")
@@ -43,7 +44,7 @@ class PagedText(QWidget):
         )
         bar = row(self._where, self._previous, self._next, self._last, copy, spacing=2)
         bar.setStretch(0, 1)
-        self.setLayout(column(bar, block))
+        self.setLayout(column(bar, block, self._rest))
         self._turn_to(1)
 
     def _turn_to(self, page: int) -> None:
@@ -52,6 +53,8 @@ class PagedText(QWidget):
         carried_over = "… " if start and self._text[start - 1] != "\n" else ""
         self._block.show_text(carried_over + self._text[start:end].removesuffix("\n"))
         self._where.setText(tr("Long text: page {page} of {pages}", page=page, pages=pages))
+        self._rest.setText(tr("It goes on: see Next, above this text."))
+        self._rest.setVisible(page < pages)
         self._previous.setEnabled(page > 1)
         self._next.setEnabled(page < pages)
         self._last.setEnabled(page < pages)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from mihari.session.display import brief_args
 from mihari.session.presentation.question import heading_of
+from mihari.ui import theme
 from mihari.ui.icons import icon
 from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.questions.cards import framed
@@ -23,12 +24,17 @@ class QueueDialog(FramedDialog):
         self._listed: list[Waiting] = []
         self.chosen: Waiting | None = None
         self.list = QListWidget()
-        self.list.setSpacing(4)
+        colors = theme.colors()
+        self.list.setStyleSheet(
+            "QListWidget::item { padding: 6px; border-radius: 6px; }"
+            f"QListWidget::item:selected {{ background: {colors.accent_soft};"
+            f" color: {colors.text}; }}"
+        )
         self.list.setUniformItemSizes(True)
         self.list.setProperty("kind", "bare")
         self.list.setAccessibleName(tr("Waiting for you"))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setMinimumHeight(300)
+        self.list.setMinimumHeight(360)
         self.list.itemActivated.connect(self._open)
         self.body.fill([framed(self.list)])
         self._later = button(tr("All later"), self._put_all_off)

@@ -35,6 +35,7 @@ class RulesDialog(FramedDialog):
     def __init__(self, parent: QWidget, watcher: SessionWatcher) -> None:
         hint = tr("The strictest rule that matches wins. With none, Mihari asks.")
         super().__init__(parent, "shield", tr("Rules"), hint)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._window, self._watcher = parent.window(), watcher
         self._holders: list[Holder] = []
         self._replacing: Rules = {}
@@ -105,7 +106,7 @@ class RulesDialog(FramedDialog):
             about = tr("For every session of {agent}", agent=one_line(holder.spec, 1000))
         lines = [self._line(action, rule) for action in _TONES for rule in getattr(rules, action)]
         nothing = framed(Label(tr("No rules yet."), tone="muted"))
-        self.body.fill([TextBlock(about, color="muted"), *(lines or [nothing])])
+        self.body.fill([TextBlock(about, color="muted"), *(lines or [nothing])], spacing=6)
 
     def _line(self, action: str, rule: str) -> QWidget:
         name = Label(action_titles()[action], tone=_TONES[action], kind="heading")
@@ -117,7 +118,7 @@ class RulesDialog(FramedDialog):
         )
         line = row(name, text, edit, revoke, spacing=4)
         line.setAlignment(text, Qt.AlignmentFlag.AlignVCenter)
-        card = framed(line)
+        card = framed(line, padding=3)
         card.setAccessibleName(rule)
         return card
 

@@ -49,6 +49,9 @@ class ToolSheet(FramedDialog):
         about = TextBlock(one_line(tool.description, 240) or tr("No description."), color="muted")
         about.setToolTip(tooltip(tool.description))
         texts = column(TextBlock(one_line(tool.name), font), about, spacing=3)
+        if tool.trait == "reads":
+            remark = tr("With Ask, it still reads inside the agent's folder without asking.")
+            texts.addWidget(TextBlock(remark, color="muted"))
         return framed(row(texts, choice, spacing=16))
 
     def _save(self) -> None:

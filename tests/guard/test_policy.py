@@ -1,0 +1,217 @@
+"""Tricky commands, addresses and paths, and the ruling on each."""
+
+import os
+
+import pytest
+
+from mihari.guard.arguments import PATH_NAMES
+from mihari.guard.policy import could_run_unasked, judge
+from mihari.guard.rules import Subject
+from mihari.session.options import Options
+
+STATUS = Options(allow=("shell(command=git status*)", "shell(command=./bin/*)"))
+NO_RM = Options(allow=("*",), deny=("shell(command=rm*)", 'shell(command="git push*")'))
+
+
+def ruling(options, tool, args, folder="/project", protected=(), trait=""):
+    """With the paths resolved as the probe resolves them."""
+    paths = {
+        name: [
+            os.path.realpath(os.path.join(folder, os.path.expanduser(item)))
+            for item in (value if isinstance(value, list) else [value])
+            if isinstance(item, str)
+        ]
+        for name, value in args.items()
+        if name in PATH_NAMES
+    }
+    return judge(Subject(tool, args, str(folder), paths), [options], protected, trait).action
+
+
+def table(**cases):
+    return [(case, action) for action, listed in cases.items() for case in listed]
+
+
+@pytest.mark.parametrize(
+    ("command", "action"),
+    table(
+        allow=[
+            *(
+                "git status",
+                "  git status -s ",
+                "git status -- 'my file.txt' 資料.txt",
+                "./bin/test",
+            ),
+            ["git status", "git status -s"],
+        ],
+        ask=[
+            *(f"git status{joint}rm x" for joint in (" && ", ";", " | ", " & ", "\n", "\r", "||")),
+            *("git status > x", "git status < x", "git status $(rm x)", "git status `rm x`"),
+            *('git status "$(rm x)"', "git status $HOME", "git status %PATH%", "git status {a,b}"),
+            *("git status '; rm x", "git status \\\nx", "git status #\nrm x", "git status\u2028x"),
+            *("A=1 git status", "GIT STATUS", "git push", "./bin/../../rm x", "./bin/.'.'/x"),
+            *("", " ", None, 7, [], {"command": "git status"}, ["git status", "rm x"]),
+            [{"command": "git status"}],
+        ],
+    ),
+)
+def test_an_allow_pattern_needs_plain_commands(command, action):
+    assert ruling(STATUS, "shell", {"command": command}) == action
+
+
+@pytest.mark.parametrize(
+    ("command", "action"),
+    table(
+        allow=["ls -la", "ls *.py", "cat rmnotes.txt", "git log a..b", ["ls", "pwd"]],
+        deny=[
+            *("rm x", " rm  x", "RM x", "/bin/rm x", "'rm' x", 'r""m x', "rm x; ls"),
+            *("git  push", "git 'push' -f", ["ls", "rm x"], ["git", "push"], [{"command": "rm x"}]),
+        ],
+        ask=[
+            *("ls; rm x", "ls && rm x", "ls | xargs rm", "echo $(rm x)", "\\rm x", "A=1 rm x"),
+            *("sudo rm x", "env A=1 /bin/rm x", "sh -c 'rm x'", "bash -c '(rm x)'", "uv run rm x"),
+            *("find . -exec rm x +", "/bin/r? x", "git pus?", "$CMD x", "", None, [], 7),
+            ["sudo", "git", "push"],
+            "ls " + "x " * 10_000,
+        ],
+    ),
+    ids=lambda value: repr(value)[:40],
+)
+def test_a_deny_pattern_fires_on_any_item_and_doubt_asks(command, action):
+    assert ruling(NO_RM, "shell", {"command": command}) == action
+
+
+def test_another_name_for_the_argument_hides_nothing():
+    assert ruling(NO_RM, "shell", {"cmd": "rm x"}) == "ask"
+    assert ruling(NO_RM, "shell", {"line": "rm x"}) == "ask"
+    assert ruling(NO_RM, "Shell", {"command": "rm x"}) == "deny"
+    assert ruling(NO_RM, "lookup", {"id": "rm x"}) == "allow"
+    assert ruling(STATUS, "shell", {"command": "git status", "script": "rm x"}) == "ask"
+
+
+@pytest.mark.parametrize(
+    ("url", "action"),
+    table(
+        allow=["https://api.example.com/v1/a?b=c"],
+        ask=[
+            *("https://other.test/.example.com/v1/a", "https://other.test?.example.com/v1/a"),
+            *("https://other.test\\.example.com/v1/a", "https://api.example.com/v1/../admin"),
+            *("https://api.example.com@other.test/v1/a", "http://api.example.com/v1/a"),
+        ],
+    ),
+)
+def test_a_wildcard_in_an_address_stays_in_its_place(url, action):
+    options = Options(allow=("fetch(url=https://*.example.com/v1/*)",))
+    assert ruling(options, "fetch", {"url": url}) == action
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "shop [2]"
+    for each in (folder / "docs", folder / "secrets", tmp_path / "outside", tmp_path / "disk"):
+        each.mkdir(parents=True)
+    (folder / "docs/out").symlink_to(tmp_path / "outside")
+    (folder / "docs/keys").symlink_to(folder / "secrets")
+    (folder / "secrets/far").symlink_to(tmp_path / "outside/far")
+    (folder / "data").symlink_to(tmp_path / "disk")
+    (folder / "notes.txt").symlink_to(tmp_path / "outside/notes.txt")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("path", "action"),
+    table(
+        allow=[
+            "docs/a.md",
+            "./docs/b/../a.md",
+            ["docs/a", "docs/b"],
+            "data/a",
+            "../disk/a",
+            "a.log",
+        ],
+        ask=[
+            *("docs/../a", "docs/out/a", "docs/out/../docs/a", "docs2/a", "docs", "notes.txt"),
+            *("docs/$HOME", "../a.log", "/a.log", "file:///a.log", "", None, 7, []),
+            *(["docs/a", "b"], ["docs/a", 7], {"path": "docs/a"}),
+        ],
+    ),
+)
+def test_an_allow_pattern_is_about_where_a_path_leads(project, path, action):
+    options = Options(
+        allow=tuple(f"write(path={each})" for each in ("docs/*", "data/*", "notes.txt", "*.log"))
+    )
+    assert ruling(options, "write", {"path": path}, project) == action
+
+
+@pytest.mark.parametrize(
+    ("path", "action"),
+    table(
+        allow=["docs/a.md", "secrets2/a", "."],
+        deny=[
+            *("secrets/a", "secrets", "SECRETS/a", "docs/../secrets/a", "docs/keys/a"),
+            *("./secrets/far", ["a", "secrets/a"], "../disk/a", "data/b/c", "/any/where.pem"),
+            *("../outside/notes.txt", "cafe\u0301/a"),
+        ],
+        ask=["secret?/a", "$KEYS/a", 7, ["a", 7], [{"name": "a"}]],
+    ),
+)
+def test_a_deny_pattern_catches_every_way_there(project, path, action):
+    patterns = ("secrets/*", "data", "notes.txt", "*.pem", "caf\xe9/*")
+    options = Options(allow=("*",), deny=tuple(f"*(path={each})" for each in patterns))
+    assert ruling(options, "read", {"path": path}, project) == action
+
+
+def test_a_path_that_may_be_read_from_another_folder_asks():
+    docs = Options(allow=("write(path=docs/*)",))
+    assert ruling(docs, "write", {"path": "docs/a", "cwd": "."}) == "allow"
+    assert ruling(docs, "write", {"path": "docs/a", "cwd": "/other"}) == "ask"
+    secrets = Options(allow=("*",), deny=("*(path=secrets/*)",))
+    assert ruling(secrets, "read", {"path": "key", "cwd": "secrets"}) == "ask"
+    args = {"path": "mihari/rules/a", "cwd": "/data"}
+    assert ruling(Options(allow=("*",)), "write", args, protected=["/data/mihari"]) == "ask"
+
+
+def test_a_denied_place_is_not_swept_away_or_reached_by_another_name(project):
+    options = Options(allow=("*",), deny=("*(path=secrets/*)",))
+    assert ruling(options, "delete", {"path": "."}, project) == "ask"
+    assert ruling(options, "delete", {"path": "docs"}, project) == "allow"
+    assert ruling(options, "read", {"file_path": "secrets/a"}, project) == "ask"
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "action"),
+    [
+        ("write", "agent.toml", "ask"),
+        ("write", "docs/../AGENT.toml", "ask"),
+        ("write", "/data/mihari/rules/a.toml", "ask"),
+        ("write", "/d*/mihari/rules/a.toml", "ask"),
+        ("write", "**/*.toml", "ask"),
+        ("delete_files", "*.toml", "ask"),
+        ("delete_files", "/data", "ask"),
+        ("move", ".", "ask"),
+        ("delete_files", "*.tmp", "allow"),
+        ("list_files", ".", "allow"),
+        ("write", "/data/mihari2/a", "allow"),
+    ],
+)
+def test_no_rule_lets_a_tool_change_mihari_or_the_definition(tool, path, action):
+    protected = ["/data/mihari", "/project/agent.toml"]
+    assert ruling(Options(allow=("*",)), tool, {"path": path}, protected=protected) == action
+
+
+@pytest.mark.parametrize(
+    ("path", "action"),
+    table(allow=["docs/a.md", "."], ask=[".env", ".git/config", "../a", "docs/out/a", "~/a", 7]),
+)
+def test_only_miharis_own_reading_is_allowed_from_the_start(project, path, action):
+    assert ruling(Options(), "read", {"path": path}, project, trait="reads") == action
+    assert ruling(Options(), "read", {"path": path}, project) == "ask"
+
+
+def test_the_strictest_rule_wins_across_sets_and_is_named():
+    call = Subject("lookup", {"id": 7}, "/project")
+    allow, ask, deny = Options(allow=("*",)), Options(ask=("look*",)), Options(deny=("*(id=7)",))
+    assert judge(call, [allow]).action == "allow"
+    assert judge(call, [allow, ask]).action == "ask"
+    assert str(judge(call, [allow, ask, deny]).why) == "the rule *(id=7)"
+    assert could_run_unasked("lookup", [allow, deny])
+    assert not could_run_unasked("lookup", [allow, ask])

@@ -1,0 +1,169 @@
+"""Each kind of answer, from a real dialog to a real agent."""
+
+import json
+
+import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
+
+from mihari import places
+from mihari.agents import remembered
+from mihari.session.state import Call
+from mihari.ui.questions import arming
+from mihari.ui.rules.rule_box import RuleBox
+from tests.support.dialogs import agent_with, begin, find_button, words_in
+
+
+@pytest.fixture(autouse=True)
+def short_pause(monkeypatch):
+    monkeypatch.setattr(arming, "PAUSE_MS", 30)
+
+
+def calls_of(mihari, folder):
+    return [row for row in mihari.session(folder).rows if isinstance(row, Call)]
+
+
+async def test_deny_edit_trust_and_the_limit(mihari, person):
+    steps = (
+        '["I will look.", call("lookup", id=1)], call("lookup", id=777),'
+        'call("shell", command="ls *; pwd\\n\\u200b"),'
+        'call("shell", command="ls *; pwd\\n\\u200b"),'
+        'call("shell", command="ls a; pwd")'
+    )
+    folder = begin(agent_with(mihari, steps), choices={"max_iterations": 5})
+    dialog = await person.sees("I will look.")
+    assert "Finds an order." in words_in(dialog)
+    assert find_button(dialog, "Choose…")
+    await person.until(find_button(dialog, "Deny").isEnabled)
+    dialog.findChild(QLineEdit).setFocus()
+    QTest.keyClicks(dialog.focusWidget(), "Wrong order.")
+    await person.clicks(dialog, "Deny")
+
+    dialog = await person.sees("777")
+    assert "Wrong order." in mihari.last_request_text()
+    assert not find_button(dialog, "Choose…")
+    await person.clicks(dialog, "Edit")
+    editor = await person.sees("Edit the arguments")
+    for text, problem in (("{", "not JSON"), ('{"id": "x"}', "don't fit the tool")):
+        editor.box.setPlainText(text)
+        await person.clicks(editor, "Use these")
+        assert problem in words_in(editor)
+    editor.box.setPlainText('{"id": 4242}')
+    await person.clicks(editor, "Use these")
+    await person.clicks(await person.sees("4242"), "Approve")
+
+    dialog = await person.sees("ls *; pwd")
+    await person.clicks(dialog, "This session")
+    assert dialog.findChild(RuleBox).text() == "shell(command=ls [*]; pwd<U+000A><U+200B>)"
+    await person.clicks(dialog, "Approve and save the rule")
+    await person.clicks(await person.sees("ls a; pwd"), "Approve")
+    await person.clicks(await person.sees("5 iterations"), "5 more")
+    await person.clicks(await person.sees("This is a repeat"), "Stop")
+    await person.waits_for(folder, "stopped")
+    assert mihari.effects == [4242, "ls *; pwd\n\u200b", "ls *; pwd\n\u200b", "ls a; pwd"]
+    assert calls_of(mihari, folder)[1].original_args == {"id": 777}
+    assert not remembered.load(mihari.session(folder).agent.spec).allow
+
+
+async def test_always_settles_the_agents_other_sessions_even_parked_ones(mihari, person):
+    spec = agent_with(mihari, 'call("shell", command="git status -s"), "Done."')
+    person.window.showMinimized()
+    first = begin(spec, "First.")
+    await person.until(lambda: mihari.session(first).questions)
+    live, resting = begin(spec, "Live."), begin(spec, "Resting.", park=True)
+    await person.waits_for(resting, "waiting")
+    await person.until(lambda: mihari.session(live).questions)
+    with open(spec.rpartition(":")[0], "a") as source:
+        source.write("\n# Edited meanwhile.\n")
+    person.window.showNormal()
+
+    dialog = await person.sees("First.")
+    assert "source has changed" in words_in(dialog)
+    await person.clicks(dialog, "Always for this agent")
+    dialog.findChild(RuleBox).setPlainText("shell(git status*)")
+    assert "is not a rule" in words_in(dialog)
+    assert not find_button(dialog, "Approve and save the rule").isEnabled()
+    dialog.findChild(RuleBox).setPlainText("shell(command=git status*)")
+    await person.clicks(dialog, "Approve and save the rule")
+    for folder in (first, live, resting):
+        await person.waits_for(folder, "done")
+    assert mihari.effects == ["git status -s"] * 3
+    assert str(calls_of(mihari, resting)[0].by) == "the rule shell(command=git status*)"
+
+
+async def test_parallel_calls_together_and_the_sheet_of_tools(mihari, person):
+    steps = '[call("lookup", id=71), call("lookup", id=72)], call("shell", command="ls"), "Done."'
+    spec = agent_with(mihari, steps)
+    folder = begin(spec)
+    await person.clicks(await person.sees("Allow lookup?"), "Choose…")
+    sheet = await person.sees("Pretends to run a command.")
+    await person.clicks(sheet.choices["shell"], "Deny")
+    await person.clicks(sheet, "Save")
+    await person.clicks(await person.sees("Allow lookup?"), "See 2 calls together")
+    dialog = await person.sees("Allow these 2 calls?")
+    assert {"71", "72"} <= set(words_in(dialog).split())
+    await person.clicks(dialog, "Approve all 2")
+    await person.waits_for(folder, "done")
+    assert [call.outcome for call in calls_of(mihari, folder)] == ["ok", "ok", "denied"]
+    assert remembered.load(spec) == remembered.Remembered(spec, deny=("shell",), sheet_offered=True)
+
+
+async def test_interrupts_and_wrapping_up(mihari, person):
+    spec = mihari.agent('''
+        @tool(context=True)
+        def ask(n: int, tool_context: ToolContext) -> str:
+            """Asks."""
+            effect(tool_context.interrupt("confirm", reason={"step": f"step-{n}"}))
+            return f"asked {n}"
+
+        agent = Agent(model=Scripted(*[call("ask", n=n) for n in range(6)]), tools=[ask])
+    ''')
+    folder = begin(spec, choices={"allow": ["ask"], "max_iterations": 5})
+    await person.clicks(await person.sees("step-0"), "Approve")
+    await person.clicks(await person.sees("step-1"), "Deny")
+    dialog = await person.sees("step-2")
+    dialog.findChild(QPlainTextEdit).setPlainText(json.dumps({"only": [1]}))
+    await person.clicks(dialog, "Send")
+    await person.clicks(await person.sees("step-3"), "Trust for this session")
+    await person.clicks(await person.sees("5 iterations"), "Wrap up")
+    assert (await person.waits_for(folder, "halted")).answer == "This is all I found."
+    assert mihari.effects == ["y", "n", {"only": [1]}, "y", "y"]
+
+
+async def test_a_scripts_inputs(mihari, person):
+    code = """
+        print("Ready to ship.")
+        for prompt in ("Ship? (t/y/N)", "Next? (y/N/q)", "Size? [small/large]", "Your name?"):
+            effect(input(prompt))
+    """
+    folder = begin(mihari.agent(code).removesuffix(":agent"), None)
+    dialog = await person.sees("Ship?")
+    assert "Ready to ship." in words_in(dialog)
+    await person.clicks(dialog, "Trust for this session")
+    await person.clicks(await person.sees("Next?"), "q")
+    await person.clicks(await person.sees("Size?"), "large")
+    dialog = await person.sees("Your name?")
+    dialog.findChild(QPlainTextEdit).setPlainText("見張り")
+    await person.clicks(dialog, "Send")
+    await person.waits_for(folder, "done")
+    assert mihari.effects == ["t", "q", "large", "見張り"]
+
+
+async def test_someone_elses_session_is_shown_before_an_answer_runs_it(mihari, person):
+    spec = agent_with(mihari, 'call("lookup", id=1), "Done."')
+    person.window.showMinimized()
+    folder = begin(spec, park=True, choices={"allow": ["shell"]})
+    await person.waits_for(folder, "waiting")
+    (places.home() / "origin").write_text("someone else")
+    person.window.showNormal()
+    dialog = await person.sees("Allow lookup?")
+    await person.clicks(dialog, "Deny")
+    warning = await person.sees("came from someone else")
+    agent = mihari.session(folder).agent
+    assert {agent.python, spec, agent.folder, "shell"} <= set(words_in(warning).split("\n"))
+    await person.clicks(warning, "Cancel")
+    await person.clicks(dialog, "Approve")
+    assert mihari.session(folder).runs == 1
+    await person.clicks(await person.sees("came from someone else"), "Accept and run")
+    await person.waits_for(folder, "done")
+    assert mihari.effects == [1]

@@ -1,0 +1,166 @@
+"""Which dialog opens when, and what can't answer it."""
+
+import asyncio
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextCursor
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QTextEdit
+
+from mihari.session import journal
+from mihari.session import records as r
+from mihari.session.question import Question
+from mihari.session.store import Store
+from mihari.supervisor import control
+from mihari.ui.questions import arming
+from mihari.ui.questions.paged_text import page_ends
+from mihari.ui.questions.text_block import TextBlock
+from mihari.words import say
+from tests.support.dialogs import approval, find_button, parked, words_in
+
+Key = Qt.Key
+
+
+def press(key):
+    QTest.keyClick(QApplication.activeModalWidget().focusWidget(), key)
+
+
+async def test_one_at_a_time_oldest_first_and_closing_means_later(person):
+    parked("newer", approval(), at=3)
+    older = parked("older", approval(), at=2)
+    parked("nightly", approval(), at=1, batch=r.BatchRef("b", 0))
+    first = await person.sees("older")
+    assert first.isModal()
+    assert find_button(first, "2 more waiting")
+    first.close()
+    await person.clicks(await person.sees("newer"), "Later")
+    await asyncio.sleep(0.3)
+    assert QApplication.activeModalWidget() is None
+    assert journal.load(older).questions
+
+    person.desk.show_for("older")
+    await person.clicks(await person.sees("older"), "2 more waiting")
+    queue = await person.sees("Waiting for you")
+    assert queue.list.count() == 3
+    await person.clicks(queue, "Open")
+    await person.sees("nightly")
+
+
+async def test_another_folders_questions_wait_to_be_asked_for(person, tmp_path):
+    parked("theirs", approval(), store=Store(tmp_path))
+    person.watcher.open(Store(tmp_path))
+    await person.until(lambda: person.watcher.summaries)
+    await asyncio.sleep(0.3)
+    assert person.desk.dialog is None
+    person.desk.show_for("theirs")
+    await person.sees("theirs")
+
+
+async def test_it_closes_when_settled_elsewhere_and_stop_withdraws_the_question(person):
+    first, second = parked("first", approval(), at=1), parked("second", approval(), at=2)
+    await person.clicks(await person.sees("first"), "Edit")
+    await person.sees("Edit the arguments")
+    control.stop(first)
+    await person.clicks(await person.sees("second"), "Stop")
+    await person.waits_for(second, "stopped")
+    await person.is_left_alone()
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        approval(),
+        Question("q1", "interrupt", say("Delete?"), name="confirm"),
+        Question("q1", "input", say("Name?"), free_text=True),
+        Question("q1", "limit", say("Limit"), more=25),
+    ],
+    ids=lambda question: question.kind,
+)
+async def test_no_stray_key_or_click_answers_and_the_draft_is_kept(person, question, monkeypatch):
+    monkeypatch.setattr(arming, "PAUSE_MS", 60_000)
+    person.window.activateWindow()
+    QTest.keyClicks(person.window, "half a thought")
+    person.window.moveCursor(QTextCursor.MoveOperation.PreviousWord)
+    parked("asker", question)
+    dialog, heard = await person.sees("asker"), []
+    dialog.replied.connect(heard.append)
+    dialog.stop_wanted.connect(lambda: heard.append("stop"))
+    keys = [Key.Key_Return, Key.Key_Enter, Key.Key_Space, Key.Key_Tab, Key.Key_Y, Key.Key_Backtab]
+    for key in random.Random(1).choices(keys, k=100):
+        press(key)
+    for text in ("Approve", "Deny", "Send", "25 more", "Stop"):
+        if found := find_button(dialog, text):
+            QTest.mouseClick(found, Qt.MouseButton.LeftButton)
+    assert dialog.isVisible()
+    assert not heard
+    press(Key.Key_Escape)
+    await person.until(lambda: person.window.hasFocus())
+    assert person.window.text() == "half a thought"
+    assert person.window.textCursor().position() == len("half a ")
+
+
+async def test_typing_on_after_a_pause_answers_nothing_but_the_keyboard_reaches_all(person):
+    parked("asker", approval())
+    dialog, heard = await person.sees("asker"), []
+    dialog.replied.disconnect()
+    dialog.replied.connect(heard.append)
+    approve = find_button(dialog, "Approve")
+    await person.until(approve.isEnabled)
+    press(Key.Key_Return)
+    press(Key.Key_Y)
+    assert not approve.isEnabled()
+    await person.until(approve.isEnabled)
+    reached = []
+    while dialog.focusWidget() is not approve and len(reached) < 20:
+        press(Key.Key_Tab)
+        reached.append(dialog.focusWidget())
+    assert {find_button(dialog, text) for text in ("Edit", "Later", "Stop", "Deny")} <= set(reached)
+    press(Key.Key_Return)
+    assert not heard
+    press(Key.Key_Space)
+    assert [reply.verdict for reply in heard] == ["allow"]
+
+
+async def test_text_stays_text_and_none_of_it_is_cut_off(person):
+    args = {"command": "echo <b>a</b> " + "w" * 900, "name": "report\u202etxt.hs", "<i>k</i>": 1}
+    parked("asker", approval(tool="<h1>shell</h1>", **args))
+    dialog = await person.sees("Allow <h1>shell</h1>?")
+    await person.until(find_button(dialog, "Approve").isEnabled)
+    for text in (args["command"], "report<U+202E>txt.hs", "<i>k</i>"):
+        assert text in words_in(dialog)
+    for block in dialog.findChildren(QTextEdit):
+        assert block.document().size().height() <= block.viewport().height()
+    assert not find_button(dialog, "There is more below")
+
+
+async def test_a_huge_argument_comes_in_pages_and_says_so(person):
+    parked("asker", approval(data="x" * 5_000_000 + "the end"))
+    dialog = await person.sees("page 1 of 626")
+    await person.until(lambda: find_button(dialog, "There is more below"))
+    await person.clicks(dialog, "Last")
+    await person.sees("the end")
+    await person.clicks(dialog, "Edit")
+    await person.sees("too long to edit")
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a", "\n" * 900, "a\n" * 300, "b" * 16_000, "c" * 90 + "\n" * 9000]
+)
+def test_pages_leave_nothing_out(text):
+    ends = page_ends(text)
+    pages = [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    assert "".join(pages) == text
+    assert all(len(page) <= 8000 and page.count("\n") <= 300 for page in pages)
+
+
+PIECES = ["rm", "if", "<<E", "E", "$(", "${", "$((", "<U+202E>", "😀", *" \n\t\\'\"`)}#;|&>=+-"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(["command", "diff"]))
+def test_colouring_changes_no_character(text, syntax):
+    block = TextBlock(text, syntax=syntax)
+    assert block.toPlainText() == text
