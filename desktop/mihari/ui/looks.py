@@ -18,7 +18,7 @@ STATUS: dict[r.Status, Look] = {
     "paused": Look("paused", "muted"),
     "done": Look("done", "ok"),
     "stopped": Look("stopped", "muted"),
-    "halted": Look("halted", "warning"),
+    "halted": Look("halted", "danger"),
     "failed": Look("failed", "danger"),
 }
 
@@ -37,6 +37,11 @@ def gauge_tone(share: float) -> str:
     return "danger" if share >= 0.9 else "warning" if share >= 0.7 else "accent"
 
 
+def fill(tone: str) -> str:
+    """For bars and marks. The amber that is dark enough for text looks brown as a shape."""
+    return "#e9a823" if tone == "warning" else tone
+
+
 def soft(tone: str) -> str:
     """The background that goes with a tone."""
-    return "hover" if tone == "muted" else f"{tone}_soft"
+    return "window" if tone == "muted" else f"{tone}_soft"

@@ -1,6 +1,7 @@
 """Markdown that loads nothing: no HTML, no images, and links that lead nowhere."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import (
@@ -65,9 +66,13 @@ def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
         block = block.next()
 
 
+def _is_code(block: QTextBlock) -> bool:
+    return block.blockFormat().hasProperty(QTextFormat.Property.BlockCodeLanguage)
+
+
 def _tidy_block(block: QTextBlock) -> None:
     cursor, shape = QTextCursor(block), block.blockFormat()
-    if shape.hasProperty(QTextFormat.Property.BlockCodeLanguage):
+    if _is_code(block):
         shape.setNonBreakableLines(False)
         shape.setBackground(theme.colors().named("window"))
     elif block.textList():
@@ -94,7 +99,7 @@ def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int) -> N
     elif heading:
         style.setProperty(QTextFormat.Property.FontSizeAdjustment, 1 if heading < 3 else 0)
         selected.setCharFormat(style)
-    elif style.fontFixedPitch():
+    elif style.fontFixedPitch() or _is_code(selected.block()):
         style.setFont(theme.mono_font())
         selected.setCharFormat(style)
 
@@ -102,9 +107,16 @@ def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int) -> N
 def _tidy_table(table: QTextTable) -> None:
     shape = table.format()
     shape.setBorderCollapse(True)
-    shape.setBorder(1)
-    shape.setBorderBrush(theme.colors().named("border"))
+    shape.setBorder(0)
     shape.setCellPadding(4)
     shape.setTopMargin(6)
     shape.setBottomMargin(6)
     table.setFormat(shape)
+    for place in product(range(table.rows()), range(table.columns())):
+        cell = table.cellAt(*place)
+        ruled = cell.format().toTableCellFormat()
+        ruled.setRightPadding(14)
+        ruled.setBottomBorder(1)
+        ruled.setBottomBorderStyle(shape.BorderStyle.BorderStyle_Solid)
+        ruled.setBottomBorderBrush(theme.colors().named("border"))
+        cell.setFormat(ruled)

@@ -36,7 +36,7 @@ class MessageDialog(QDialog):
 async def finished(dialog: QDialog) -> int:
     """Open a dialog and wait for its result."""
     result: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    dialog.finished.connect(lambda code: result.done() or result.set_result(code))
+    dialog.finished.connect(lambda code: None if result.done() else result.set_result(code))
     dialog.open()
     return await result
 

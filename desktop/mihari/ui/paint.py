@@ -29,7 +29,7 @@ def bar(painter: QPainter, rect: QRect, share: float) -> None:
     if share > 0:
         filled = QRectF(rect)
         filled.setWidth(max(rect.height(), rect.width() * min(share, 1)))
-        box(painter, filled, looks.gauge_tone(share), radius)
+        box(painter, filled, looks.fill(looks.gauge_tone(share)), radius)
 
 
 class Line:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -39,6 +39,7 @@ def button(
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if sign:
         made.setIcon(icon(sign, _ICON_COLORS.get(kind)))
+        made.setIconSize(QSize(22 if text else 16, 16))  # Qt leaves no gap before the text.
     if on_click:
         made.clicked.connect(lambda: on_click())
     return made

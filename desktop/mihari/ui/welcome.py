@@ -41,7 +41,7 @@ class Welcome(QFrame):
         scripted = tr("Each is a real agent on a scripted model. It needs no key and no network.")
         own = tr("Drop its .py or .toml file here, or put “mihari run” where you had “python”.")
         body = QWidget()
-        body.setFixedWidth(self.fontMetrics().height() * 36)
+        body.setMaximumWidth(self.fontMetrics().height() * 36)
         body.setLayout(
             column(
                 row(logo, words, STRETCH, spacing=14),
@@ -54,9 +54,9 @@ class Welcome(QFrame):
                 spacing=10,
             )
         )
-        self.setLayout(
-            column(STRETCH, row(STRETCH, body, STRETCH), STRETCH, margins=(16, 8, 16, 24))
-        )
+        middle = row(STRETCH, body, STRETCH)
+        middle.setStretchFactor(body, 100)
+        self.setLayout(column(STRETCH, middle, STRETCH, margins=(24, 8, 24, 24)))
 
 
 class _Tile(QPushButton):

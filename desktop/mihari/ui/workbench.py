@@ -37,7 +37,7 @@ class Workbench(QObject):
         self.page = SessionPage(self.intents, self.actions)
         self.status = StatusBar(self.watcher)
         self.menus = Menus(self)
-        self._leaving = False
+        self.is_leaving = False
         self._fill_frame()
         self._connect()
 
@@ -98,14 +98,14 @@ class Workbench(QObject):
         await self.intents.stop_each([each.id for each in sessions if each.live or each.questions])
 
     async def leave(self) -> None:
-        if self._leaving:
+        if self.is_leaving:
             return
-        self._leaving = True
+        self.is_leaving = True
         try:
             if await settle_sessions(self.frame, self.watcher, self.intents):
                 self.close()
         finally:
-            self._leaving = False
+            self.is_leaving = False
 
     def close(self) -> None:
         """At once, leaving every session as it is."""

@@ -120,6 +120,7 @@ class Sheet:
     @contextlib.contextmanager
     def _frame(self, shape: QTextFrameFormat) -> Iterator[None]:
         shape.setTopMargin(4)
+        shape.setBottomMargin(14)
         self._cursor.insertFrame(shape)
         yield
         self._cursor.movePosition(QTextCursor.MoveOperation.End)

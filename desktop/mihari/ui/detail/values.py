@@ -13,7 +13,7 @@ from mihari.words import tr
 _LARGEST_JSON = 500_000
 _OPEN_DEPTH, _OPEN_LINES, _MOST_ITEMS, _SHORT_STRING, _LONG_STRING = 3, 60, 40, 200, 4000
 
-Path = tuple[str | int, ...]
+Path = tuple[object, ...]
 
 
 def write_value(sheet: Sheet, heading: str, value: Any) -> None:

@@ -27,7 +27,7 @@ class FormDialog(QDialog):
         """`width` is in lines of text."""
         title = Label(self.windowTitle(), kind="title")
         strut = row(self.fontMetrics().height() * width)
-        buttons = row(STRETCH, button(tr("Cancel"), self.reject), self.ok)
+        buttons = row(STRETCH, button(tr("Cancel"), self.reject), self.ok, margins=(0, 6, 0, 0))
         layout = column(
             title, *items, self.problem, strut, buttons, spacing=10, margins=(24, 20, 24, 20)
         )

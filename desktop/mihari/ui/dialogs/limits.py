@@ -14,11 +14,11 @@ from mihari.words import MihariError, tr
 
 
 class LimitFields(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, columns: int = 2) -> None:
         super().__init__()
         self.edits: dict[str, LineEdit] = {}
         names = {
-            "max_iterations": tr("Iterations for each prompt"),
+            "max_iterations": tr("Iterations per prompt"),
             "max_cost": tr("Cost in US dollars"),
             "max_tokens": tr("Tokens"),
             "max_time": tr("Working time"),
@@ -29,7 +29,7 @@ class LimitFields(QWidget):
         for number, (limit, name) in enumerate(names.items()):
             edit = self.edits[limit] = LineEdit(placeholder=tr("Default"))
             edit.setAccessibleName(name)
-            line, side = divmod(number, 2)
+            line, side = divmod(number, columns)
             grid.addWidget(Label(name, tone="muted"), 2 * line, side)
             grid.addWidget(edit, 2 * line + 1, side)
             grid.setColumnStretch(side, 1)

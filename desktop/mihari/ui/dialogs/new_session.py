@@ -59,7 +59,7 @@ class NewSessionDialog(FormDialog):
     def _unfold(self, shown: bool) -> None:
         self.more.setVisible(shown)
         self.fold.setIcon(icon("chevron-down" if shown else "chevron-right", "muted"))
-        self.prompt.setFixedHeight(self.fontMetrics().height() * (3 if shown else 7) + 14)
+        self.prompt.setFixedHeight(self.fontMetrics().height() * (2 if shown else 7) + 14)
 
     def _suggest_prompt(self) -> None:
         """A demo brings its own prompt, which never replaces one that was typed."""
@@ -76,7 +76,7 @@ class MoreOptions(QWidget):
         self.folder = PathField(tr("Beside the agent's file"))
         self.python = PathField(tr("The project's .venv, or else Mihari's own"), "*")
         self.rules = {name: TextEdit() for name in ("allow", "ask", "deny")}
-        self.limits = LimitFields()
+        self.limits = LimitFields(columns=4)
         rows = Rows()
         rows.add(tr("Arguments"), self.args)
         rows.add(tr("Working folder"), self.folder)

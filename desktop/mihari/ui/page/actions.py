@@ -1,6 +1,7 @@
 """What can be done to the session on show. The menu and the page's buttons share these."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
@@ -10,6 +11,7 @@ from mihari.ui.intents import Intents
 from mihari.ui.parts import action
 from mihari.words import tr
 
+Intent = Callable[[Session], Coroutine[Any, Any, object]]
 _NOTICEABLE_GRACE = 0.25
 
 
@@ -50,7 +52,7 @@ class SessionActions(QObject):
         self.limits.setEnabled(bool(status))
         self.not_a_loop.setEnabled(bool(session.banner and session.banner.tool))
 
-    def _action(self, text: str, keys: str, do: Callable[[Session], Awaitable[object]]) -> QAction:
+    def _action(self, text: str, keys: str, do: Intent) -> QAction:
         def act() -> None:
             if self.session:
                 self._intents.spawn(do(self.session))

@@ -40,11 +40,11 @@ class Composer(QWidget):
             self.box.setPlainText(self._drafts.pop(session.id, ""))
         self.setEnabled(bool(session.header) and (session.live or takes_prompt(session.agent)))
         if not self._hinting:
-            self.box.setPlaceholderText(_invitation(session))
+            self._invite(_invitation(session))
 
     def invite_hint(self) -> None:
         self._hinting = True
-        self.box.setPlaceholderText(tr("Tell the agent what to try instead…"))
+        self._invite(tr("Tell the agent what to try instead…"))
         self.box.setFocus()
 
     def give_back(self, session_id: str, text: str) -> None:
@@ -54,6 +54,11 @@ class Composer(QWidget):
         else:
             self._drafts[session_id] = f"{text}\n{self._drafts.get(session_id, '')}".rstrip()
 
+    def _invite(self, text: str) -> None:
+        if text != self.box.placeholderText():
+            self.box.setPlaceholderText(text)
+            self.box.viewport().update()  # Qt doesn't, while the box is empty.
+
     def _send(self) -> None:
         if (text := self.box.text()).strip():
             self._hinting = False
@@ -62,7 +67,7 @@ class Composer(QWidget):
 
     def _fit(self) -> None:
         lines = min(max(int(self.box.document().size().height()), 1), _MOST_LINES)
-        self.box.setFixedHeight(lines * self.box.fontMetrics().lineSpacing() + 15)
+        self.box.setFixedHeight(lines * self.box.fontMetrics().lineSpacing() + 13)
         self.send.setEnabled(not self.box.document().isEmpty())
 
 

@@ -10,7 +10,7 @@ from mihari.ui.timeline.overview import Overview
 from mihari.words import MihariError
 
 _BITE = 500
-_SLICE_SECONDS = 0.015
+_SLICE_SECONDS = 0.01
 _LIVE_INTERVAL_MS = 50
 
 

@@ -6,7 +6,7 @@ from mihari.session import display
 from mihari.session.state import Session
 from mihari.ui import looks, theme
 from mihari.ui.page.actions import SessionActions
-from mihari.ui.parts import Sign, action_button, column, icon_button, row
+from mihari.ui.parts import Sign, action_button, button, column, icon_button, row
 from mihari.ui.plain import ElidedLabel, Label
 from mihari.words import tr
 
@@ -25,7 +25,10 @@ class Header(QWidget):
         self.run_again = action_button(actions.run_again, sign="repeat")
         self.pause = action_button(actions.pause, sign="pause")
         self.resume = action_button(actions.resume, kind="primary", sign="play")
-        self.stop = action_button(actions.stop, kind="danger", sign="stop")
+        # It keeps its place when there is nothing to stop, so a second click starts nothing.
+        self.stop = button(actions.stop.text(), actions.stop.trigger, kind="danger", sign="stop")
+        actions.stop.enabledChanged.connect(self.stop.setEnabled)
+        self.stop.setEnabled(actions.stop.isEnabled())
         self.kill = action_button(actions.kill, kind="danger", sign="close")
         state = row(self._sign, self.status, 4, self.source, spacing=5)
         state.setStretchFactor(self.source, 1)
@@ -33,7 +36,7 @@ class Header(QWidget):
             column(self.title, state, spacing=2),
             self.find_button,
             *(self.answer, self.go_on, self.run_again, self.pause, self.resume),
-            *(self.stop, self.kill),
+            *(self.kill, self.stop),
         )
         layout.setStretch(0, 1)
         self.setLayout(layout)

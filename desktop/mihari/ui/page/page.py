@@ -70,11 +70,9 @@ class SessionPage(QFrame):
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self.splitter.addWidget(self.timeline)
         self.splitter.addWidget(self.pane)
-        self.splitter.setStretchFactor(0, 1)
-        self.splitter.setSizes([600, 320])
-        self.timeline.setViewportMargins(0, 6, 0, 6)
+        self.splitter.setSizes([600, 350])
         layout = column(
-            column(self.header, margins=(20, 12, 20, 4)),
+            column(self.header, margins=(20, 14, 20, 8)),
             column(self.gauges, margins=(12, 0, 12, 4)),
             column(self.strip, self.banner, margins=(20, 0, 20, 10)),
             *(self.find_bar, rule(), self.splitter, rule(), self.composer),

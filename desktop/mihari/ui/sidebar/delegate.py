@@ -43,7 +43,7 @@ def _paint_session(painter: QPainter, rect: QRect, session: Summary) -> None:
         for n in range(3)
     )
     first.right(_when(session.updated), small)
-    if session.warning or session.damaged or session.unsupervised:
+    if (session.warning and session.status != "halted") or session.damaged or session.unsupervised:
         icons.draw(painter, first.take_right(14), "warning", "warning")
     first.left(title_of(session), theme.font(bold=True))
     second.left(gist_of(session), theme.font(0.92), "text" if session.questions else "muted")

@@ -13,7 +13,8 @@ from mihari.ui.rows_view import Index
 from mihari.ui.timeline.lines import Line
 from mihari.ui.timeline.model import TimelineModel
 
-_MARGIN, _GUTTER, _SIGN, _INDENT, _PADDING = 12, 32, 24, 18, 5
+_MARGIN, _GUTTER, _SIGN, _INDENT, _PADDING = 20, 28, 24, 18, 5
+_RIGHT_MARGIN = 6
 _DEEPEST = 6
 
 
@@ -57,16 +58,16 @@ class RowDelegate(QStyledItemDelegate):
     def _paint_ground(
         self, painter: QPainter, option: QStyleOptionViewItem, line: Line, number: int
     ) -> None:
-        gap = 4 if line.tinted else 0
-        card = option.rect.adjusted(_MARGIN, gap, -_MARGIN, -gap)
+        gap = 4 if line.tint else 0
+        card = option.rect.adjusted(_MARGIN, gap, -_RIGHT_MARGIN, -gap)
         selected = option.state & QStyle.StateFlag.State_Selected
         row = self._model.row_at(number)
-        if line.tinted:
-            paint.box(painter, card, looks.soft(line.look.tone), 8)
+        if line.tint:
+            paint.box(painter, card, looks.soft(line.tint), 8)
         elif selected:
             paint.box(painter, card, "accent_soft")
-        if selected and (line.tinted or option.state & QStyle.StateFlag.State_HasFocus):
-            paint.outline(painter, card, "accent", 8 if line.tinted else 6)
+        if selected and (line.tint or option.state & QStyle.StateFlag.State_HasFocus):
+            paint.outline(painter, card, "accent", 8 if line.tint else 6)
         if isinstance(row, Call) and row.id in self.linked:
             paint.box(painter, QRect(card.left() - 6, card.top(), 3, card.height()), "warning", 1)
 
@@ -85,7 +86,7 @@ def plain_row_height() -> int:
 
 
 def _inset(line: Line) -> int:
-    if line.tinted:
+    if line.tint:
         return _PADDING + 8
     return 2 if line.style == "mono" else _PADDING
 
@@ -96,7 +97,7 @@ def _has_heading(line: Line) -> bool:
 
 def _text_rect(rect: QRect, line: Line) -> QRect:
     left = _MARGIN + _GUTTER + _INDENT * min(line.depth, _DEEPEST) + _SIGN
-    return rect.adjusted(left, _inset(line), -_MARGIN - 10, 0)
+    return rect.adjusted(left, _inset(line), -_RIGHT_MARGIN - 10, 0)
 
 
 def _paint_margin(

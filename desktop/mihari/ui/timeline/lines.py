@@ -28,7 +28,8 @@ class Line:
     body: str = ""
     style: Literal["plain", "markdown", "mono", "aside"] = "plain"
     footnote: str = ""
-    tinted: bool = False
+    tint: str = ""
+    """The tone of a card behind it, if it has one."""
     iteration: int = 0
     depth: int = 0
     agent: str = ""
@@ -50,25 +51,29 @@ def line_for(row: Row, before: Row | None = None) -> Line:
         case Ending():
             return _ending(row, before)
         case r.Prompted(by="continue"):
-            return Line(Look("play", "accent"), tr("Continued"), tinted=True)
+            return Line(Look("play", "accent"), tr("Continued"), tint="accent")
         case r.Prompted(by="script"):
-            return Line(Look("terminal", "accent"), body=_start_of(row.text), tinted=True)
+            return Line(Look("terminal", "accent"), body=_start_of(row.text), tint="accent")
         case r.Prompted() | r.Told():
-            return Line(Look("person", "accent"), body=_start_of(row.text), tinted=True)
+            return Line(Look("person", "accent"), body=_start_of(row.text), tint="accent")
         case r.Output():
             look = Look("terminal", "warning" if row.stderr else "muted")
             return Line(look, body=_start_of(row.text), style="mono")
         case r.Notice():
             look = Look("warning", "warning") if row.warning else Look("info", "muted")
-            return Line(look, body=_start_of(str(row.text)), tinted=row.warning)
+            return Line(look, body=_start_of(str(row.text)))
         case r.Alarmed():
             title = tr("The agent was told to change course")
-            return Line(Look("warning", "warning"), title, body=str(row.why), tinted=True)
+            return Line(
+                Look("warning", "warning"), title, body=_start_of(str(row.why)), tint="warning"
+            )
         case r.Recovered():
-            return Line(Look("done", "ok"), tr("The agent got out of the loop"), tinted=True)
+            return Line(Look("done", "ok"), tr("The agent got out of the loop"), tint="ok")
         case r.Halted():
             title = tr("The loop guard stepped in") if row.reason == "loop" else tr("Limit reached")
-            return Line(Look("halted", "danger"), title, body=str(row.why), tinted=True)
+            return Line(
+                Look("halted", "danger"), title, body=_start_of(str(row.why)), tint="danger"
+            )
         case r.Paused(on=True):
             return Line(Look("pause", "muted"), tr("Paused"))
         case r.Paused():
@@ -80,6 +85,8 @@ def state_of(call: Call) -> tuple[Look, str]:
         return looks.STATUS["waiting"], tr("waits for you")
     if call.running_since is not None:
         return looks.STATUS["running"], tr("running")
+    if call.outcome == "ok" and call.related:
+        return Look("repeat", "warning"), display.outcome_word(call.outcome)
     return looks.OUTCOME[call.outcome], display.outcome_word(call.outcome)
 
 
@@ -106,7 +113,7 @@ def _call(call: Call) -> Line:
     if call.outcome in ("ok", "error") and call.has_started:
         took = display.duration(call.seconds)
         note = took if call.outcome == "ok" else f"{note} · {took}"
-    result = f"→ {display.one_line(call.result)}" if call.result else ""
+    result = f"→ {display.one_line(call.result)}" if call.result and call.has_started else ""
     return Line(
         look,
         display.one_line(call.tool),
@@ -137,7 +144,7 @@ def _asking(asking: Asking) -> Line:
         tr("Question"),
         note=fate_of(asking),
         body=_start_of(str(asking.question.text)),
-        tinted=asking.is_open,
+        tint="warning" if asking.is_open else "",
         agent=display.one_line(asking.question.agent),
     )
 
@@ -156,7 +163,7 @@ def _ending(ending: Ending, before: Row | None) -> Line:
         problem and problem.cause,
         problem and problem.advice,
         display.cut_off_line(ending),
-        tr("The record says: {tally}", tally=display.tally_line(ending.tally)),
+        tr("The record says — {tally}", tally=display.tally_line(ending.tally)),
     ]
     return Line(
         looks.STATUS[record.status],
@@ -164,7 +171,7 @@ def _ending(ending: Ending, before: Row | None) -> Line:
         body=_start_of(answer, *_LONGEST_REPLY),
         style="markdown",
         footnote="\n".join(_start_of(str(remark)) for remark in remarks if remark),
-        tinted=True,
+        tint="danger" if record.status == "failed" else "muted",
     )
 
 

@@ -1,20 +1,20 @@
 """The whole run at a glance: a mark for each call, loops bracketed, and cost rising behind."""
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from mihari.session.state import Call, Session
 from mihari.ui import looks, paint, theme
 from mihari.ui.plain import tooltip
-from mihari.ui.timeline.lines import line_for
+from mihari.ui.timeline.lines import line_for, state_of
 from mihari.ui.timeline.overview import Overview
 from mihari.words import tr
 
 # No red, amber or green: those say how a call went.
 _TOOL_COLORS = ("#6486f0", "#2fb0c0", "#a57be8", "#8793a8", "#dd7fc0", "#3f66a8")
 _PADDING = 8
-_NARROWEST, _WIDEST = 3.0, 30.0
+_NARROWEST, _WIDEST = 3.0, 26.0
 
 
 class Strip(QWidget):
@@ -107,21 +107,21 @@ class Strip(QWidget):
 
     def _paint_loop(self, painter: QPainter, first: int, last: int) -> None:
         left, right, top = self._left(first), self._left(last + 1), 9
-        amber = theme.colors().named("warning")
-        painter.setPen(QPen(amber, 2))
+        glow = QColor(255, 190, 40, 60)
+        painter.fillRect(QRectF(left, top, right - left, self.height() - top), glow)
+        painter.setPen(QPen(theme.colors().named(looks.fill("warning")), 2))
         corners = ((left, top + 8), (left, top), (right, top), (right, top + 8))
         painter.drawPolyline([QPointF(x, y) for x, y in corners])
-        amber.setAlpha(46)
-        painter.fillRect(QRectF(left, top, right - left, self.height() - top), amber)
         if right - left > 70:
             label = paint.Line(painter, QRect(int(left) + 8, 0, int(right - left), 2 * top))
             label.badge(tr("Loop"), "warning", at_left=True)
 
     def _paint_mark(self, painter: QPainter, mark: int, call: Call) -> None:
-        gap = min(self._slot() / 6, 3)
+        gap = self._slot() / 6
         body = QRectF(self._left(mark) + gap, 29, self._slot() - 2 * gap, 16)
         color = _TOOL_COLORS[self._overview.tools.get(call.tool, 0) % len(_TOOL_COLORS)]
         (paint.box if call.has_started else paint.outline)(painter, body, color, 2)
-        if call.outcome not in ("ok", "pending", "cancelled"):
-            cap = QRectF(body.left(), body.top() - 8, body.width(), 6)
-            paint.box(painter, cap, looks.OUTCOME[call.outcome].tone, 2)
+        if (tone := state_of(call)[0].tone) in ("warning", "danger"):
+            paint.box(
+                painter, QRectF(body.left(), body.top() - 7, body.width(), 5), looks.fill(tone), 2
+            )

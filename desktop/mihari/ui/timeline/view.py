@@ -28,7 +28,7 @@ class TimelineView(RowsView):
         self.setItemDelegate(self.delegate)
         self.setMinimumWidth(320)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self._latest = button(tr("Latest"), self.follow, sign="arrow-down")
+        self._latest = button(tr("Latest"), self.follow, kind="primary", sign="arrow-down")
         self._latest.setParent(self)
         self._nothing = Label(tr("No row matches."), self, tone="muted")
         self._nothing.move(24, 16)

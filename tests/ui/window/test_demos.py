@@ -1,0 +1,87 @@
+"""Each demo from its tile to its ending, against real processes."""
+
+from mihari.session.state import Call
+
+
+def results(person):
+    return [row.result for row in person.page.session.rows if isinstance(row, Call) and row.result]
+
+
+async def test_cleanup_is_denied_then_run_again_and_approved(person, until):
+    await person.open_window()
+    await person.click("Clean-up")
+    await person.answer("Later")
+    await until(lambda: person.listed[0] == "Needs you")
+    assert "scripted model" in person.page.header.source.text()
+    await person.click("Answer…")
+    await person.answer("Deny")
+    await person.sees_status("Done")
+    assert "denied: delete_files" in person.rows[-1]
+
+    await person.click("Run Again")
+    await person.answer("Approve")
+    await person.sees_status("Done")
+    assert "ran: list_files, delete_files" in person.rows[-1]
+    assert sum("delete_files  paths=" in row for row in person.rows) == 1
+    await until(
+        lambda: [row.split(",")[0] for row in person.listed] == ["Earlier", *["Clean-up"] * 2]
+    )
+
+
+async def test_counter_is_closed_at_three_and_goes_on_from_there(person, until, mihari):
+    await person.open_window()
+    await person.click("Counter")
+    for _ in range(3):
+        await person.answer("Approve")
+    await person.answer("Later")
+    await until(lambda: len(results(person)) == 3)
+    person.bench.frame.close()
+    await until(lambda: not person.bench.frame.isVisible() and not mihari.processes())
+
+    await person.open_window()
+    assert "3" in results(person)[-1]
+    await person.answer("Trust for this session")
+    await person.sees_status("Done")
+    assert len(results(person)) == len(set(results(person))) == 5
+    assert "5" in results(person)[-1]
+    assert not person.page.banner.isVisible()
+
+
+async def test_lookup_shows_each_step_of_the_guard(person, until):
+    await person.open_window()
+    await person.click("Lookup")
+    await person.sees_status("Halted (loop)")
+    page, timeline = person.page, "\n".join(person.rows)
+    steps = [
+        "×2",
+        "told to change course",
+        "blocked",
+        "The loop guard stepped in",
+        "could not find",
+    ]
+    assert sorted(steps, key=timeline.index) == steps
+    assert "halted it for your review" in page.banner.text.text()
+    assert "Loops: 1" in page.strip.accessibleDescription()
+
+    await person.click("Show the Calls")
+    assert page.timeline.selected() is page.feed.overview.calls[0]
+    person.select("blocked")
+    person.follow_link("lookup, iteration 1")
+    assert page.timeline.selected() is page.feed.overview.calls[0]
+
+    await person.click("This Is Not a Loop")
+    await until(lambda: not page.banner.isVisible())
+    assert page.session.options.not_loops == ("lookup",)
+
+
+async def test_pingpong_from_a_terminal_appears_and_takes_a_hint(person, until, mihari):
+    await person.open_window()
+    terminal = mihari.start("run", "demo:pingpong")
+    await until(lambda: any(row.startswith("Ping-pong, Halted (loop)") for row in person.listed))
+    assert mihari.finish(terminal).code == 3
+
+    person.open_session("Ping-pong")
+    await person.click("Send a Hint")
+    person.send("Ask for last month.")
+    await person.sees_row("Ask for last month.")
+    await until(lambda: sum(row.startswith("Halted (loop)") for row in person.rows) == 2)

@@ -1,0 +1,204 @@
+"""Reading stored sessions: the list, the timeline, the pane and the strip."""
+
+import json
+import shutil
+
+import pytest
+from PySide6.QtCore import QBuffer, QPoint, Qt
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QWidget
+
+from mihari.session import records as r
+from mihari.session.journal import journal_of
+from mihari.session.question import Question
+from mihari.session.store import Store
+from mihari.session.writer import Writer
+from mihari.supervisor import control
+from mihari.ui import markdown
+from mihari.words import say
+from tests.ui.window.journals import call, done, reply, store
+
+
+def edited_call():
+    question = Question("q1", "approval", say("Run?"), call="edited", tool="pay", args={"usd": 900})
+    return [
+        r.CallRequested("edited", "t1", "pay", {"usd": 900}),
+        r.Asked(question),
+        r.Answered("q1", "allow", args={"usd": 9}),
+        r.CallRequested("edited", "t1", "pay", {"usd": 9}),
+        r.CallStarted("edited", say("you")),
+        r.CallEnded("edited", "ok", "paid"),
+    ]
+
+
+def png():
+    picture, saved = QImage(30, 20, QImage.Format.Format_RGB32), QBuffer()
+    picture.fill(Qt.GlobalColor.red)
+    picture.save(saved, "PNG")
+    return bytes(saved.data().data())
+
+
+async def test_find_and_filters_narrow_the_timeline(person, qtbot):
+    store(
+        "a",
+        *call("search", {"q": "注文 Straße"}, id="first"),
+        *call("search", {"q": "x"}, "timed out", "error"),
+        *call("search", {"q": "注文 Straße"}, ended={"repeat": 1, "related": ("first",)}),
+        *edited_call(),
+        *done(),
+    )
+    await person.open_window()
+    everything = person.rows
+    await person.click("Find in this session")
+    for kind, sign in (("Errors", "timed out"), ("Repeats", "×2"), ("Decisions", "pay")):
+        await person.click(kind)
+        assert [sign in row for row in person.rows] == [True]
+    await person.click("All")
+    person.page.find_bar.text.setText("注文 STRASSE")
+    assert person.page.find_bar.count.text() == "2 found"
+
+    qtbot.mouseClick(person.page.strip, Qt.MouseButton.LeftButton, pos=QPoint(45, 35))
+    assert person.rows == everything
+    assert "timed out" in person.details
+
+
+async def test_a_filter_takes_in_a_call_that_fails_later(person, until):
+    with Writer(store("a", *done())) as writer:
+        asked, started, failed = call("slow", {}, "broke", "error")
+        for record in (r.RunStarted(attended=True), asked, started):
+            writer.append(record)
+        await person.open_window()
+        await person.click("Find in this session")
+        await person.click("Errors")
+        assert person.rows == []
+        writer.append(failed)
+        await person.sees_row("broke")
+
+
+async def test_the_pane_has_the_whole_of_a_call(person):
+    nested = {"order": {"lines": [{"sku": "deep-inside"}]}}
+    images = (r.Image("png", png()), r.Image("png", b"not a picture"))
+    store(
+        "a", *edited_call(), *call("get", {}, json.dumps(nested), ended={"images": images}), *done()
+    )
+    await person.open_window()
+    person.select("pay")
+    assert "Decided by\nyou" in person.details
+    assert person.details.index('"usd": 9\n') < person.details.index('"usd": 900')
+
+    person.select("get")
+    assert "deep-inside" not in person.details
+    person.follow_link("{ … 1 }")
+    assert '"sku": "deep-inside"' in person.details
+    assert "An image that can't be shown." in person.details
+    person.follow_link("Copy", 1)
+    assert json.loads(QGuiApplication.clipboard().text()) == nested
+    person.follow_link("Copy", 2)
+    assert QGuiApplication.clipboard().image().width() == 30
+
+
+async def test_a_huge_result_comes_in_parts_and_copies_whole(person, qtbot):
+    result = "x" * 5_000_000 + "the end"
+    store("a", *call("dump", {}, result), *done())
+    await person.open_window()
+    person.select("dump")
+    assert len(person.details) < 10_000
+    person.follow_link("Previous")
+    assert "the end" in person.details
+    qtbot.keyClick(person.page.timeline, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert QGuiApplication.clipboard().text().endswith(result)
+
+
+async def test_an_answer_too_long_for_the_timeline_fills_the_pane(person):
+    store("a", *call("get", {}), *done("A finding.\n\n" * 1000 + "The last word."))
+    await person.open_window()
+    assert person.details.rstrip().endswith("The last word.")
+
+
+def test_markdown_loads_nothing_and_hides_nothing(tmp_path):
+    (tmp_path / "a.png").write_bytes(png())
+    text = (
+        f"**List<String>** ![x]({tmp_path}/a.png) <img src='a.png'> [bank](http://b.test) a\u202eb"
+    )
+    assert markdown.render(text).toPlainText() == (
+        "List<String> [image not loaded] <img src='a.png'> bank (http://b.test) a<U+202E>b"
+    )
+
+
+async def test_the_timeline_follows_the_end_until_it_is_scrolled_up(person, until):
+    rows = [record for n in range(300) for record in (*reply(f"Step {n}.\n\nOn."), *call("t", n))]
+    with Writer(store("a", *rows, *done())) as writer:
+        await person.open_window()
+        view = person.page.timeline
+        bar = view.verticalScrollBar()
+        writer.append(r.Output("one more"))
+        await person.sees_row("one more")
+        assert bar.value() == bar.maximum() > 0
+
+        bar.setValue(bar.maximum() // 2)
+        top = view.rowAt(0)
+        writer.append(r.Output("and another"))
+        await person.sees_row("and another")
+        assert view.rowAt(0) == top
+        await person.click("Latest")
+        assert bar.value() == bar.maximum()
+
+
+@pytest.mark.parametrize(
+    ("journal", "message"), [(b'{"format": 99}\n', "newer Mihari"), (b"", "journal is empty")]
+)
+async def test_a_session_that_cannot_be_opened_says_why(person, journal, message):
+    journal_of(store("a")).write_bytes(journal)
+    await person.open_window()
+    assert message in person.listed[1]
+    assert person.page.placard.isVisible()
+    assert message in person.page.placard.text.text()
+
+
+async def test_a_damaged_session_shows_what_can_be_read(person):
+    journal = journal_of(store("a", *call("get", {}), *done()))
+    journal.write_bytes(journal.read_bytes().replace(b'"call_started"', b"\xff"))
+    await person.open_window()
+    assert "damaged" in person.page.banner.text.text()
+    assert "Found it." in person.rows
+
+
+async def test_the_list_follows_the_folder(person, until, tmp_path):
+    priced = store("a", *reply("Hm.", cost=1.24), *done(), name="Priced")
+    await person.open_window()
+    spending = person.bench.status.spending
+    await until(lambda: spending.text() == "Spent today: $1.25")
+    store("b", *reply("Hm.", cost=None), r.RunEnded("done"), name="Unpriced")
+    control.rename(priced, "Renamed")
+    await until(lambda: [row.split(",")[0] for row in person.listed[1:]] == ["Unpriced", "Renamed"])
+    await until(lambda: person.page.header.title.text() == "Renamed")
+    shutil.rmtree(priced)
+    await until(lambda: spending.text() == "Spent today: unknown")
+    assert person.bench.welcome.isVisible()
+
+    elsewhere = Store(tmp_path / "theirs")
+    store("c", *done("From afar."), name="Theirs", into=elsewhere)
+    person.bench.open_store(elsewhere)
+    await person.sees_row("From afar.")
+    assert len(person.listed) == 2
+    assert sorted(path.name for path in elsewhere.root.rglob("*")) == ["c", "journal.jsonl"]
+
+
+async def test_every_tab_stop_has_a_name_and_comes_in_reading_order(person):
+    store("a", *call("get", {}), *done())
+    await person.open_window()
+    start = widget = person.bench.sidebar.new
+    names = []
+    while not names or widget is not start:
+        if (
+            widget.isVisible()
+            and widget.isEnabled()
+            and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        ):
+            names.append(widget.accessibleName() or widget.text())
+        widget = QWidget.nextInFocusChain(widget)
+    assert names == [
+        *("New Session", "Sessions", "Demos", "Find in this session", "Run Again"),
+        *("Iterations", "Cost", "Tokens", "Time"),
+        *("Timeline", "Details of the selected row", "Message"),
+    ]
