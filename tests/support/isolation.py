@@ -1,0 +1,41 @@
+"""A home of a test's own, dummy keys, and no way out but loopback."""
+
+import os
+from pathlib import Path
+
+NOWHERE = "http://127.0.0.1:9"
+_DROPPED = (
+    "AWS_",
+    "OPENAI_",
+    "ANTHROPIC_",
+    "OLLAMA_",
+    "LANGSMITH_",
+    "LANGCHAIN_",
+    "MAX_ITERATIONS",
+)
+
+
+def isolated_environment(root):
+    for name in ("logs", "tmp"):
+        (root / name).mkdir()
+    own = {
+        "MIHARI_HOME": root / "home",
+        "MIHARI_DEMO_PACE": 0,
+        "TEST_LOGS": root / "logs",
+        "TMPDIR": root / "tmp",
+        "PYTHONPATH": Path(__file__).parent / "agent_path",
+        "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+        "LANGUAGE": "en",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_REGION": "us-east-1",
+        "AWS_ENDPOINT_URL": NOWHERE,
+        "AWS_CONFIG_FILE": root / "aws-config",
+        "AWS_SHARED_CREDENTIALS_FILE": root / "aws-credentials",
+        "OPENAI_BASE_URL": NOWHERE,
+        "ANTHROPIC_BASE_URL": NOWHERE,
+        "OLLAMA_HOST": NOWHERE,
+    }
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
+    return kept | {name: str(value) for name, value in own.items()}
