@@ -23,6 +23,8 @@ _COMMANDS = {
     "set": "steering",
     "list": "reading",
     "show": "reading",
+    "batch": "batch",
+    "batches": "batches",
     "agents": "agents",
     "rules": "rules",
     "audit": "audit",

@@ -13,6 +13,18 @@ from mihari.words import MihariError
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
+class WithAgentArguments(click.Command):
+    """What follows `--` is the agent's, even where no prompt stands before it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta["agent_args"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- ARGS]"]
+
+
 def parsed_by(parse: Callable[[str], Any]) -> Callable[[Any, Any, Any], Any]:
     """A click callback that names the option in a parser's error."""
 

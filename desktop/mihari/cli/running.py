@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 from mihari.cli import BAD_INPUT, lines
-from mihari.cli.options import choice_options, json_option, python_option
+from mihari.cli.options import WithAgentArguments, choice_options, json_option, python_option
 from mihari.cli.output import chosen_store, print_json, session_json, write
 from mihari.cli.progress import Progress
 from mihari.cli.prompting import Prompter, has_terminal
@@ -25,19 +25,7 @@ _EXIT_STATUS = {"done": 0, "failed": 1, "halted": 3, "stopped": 4, "waiting": 5}
 _no_wait = click.option("--no-wait", is_flag=True, help="At a question, park the session and exit.")
 
 
-class _WithAgentArguments(click.Command):
-    """What follows `--` is the agent's, even where no prompt stands before it."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        split = args.index("--") if "--" in args else len(args)
-        ctx.meta["agent_args"] = args[split + 1 :]
-        return super().parse_args(ctx, args[:split])
-
-    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        return [*super().collect_usage_pieces(ctx), "[-- ARGS]"]
-
-
-@click.command(cls=_WithAgentArguments)
+@click.command(cls=WithAgentArguments)
 @click.argument("agent")
 @click.argument("prompt", required=False)
 @choice_options

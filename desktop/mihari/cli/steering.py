@@ -94,10 +94,15 @@ def _arguments(edited: str | None) -> dict[str, object] | None:
 @click.option("--now", is_flag=True, help="Kill at once, with no time to clean up.")
 @json_option
 def stop(id: str | None, every: bool, now: bool, as_json: bool) -> None:
-    """Stop a session. Returns once nothing of it is left running."""
+    """Stop a session or a batch. Returns once nothing of it is left running."""
     if every == bool(id):
         raise click.UsageError(tr("Give a session's ID, or --all."))
     store = chosen_store()
+    if id and id.strip().lower().startswith("batch-"):
+        from mihari.cli import batches
+
+        click.get_current_context().invoke(batches.stop, id=id, now=now, as_json=as_json)
+        return
     folders = [store.find(id)] if id else []
     if id:
         control.stop(folders[0], now=now)

@@ -25,10 +25,20 @@ from mihari.words import MihariError
 
 def start(request: Request) -> "subprocess.Popen[bytes]":
     """Begin a run in the background. Returns once it is recorded as running."""
+    supervisor, line = spawn("mihari.supervisor", request)
+    receipt = msgspec.json.decode(line, type=Receipt)
+    if receipt.too_late:
+        raise already_running(Path(request.folder))
+    _raise_from(receipt)
+    return supervisor
+
+
+def spawn(module: str, request: msgspec.Struct) -> "tuple[subprocess.Popen[bytes], bytes]":
+    """Start a process that outlives this one, send it one line, and return its one line."""
     from mihari.supervisor.process import detached
 
     supervisor = subprocess.Popen(
-        [sys.executable, "-P", "-m", "mihari.supervisor"],
+        [sys.executable, "-P", "-m", module],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -42,11 +52,7 @@ def start(request: Request) -> "subprocess.Popen[bytes]":
         line = supervisor.stdout.readline()
     if not line:
         raise MihariError("The supervisor could not be started.")
-    receipt = msgspec.json.decode(line, type=Receipt)
-    if receipt.too_late:
-        raise already_running(Path(request.folder))
-    _raise_from(receipt)
-    return supervisor
+    return supervisor, line
 
 
 class AlreadyRunningError(MihariError):
@@ -92,11 +98,13 @@ def stop(folder: Path, *, now: bool = False) -> None:
 
 
 def stop_all(store: Store, *, now: bool = False) -> list[Path]:
-    """Stop every session that runs or waits, the running ones first. Returns their folders."""
+    """Stop every batch and every session that runs or waits. Returns the sessions' folders."""
     from concurrent.futures import ThreadPoolExecutor
 
+    from mihari.supervisor.batch import control as batches
+
     running = lock.held_in(store.root)
-    with ThreadPoolExecutor(64) as together:
+    with batches.stopping_all(store, now=now), ThreadPoolExecutor(64) as together:
         list(together.map(lambda folder: stop(folder, now=now), running))
     parked = [store.root / each.id for each in store.summaries() if each.questions]
     for folder in parked:

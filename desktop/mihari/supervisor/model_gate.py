@@ -12,6 +12,7 @@ from mihari.session import records as r
 from mihari.session.state import Task
 from mihari.session.writer import Writer
 from mihari.supervisor import prices, to_model
+from mihari.supervisor.batch.purse import Purse
 from mihari.supervisor.desk import Desk
 from mihari.supervisor.messages import AskModel, ModelDone, Response
 from mihari.words import say
@@ -37,6 +38,7 @@ class ModelGate:
         self._streams: dict[str, _Stream] = {}
         self._heard_by: dict[str, int] = {}
         self._refusals = 0
+        self._purse = Purse(writer.folder, writer.session)
 
     def decide(self, ask: AskModel, final_answer: str | None) -> Response | None:
         """None while it must wait."""
@@ -55,7 +57,7 @@ class ModelGate:
         return self._start(task, ask)
 
     def halt_if_spent(self) -> bool:
-        if spent := budgets.spent(self._session, time.time()):
+        if spent := budgets.spent(self._session, time.time()) or self._purse.spent():
             self._writer.append(r.Halted(self._session.task.id, *spent))
             self._give_up()
         return spent is not None
@@ -132,3 +134,4 @@ class ModelGate:
         model, provider = stream.ask.start.model, stream.ask.provider
         cost = prices.cost_of(usage, model, provider, self._session.options.price)
         self._writer.append(r.ModelEnded(done.id, usage, cost, done.error))
+        self._purse.charge(usage.input + usage.output, cost)

@@ -1,0 +1,121 @@
+"""`batch`: this process is the runner."""
+
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from mihari.cli import batch_progress, batch_table
+from mihari.cli.batch_options import batch_options
+from mihari.cli.options import WithAgentArguments, parsed_by, python_option
+from mihari.cli.output import chosen_store, write
+from mihari.guard import limits
+from mihari.session.options import Choices
+from mihari.supervisor.batch import claim, dry_run, export, orders, survey, wording
+from mihari.supervisor.batch.notify import Notifier
+from mihari.supervisor.batch.orders import Order
+from mihari.supervisor.batch.records import Terms
+from mihari.supervisor.batch.runner import Runner
+from mihari.supervisor.batch.taskfile import TaskFile
+from mihari.words import MihariError, Words, tr
+
+NOT_ALL_DONE = 3
+
+
+@click.command(cls=WithAgentArguments)
+@click.argument("agent")
+@click.argument("tasks", required=False, type=click.Path(path_type=Path))
+@click.option("--prompt", default="", metavar="TEMPLATE", help='As in "Look up {order}".')
+@click.option("--encoding", default="utf-8", metavar="NAME", help="Of TASKS, as in cp932.")
+@click.option(
+    "--try",
+    "trial",
+    metavar="N",
+    callback=parsed_by(limits.parse_count),
+    help="Run only the first N tasks, and report the rules needed and the likely cost.",
+)
+@batch_options
+@python_option
+def batch(
+    agent: str,
+    tasks: Path | None,
+    prompt: str,
+    encoding: str,
+    trial: int | None,
+    terms: dict[str, Any],
+    choices: Choices,
+    python: str | None,
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    """Run many tasks, each in a session of its own.
+
+    TASKS has a prompt on each line, or is CSV or JSON Lines with a prompt column or a --prompt
+    template. Rules and limits apply to each task. Try: mihari batch demo:night
+    """
+    if tasks:
+        file = TaskFile(tasks, prompt, encoding)
+    elif agent == orders.DEMO:
+        file, terms = orders.demo_tasks(), {"jobs": orders.DEMO_JOBS} | terms
+    else:
+        raise click.UsageError(tr("Name the file of tasks."))
+    try:
+        order = orders.new_batch(
+            chosen_store(),
+            agent,
+            file,
+            Terms(**terms),
+            args=click.get_current_context().meta["agent_args"],
+            choices=choices,
+            python=python,
+            folder=Path.cwd(),
+            trial=trial or 0,
+        )
+        _check(order, output)
+        runner = take(order)
+    except MihariError as error:
+        Notifier(terms.get("notify", ""), _warn).refused(error)
+        raise
+    run_here(runner, output, as_json)
+
+
+def _check(order: Order, output: Path | None) -> None:
+    plan = order.new
+    assert plan
+    if output:
+        export.check_target(output, plan.file)
+    claim.refuse_twin(chosen_store(), plan)
+    header = plan.session
+    tools = dry_run.load_tools(header, order.prompts[0])
+    found = None if tools is None else survey.of_tools(tools, header.agent, header.options)
+    if found and found.is_hopeless and not (plan.trial_of or order.began.terms.anyway):
+        raise MihariError("{cause}", cause=found.refusal())
+    write(wording.tools_line(found), err=True)
+
+
+def take(order: Order) -> Runner:
+    return Runner(order, _warn)
+
+
+def run_here(runner: Runner, output: Path | None, as_json: bool) -> NoReturn:
+    start = runner.report
+    terms = start.state.terms
+    write(f"{wording.title(start)} · {start.id}", err=True, bold=True)
+    write(
+        tr("Tasks: {count}, {jobs} at a time.", count=len(start.tasks), jobs=terms.jobs), err=True
+    )
+    write(wording.budget_line(terms), err=True)
+    with batch_progress.showing(start) as show:
+        report = runner.run(show)
+    try:
+        if output:  # Before the last notice, whose command may want to send it on.
+            export.save(report, output)
+    finally:
+        batch_table.show(report, as_json)
+        runner.notifier.ended(report)
+    sys.exit(0 if report.is_all_done else NOT_ALL_DONE)
+
+
+def _warn(warning: Words) -> None:
+    write(str(warning), err=True, fg="yellow")

@@ -1,0 +1,60 @@
+"""The options of the commands that run a batch."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mihari.cli.options import choice_options, json_option, parsed_by
+from mihari.guard import limits
+from mihari.supervisor.batch.orders import parse_jobs
+
+_TERMS = {
+    "jobs": click.option(
+        "--jobs", "-j", metavar="N", callback=parsed_by(parse_jobs), help="Tasks at a time.  [1]"
+    ),
+    "budget": click.option(
+        "--budget",
+        metavar="USD",
+        callback=parsed_by(limits.parse_money),
+        help="For the whole batch.  [10]",
+    ),
+    "budget_tokens": click.option(
+        "--budget-tokens",
+        metavar="N",
+        callback=parsed_by(limits.parse_count),
+        help="For the whole batch.  [20M]",
+    ),
+    "notify": click.option(
+        "--notify",
+        metavar="COMMAND",
+        help="Run when a person is needed and at the end, with JSON on its standard input.",
+    ),
+    "anyway": click.option(
+        "--anyway", is_flag=True, default=None, help="Run even if every tool would ask."
+    ),
+}
+
+_output = click.option(
+    "--output",
+    "-o",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="At the end, write the results to this .csv or .jsonl file.",
+)
+
+
+def batch_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command takes `terms` (those that were given), `choices`, `output` and `as_json`."""
+
+    @functools.wraps(command)
+    def gather(**given: Any) -> Any:
+        values = {name: given.pop(name) for name in _TERMS}
+        return command(terms={name: v for name, v in values.items() if v is not None}, **given)
+
+    gathering: Callable[..., Any] = choice_options(json_option(gather))
+    for add_option in reversed([*_TERMS.values(), _output]):
+        gathering = add_option(gathering)
+    return gathering

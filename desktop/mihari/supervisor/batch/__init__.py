@@ -1,0 +1,1 @@
+"""Batches: many tasks for one agent, each a session of its own."""

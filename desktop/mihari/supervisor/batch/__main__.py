@@ -1,0 +1,35 @@
+"""A runner in the background. It reads an order, and replies once it has taken the batch."""
+
+import contextlib
+import os
+import sys
+
+import msgspec
+
+from mihari.supervisor.batch import dry_run
+from mihari.supervisor.batch.background import Load, Reply
+from mihari.supervisor.batch.orders import Order
+from mihari.supervisor.batch.runner import Runner
+from mihari.words import MihariError
+
+
+def _reply(reply: Reply) -> None:
+    with contextlib.suppress(OSError), open(os.dup(1), "wb") as asker:  # It may have gone.
+        asker.write(msgspec.json.encode(reply) + b"\n")
+
+
+def main() -> None:
+    message = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order | Load)
+    try:
+        if isinstance(message, Load):
+            _reply(Reply(tools=dry_run.load_tools(message.header, message.prompt)))
+        else:
+            runner = Runner(message)
+            _reply(Reply())
+            runner.notifier.ended(runner.run())
+    except MihariError as error:
+        _reply(Reply(error.words))
+
+
+if __name__ == "__main__":
+    main()

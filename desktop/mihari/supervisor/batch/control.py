@@ -1,0 +1,87 @@
+"""Everything that a person can do to a batch. The window and the command line both call this.
+
+Each function blocks briefly, and raises `MihariError` with a message for the person.
+"""
+
+import contextlib
+import time
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from mihari.guard.limits import checked
+from mihari.session import lock
+from mihari.session.options import Choices
+from mihari.session.store import Store
+from mihari.supervisor import channel
+from mihari.supervisor import control as sessions
+from mihari.supervisor.batch import records as b
+from mihari.supervisor.batch import report, shelf
+from mihari.supervisor.batch.claim import refuse_foreign
+from mihari.supervisor.batch.logbook import Logbook
+from mihari.supervisor.batch.orders import Order
+from mihari.words import MihariError
+
+
+def resume_order(
+    folder: Path, choices: Choices | None = None, *, only_requeued: bool = False, **terms: Any
+) -> Order:
+    """For the tasks not yet begun. `terms` are those that change."""
+    changed = msgspec.structs.replace(Logbook(folder).state.terms, **terms)
+    return Order(folder=str(folder), began=b.Began(changed, checked(choices or {}), only_requeued))
+
+
+def requeue(folder: Path, numbers: Collection[int]) -> bool:
+    """Have these tasks run again, each in a new session. True if a runner is there to do it."""
+    now = report.read(folder)
+    refuse_foreign(folder, now.state.plan)
+    for number in numbers:
+        if not 1 <= number <= len(now.tasks):
+            raise MihariError("There is no task {number} in {id}.", number=number, id=now.id)
+        if now.tasks[number - 1].is_live:
+            raise MihariError("Task {number} is still running.", number=number)
+    # Else the old question could still be answered, and the task be done twice.
+    parked = [now.tasks[number - 1].session for number in numbers]
+    root = shelf.store_of(folder).root
+    stop_sessions([root / each.id for each in parked if each and each.questions])
+    Logbook(folder).append(b.Requeued(tuple(sorted(set(numbers)))), sync=True)
+    return lock.is_held(folder)
+
+
+def stop(folder: Path, *, now: bool = False) -> None:
+    """Returns once no task runs and none can start. Parked tasks keep their questions."""
+    book = Logbook(folder)
+    deadline = time.monotonic() + channel.PATIENCE
+    while lock.is_held(folder) and time.monotonic() < deadline:
+        book.poll()
+        if book.state.stop is None:  # Asked again if a runner has only now begun.
+            book.append(b.StopAsked(now))
+        time.sleep(0.005)
+    book.poll()
+    own = {each.session for each in book.state.assigned.values()}
+    running = lock.held_in(shelf.store_of(folder).root)
+    stop_sessions([each for each in running if each.name in own], now=now)
+    if lock.is_held(folder):
+        raise MihariError(
+            "The runner of {id} doesn't answer. Was it suspended with Ctrl-Z?", id=folder.name
+        )
+
+
+@contextlib.contextmanager
+def stopping_all(store: Store, *, now: bool = False) -> Iterator[None]:
+    """Tell every runner first, and wait for them last, so that they hold up no other Stop."""
+    running = shelf.running(store)
+    for folder in running:
+        with contextlib.suppress(MihariError):  # `stop` meets it again.
+            Logbook(folder).append(b.StopAsked(now))
+    yield
+    for folder in running:
+        stop(folder, now=now)
+
+
+def stop_sessions(folders: Collection[Path], *, now: bool = False) -> None:
+    with ThreadPoolExecutor(b.MOST_JOBS) as together:
+        list(together.map(lambda folder: sessions.stop(folder, now=now), folders))

@@ -1,0 +1,108 @@
+"""A batch's folder: its prompts, written once, and a record that is only appended to.
+
+The runner, the tasks' supervisors and whoever stops the batch all append, one at a time.
+"""
+
+import contextlib
+import functools
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from mihari import places
+from mihari.session.lock import BusyError, Lock
+from mihari.session.writer import WriteError
+from mihari.supervisor.batch import records as b
+from mihari.supervisor.batch.state import State
+from mihari.words import MihariError
+
+_decode = msgspec.json.Decoder(b.Record).decode
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def record_of(folder: Path) -> Path:
+    return folder / "batch.jsonl"
+
+
+def _line(record: b.Record) -> bytes:
+    return msgspec.json.encode(msgspec.structs.replace(record, at=round(time.time(), 3))) + b"\n"
+
+
+def create(folder: Path, plan: b.Planned, prompts: Sequence[str]) -> None:
+    """The record is written last: a folder without one is not a batch."""
+    try:
+        places.replace_file(folder / "prompts.json", msgspec.json.encode(prompts))
+        places.replace_file(record_of(folder), _line(plan))
+    except OSError as error:
+        raise WriteError(error) from error
+
+
+class Logbook:
+    """Keeps a batch's state up to date with its record."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            with record_of(folder).open("rb") as lines:
+                first = lines.readline()
+            self._check_format(first)
+            plan = msgspec.json.decode(first, type=b.Planned)
+        except (OSError, ValueError) as error:
+            raise self._unreadable(error) from error
+        self._offset = len(first)
+        self.state = State(plan, plan.session.options)
+        self.poll()
+
+    @functools.cached_property
+    def prompts(self) -> list[str]:
+        try:
+            return msgspec.json.decode((self.folder / "prompts.json").read_bytes(), type=list[str])
+        except (OSError, ValueError) as error:
+            raise self._unreadable(error) from error
+
+    def poll(self) -> bool:
+        """Fold what is new, and say whether there was any."""
+        before = self._offset
+        with contextlib.suppress(FileNotFoundError), record_of(self.folder).open("rb") as lines:
+            lines.seek(before)
+            for line in lines:
+                if not line.endswith(b"\n"):
+                    break
+                self._offset += len(line)
+                with contextlib.suppress(ValueError):  # Torn by a kill or a full disk.
+                    self.state.apply(_decode(line))
+        return self._offset > before
+
+    def append(self, record: b.Record, *, sync: bool = False) -> None:
+        try:
+            with record_of(self.folder).open("r+b") as file, Lock(self.folder / "pen", 30):
+                file.seek(-1, os.SEEK_END)
+                is_torn = file.read(1) != b"\n"
+                file.seek(0, os.SEEK_END)
+                file.write(b"\n" * is_torn + _line(record))
+                file.flush()
+                if sync:
+                    os.fsync(file.fileno())
+        except BusyError:
+            raise WriteError(TimeoutError(str(record_of(self.folder)))) from None
+        except OSError as error:
+            raise WriteError(error) from error
+        self.poll()
+
+    def _check_format(self, line: bytes) -> None:
+        version = msgspec.json.decode(line, type=_Versioned).format
+        if version > b.FORMAT:
+            raise MihariError(
+                "{id} was written by a newer Mihari (format {version}). Upgrade Mihari to open it.",
+                id=self.folder.name,
+                version=version,
+            )
+
+    def _unreadable(self, error: Exception) -> MihariError:
+        return MihariError("{id} can't be read: {cause}", id=self.folder.name, cause=str(error))

@@ -1,0 +1,34 @@
+"""A batch's budget, as the supervisor of one of its tasks sees it.
+
+Every task looks before each model call, so the budget holds with or without a runner.
+"""
+
+from pathlib import Path
+
+from mihari.session.records import Reason
+from mihari.session.state import Session
+from mihari.session.store import Store
+from mihari.supervisor.batch import records as b
+from mihari.supervisor.batch import shelf
+from mihari.supervisor.batch.logbook import Logbook, record_of
+from mihari.words import Words
+
+
+class Purse:
+    """Does nothing for a session outside a batch, or one whose batch is gone."""
+
+    def __init__(self, folder: Path, session: Session) -> None:
+        self._book: Logbook | None = None
+        if session.header and session.header.batch:
+            batch = shelf.root_of(Store(folder.parent)) / Path(session.header.batch.id).name
+            self._book = Logbook(batch) if record_of(batch).exists() else None
+
+    def spent(self) -> tuple[Reason, Words] | None:
+        if self._book is None:
+            return None
+        self._book.poll()
+        return self._book.state.spent()
+
+    def charge(self, tokens: int, cost: float | None) -> None:
+        if self._book and tokens:
+            self._book.append(b.Spent(tokens, cost))

@@ -1,0 +1,82 @@
+"""The lines of a batch's record. What became of a task is in its session's journal, not here."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from mihari.session.options import Choices
+from mihari.session.records import Base, Header
+from mihari.words import Words
+
+FORMAT = 1
+MOST_JOBS = 64
+
+EndReason = Literal["finished", "stopped", "budget", "trouble"]
+
+
+class Terms(Struct, frozen=True):
+    """How a batch is run. They can change each time that it is resumed."""
+
+    jobs: int = 1
+    budget: float = 10.0
+    budget_tokens: int = 20_000_000
+    """Holds where the price is unknown, too."""
+    notify: str = ""
+    anyway: bool = False
+    """Go on even though every tool would ask."""
+
+
+class Planned(Base, frozen=True, tag="batch"):
+    format: int
+    session: Header
+    """What every task's session begins as."""
+    file: str
+    template: str
+    count: int
+    trial_of: int = 0
+    """For a trial: how many tasks the file holds."""
+
+
+class Began(Base, frozen=True, tag="began"):
+    """A runner took the batch."""
+
+    terms: Terms
+    choices: Choices = field(default_factory=dict)
+    """Rules and limits added for the tasks that begin from now on."""
+    only_requeued: bool = False
+
+
+class Assigned(Base, frozen=True, tag="assigned"):
+    """On disk before the session starts, and again once it has, so that no task runs twice."""
+
+    task: int
+    session: str
+    begun: bool = False
+
+
+class Spent(Base, frozen=True, tag="spent"):
+    """One model call. It still counts when its task is run again or its session is deleted."""
+
+    tokens: int
+    cost: float | None = None
+
+
+class Requeued(Base, frozen=True, tag="requeued"):
+    tasks: tuple[int, ...]
+
+
+class BackedOff(Base, frozen=True, tag="backed_off"):
+    until: float
+    why: Words
+
+
+class StopAsked(Base, frozen=True, tag="stop_asked"):
+    now: bool = False
+
+
+class Ended(Base, frozen=True, tag="ended"):
+    reason: EndReason
+    why: Words | None = None
+
+
+Record = Planned | Began | Assigned | Spent | Requeued | BackedOff | StopAsked | Ended

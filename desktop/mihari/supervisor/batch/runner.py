@@ -1,0 +1,127 @@
+"""Starts a batch's tasks, a few at a time, until none can go on without a person.
+
+Each task has a supervisor of its own, so a runner that is killed takes nothing with it.
+"""
+
+import contextlib
+import signal
+import sys
+import time
+from collections.abc import Callable
+
+from mihari.session import journal
+from mihari.session.summary import Summary
+from mihari.supervisor.batch import control, report, survey
+from mihari.supervisor.batch import records as b
+from mihari.supervisor.batch.backoff import Backoff
+from mihari.supervisor.batch.claim import claim
+from mihari.supervisor.batch.crew import Crew
+from mihari.supervisor.batch.notify import Notifier
+from mihari.supervisor.batch.orders import Order
+from mihari.supervisor.batch.report import Report
+from mihari.words import MihariError, Words
+
+_TICK = 0.03
+
+
+class Runner:
+    """Made on the main thread. Raises `MihariError`, with nothing begun, if it can't run."""
+
+    def __init__(self, order: Order, warn: Callable[[Words], None] = lambda _: None) -> None:
+        self._signals = 0
+        self._catch_signals()
+        with contextlib.ExitStack() as held:
+            self._book = claim(order, held)
+            self._crew = Crew(self._book)
+            self.report = report.build(self._book, self._crew.find)
+            self._held = held.pop_all()
+        self._state = self._book.state
+        self.notifier = Notifier(self._state.terms.notify, warn)
+        self._backoff = Backoff()
+        self._trouble: Words | None = None
+
+    def run(self, on_change: Callable[[Report], None] = lambda _: None) -> Report:
+        """The caller then gives the report to `notifier.ended`."""
+        with self._held:
+            on_change(self.report)
+            while (ending := self._step(on_change)) is None:
+                pass
+            with contextlib.suppress(MihariError):  # A full disk has been reported already.
+                self._book.append(ending)
+        self._crew.see_off()
+        final = report.read(self._book.folder)
+        final.state.ended = final.state.ended or ending
+        return final
+
+    def _step(self, on_change: Callable[[Report], None]) -> b.Ended | None:
+        if self._catch_up():
+            self._refresh(on_change)
+        if self._signals or self._state.stop:
+            now = self._signals > 1 or bool(self._state.stop and self._state.stop.now)
+            control.stop_sessions([self._crew.folder(id) for id in self._crew.live], now=now)
+            return b.Ended("stopped")
+        upcoming = self._upcoming()
+        if upcoming and not self._obstacle() and self._has_room():
+            try:
+                self._crew.start(upcoming)
+            except MihariError as error:
+                self._trouble = error.words
+            self._refresh(on_change)
+        elif not self._crew.live and (not upcoming or self._obstacle()):
+            return (self._obstacle() if upcoming else None) or b.Ended("finished")
+        else:
+            self.notifier.look(self.report)
+            time.sleep(_TICK)
+        return None
+
+    def _catch_up(self) -> bool:
+        """Whether anything has changed."""
+        before = set(self._crew.live)
+        rested = self._crew.poll()
+        for each in rested:
+            self._backoff.hear(each, alone=not self._crew.live and each is rested[-1])
+            self._trouble = self._trouble or self._backoff.give_up or self._lacks_rules(each)
+        grew = self._book.poll()
+        if rested and self._backoff.wait and self.report.counts["pending"]:
+            self._book.append(b.BackedOff(time.time() + self._backoff.wait, self._backoff.why))
+        return grew or bool(rested) or before != self._crew.live
+
+    def _refresh(self, on_change: Callable[[Report], None]) -> None:
+        self.report = report.build(self._book, self._crew.find)
+        on_change(self.report)
+
+    def _upcoming(self) -> int | None:
+        if not self.report.counts["pending"]:
+            return None
+        pending = (task.number for task in self.report.tasks if task.status == "pending")
+        if self._state.began.only_requeued:
+            return next((number for number in pending if number in self._state.requeued), None)
+        return next(pending)
+
+    def _obstacle(self) -> b.Ended | None:
+        if spent := self._state.spent():
+            return b.Ended("budget", spent[1])
+        return b.Ended("trouble", self._trouble) if self._trouble else None
+
+    def _has_room(self) -> bool:
+        if not self._backoff.wait:
+            return len(self._crew.live) < self._state.terms.jobs
+        pause = self._state.backed_off
+        return not self._crew.live and (pause is None or time.time() >= pause.until)
+
+    def _lacks_rules(self, rested: Summary) -> Words | None:
+        """A script's tools are only known once it has run, so its refusal comes late."""
+        if rested.reason != "question" or self._state.terms.anyway or self._state.plan.trial_of:
+            return None
+        session = journal.load(self._crew.folder(rested.id), rows=False)
+        found = survey.of_tools(session.tools.values(), session.agent, self._state.options)
+        return found.refusal() if found.is_hopeless else None
+
+    def _catch_signals(self) -> None:
+        def stop(*_: object) -> None:
+            self._signals += 1
+
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, stop)

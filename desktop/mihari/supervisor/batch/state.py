@@ -1,0 +1,69 @@
+"""What a batch's records add up to."""
+
+from dataclasses import dataclass, field
+
+from mihari.session import display
+from mihari.session.options import Options
+from mihari.session.records import Reason
+from mihari.supervisor.batch import records as b
+from mihari.words import Words, say
+
+
+@dataclass(slots=True)
+class State:
+    plan: b.Planned
+    options: Options
+    began: b.Began = field(default_factory=lambda: b.Began(b.Terms()))
+    assigned: dict[int, b.Assigned] = field(default_factory=dict)
+    """Each task's latest session."""
+    requeued: set[int] = field(default_factory=set)
+    backed_off: b.BackedOff | None = None
+    stop: b.StopAsked | None = None
+    ended: b.Ended | None = None
+    tokens: int = 0
+    known_cost: float = 0.0
+    unpriced: bool = False
+
+    @property
+    def terms(self) -> b.Terms:
+        return self.began.terms
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.unpriced else self.known_cost
+
+    def apply(self, record: b.Record) -> None:
+        match record:
+            case b.Spent(tokens, cost):
+                self.tokens += tokens
+                self.known_cost += cost or 0.0
+                self.unpriced = self.unpriced or (cost is None and tokens > 0)
+            case b.Assigned(task, _, begun):
+                self.assigned[task] = record
+                self.backed_off = None
+                if begun:
+                    self.requeued.discard(task)
+            case b.Began():
+                self.began = record
+                self.options = self.options.updated(record.choices)
+                self.backed_off = self.stop = self.ended = None
+            case b.Requeued(tasks):
+                self.requeued.update(tasks)
+                for task in tasks:
+                    self.assigned.pop(task, None)
+            case b.BackedOff():
+                self.backed_off = record
+            case b.StopAsked():
+                self.stop = record
+            case b.Ended():
+                self.ended, self.backed_off = record, None
+
+    def spent(self) -> tuple[Reason, Words] | None:
+        """The budget that is used up, if one is."""
+        if self.known_cost >= self.terms.budget:
+            budget = display.money(self.terms.budget)
+            return "cost", say("The batch's budget of {budget} is spent.", budget=budget)
+        if self.tokens >= self.terms.budget_tokens:
+            budget = f"{self.terms.budget_tokens:,}"
+            return "tokens", say("The batch's budget of {budget} tokens is spent.", budget=budget)
+        return None

@@ -1,0 +1,45 @@
+"""Which of an agent's tools would ask, with nobody there to answer."""
+
+import shlex
+from collections.abc import Iterable
+
+import msgspec
+
+from mihari.agents import remembered
+from mihari.guard import policy
+from mihari.guard.rules import Subject
+from mihari.session import records as r
+from mihari.session.options import AgentRef, Options
+from mihari.words import Words, say
+
+
+class Survey(msgspec.Struct, frozen=True):
+    asking: list[str]
+    unasked: list[str]
+    """Those of which some calls, at least, can run with nobody there."""
+
+    @property
+    def is_hopeless(self) -> bool:
+        return bool(self.asking) and not self.unasked
+
+    def refusal(self) -> Words:
+        return say(
+            "Every tool would ask, so the tasks would only wait. Allow those that are safe to "
+            "run with nobody there:\n  {options}\nOr add --anyway, and answer each task later.",
+            options=allow_options(self.asking),
+        )
+
+
+def allow_options(rules: Iterable[str]) -> str:
+    return " ".join(f"--allow {shlex.quote(rule)}" for rule in rules)
+
+
+def of_tools(tools: Iterable[r.ToolInfo], agent: AgentRef, options: Options) -> Survey:
+    rule_sets: list[policy.RuleSet] = [options, remembered.load(agent.spec)]
+    found = Survey([], [])
+    for tool in tools:
+        is_denied = policy.judge(Subject(tool.name, {}, agent.folder), rule_sets).action == "deny"
+        if tool.trait != "internal" and not is_denied:
+            can_run = policy.could_run_unasked(tool.name, rule_sets, tool.trait)
+            (found.unasked if can_run else found.asking).append(tool.name)
+    return found
