@@ -8,7 +8,6 @@ The model is scripted. It waits before each reply, and on a 404 it retries whate
 import argparse
 import contextlib
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,9 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.bench import PRELUDE
+from tests.benchmarks.rig import table
+from tests.support.bench import PRELUDE, Bench
+from tests.support.isolation import isolated_environment
 
 AGENT = """
 @tool
@@ -65,15 +66,7 @@ def night(runner, tasks, jobs, latency):
         (folder / "tasks.txt").write_text("".join(f"Look up {1000 + n}\n" for n in range(tasks)))
         batch = ["-m", "mihari", "batch", "agent.py:agent", "tasks.txt", "--allow", "lookup"]
         command = [*batch, "--json", "--jobs"] if runner == "Mihari" else ["plain.py"]
-        models = str(Path(__file__).parents[1] / "support" / "agent_path")
-        environment = os.environ | {
-            "MIHARI_HOME": str(folder / "home"),
-            "TEST_LOGS": scratch,
-            "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), models])),
-            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "LATENCY": str(latency),
-        }
+        environment = isolated_environment(folder) | {"LATENCY": str(latency)}
         with (
             (folder / "results.json").open("w") as results,
             psutil.Popen(
@@ -93,7 +86,9 @@ def measure(runner, tasks, jobs, latency):
         process.wait()
         seconds = time.monotonic() - began
         results = json.loads((folder / "results.json").read_text())
-        calls = [json.loads(line) for line in (folder / "effects").read_text().splitlines()]
+        calls = [
+            json.loads(line) for line in (folder / "logs" / "effects").read_text().splitlines()
+        ]
     ended = sum(each.get("status") not in ("pending", "waiting", "running") for each in results)
     answered = sum(bool(each["answer"]) for each in results)
     on_loops = sum(prompt.endswith("0") for prompt in calls)
@@ -101,19 +96,17 @@ def measure(runner, tasks, jobs, latency):
 
 
 def compare(tasks, latency):
-    print(f"{tasks} tasks, a tenth of them looping; each model call takes {latency:g} s.\n")
-
     def both_ways(runner):
         return [measure(runner, tasks, jobs, latency) for jobs in (1, 4)]
 
     with ThreadPoolExecutor(2) as side_by_side:  # The plain loop sleeps nearly all the time.
         plain, mihari = side_by_side.map(both_ways, ["Plain loop, limit of 25", "Mihari"])
     heads = ["Runner", "Jobs", "Ended", "With an answer", "Model calls on loops", "In all", "Time"]
-    print_table(heads, plain + mihari)
+    title = f"{tasks} tasks, a tenth of them looping, at {latency:g} s a model call"
+    table(title, heads, plain + mihari)
 
 
 def soak(tasks, jobs=2):
-    print(f"{tasks} tasks, {jobs} at a time, with no model latency.\n")
     began, memory = time.monotonic(), {}
     with night("Mihari", tasks, jobs, 0) as (process, folder):
         while process.poll() is None:
@@ -123,18 +116,12 @@ def soak(tasks, jobs=2):
             time.sleep(0.1)
         seconds = time.monotonic() - began
         results = json.loads((folder / "results.json").read_text())
-        found = psutil.process_iter(["environ"])
-        left = sum((each.info["environ"] or {}).get("TEST_LOGS") == str(folder) for each in found)
+        left = len(Bench(folder, folder / "logs").processes())
     ended = sum(each["status"] in ("done", "halted") for each in results)
     marks = [min(n for n in memory if n >= tasks * share) for share in (0.1, 0.5, 0.9)]
     heads = ["Ended", "Time", *(f"Runner's memory at task {n}" for n in marks), "Processes left"]
-    print_table(heads, [[ended, f"{seconds:.0f} s", *(f"{memory[n]:.1f} MB" for n in marks), left]])
-
-
-def print_table(heads, rows):
-    for row in [heads, ["---"] * len(heads), *rows]:
-        print("|", " | ".join(map(str, row)), "|")
-    print(flush=True)
+    row = [ended, f"{seconds:.0f} s", *(f"{memory[n]:.1f} MB" for n in marks), left]
+    table(f"{tasks} tasks, {jobs} at a time, with no model latency", heads, [row])
 
 
 def main():
