@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from mihari.probe.saving import kept_spans
 from mihari.probe.strands.histories import closing, paired, text_result
-from tests.support.agent_path.scripted_model import check_history
+from tests.support.agent_path.traces import check_history
 
 numbers = st.lists(st.integers(0, 5), max_size=12)
 

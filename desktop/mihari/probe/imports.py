@@ -1,5 +1,6 @@
 """Acting on a module as soon as the user's code has imported it, and not before."""
 
+import functools
 import importlib.util
 import sys
 from collections.abc import Callable
@@ -40,3 +41,13 @@ def after_import(name: str, then: Callable[[ModuleType], None]) -> None:
         then(sys.modules[name])
     else:
         sys.meta_path.insert(0, _Watcher(name, then))
+
+
+def wrap(owner: type, name: str, around: Any) -> None:
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def wrapped(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return around(original, self, *args, **kwargs)
+
+    setattr(owner, name, wrapped)

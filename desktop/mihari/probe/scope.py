@@ -1,8 +1,11 @@
 """Where code is running: in which task, and inside which call."""
 
+import asyncio
+import contextlib
 import contextvars
 import functools
 import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -69,3 +72,21 @@ def follow_threads() -> None:
         start(self)
 
     threading.Thread.start = start_in_scope  # type: ignore[method-assign]
+
+
+@contextlib.contextmanager
+def cancelled_at_stop(also: Callable[[], object] | None = None) -> Iterator[None]:
+    """Ask first: a tool sees its cancel signal, and an async one runs its `finally`."""
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+
+    def cancel() -> None:
+        if also:
+            also()
+        if task:
+            loop.call_soon_threadsafe(task.cancel)
+
+    wire.on_stop.add(cancel)
+    try:
+        yield
+    finally:
+        wire.on_stop.discard(cancel)

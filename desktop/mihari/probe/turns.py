@@ -9,6 +9,8 @@ from .wire import Message, wire
 
 _KEPT_OF_RUNAWAY = 600
 NO_ANSWER = "The model gave no answer in its last turn."
+LOST = "The outcome of this call is unknown: it was cut off, and may or may not have taken effect."
+BREAK = "[The run ended here, before I had answered.]"
 
 
 class Turn:

@@ -73,6 +73,7 @@ def start_message(writer: Writer, launch: Launch, past: Past) -> dict[str, Any]:
         "prompt": prompt,
         "task": session.task.id,
         "task_text": session.last_prompt,
+        "iterations": session.task.iterations,
         "held": [asking.question.key for asking in session.askings.values()],
         "histories": {owner: _history(history) for owner, history in past.histories.items()},
         "unreported": to_model.UNKNOWN if session.damaged else to_model.CANCELLED,

@@ -10,6 +10,7 @@ from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, MessageAddedE
 from strands.multiagent import Swarm
 from strands.multiagent.graph import Graph
 
+from ..imports import wrap
 from ..wire import wire
 from . import invocations, model_calls, tool_calls
 from .watch import announce, watch_of
@@ -18,22 +19,12 @@ _FIRST, _LAST = float("-inf"), float("inf")
 
 
 def attach() -> None:
-    _wrap(Agent, "__init__", _initialize)
-    _wrap(Agent, "stream_async", invocations.of_agent)
-    _wrap(Swarm, "stream_async", invocations.of_team)
-    _wrap(Graph, "stream_async", invocations.of_team)
+    wrap(Agent, "__init__", _initialize)
+    wrap(Agent, "stream_async", invocations.of_agent)
+    wrap(Swarm, "stream_async", invocations.of_team)
+    wrap(Graph, "stream_async", invocations.of_team)
     # Taken from where the agent has it: the registry's own module has moved between versions.
-    _wrap(vars(strands.agent.agent)["MiddlewareRegistry"], "invoke", _gate_innermost)
-
-
-def _wrap(owner: type, name: str, around: Any) -> None:
-    original = getattr(owner, name)
-
-    @functools.wraps(original)
-    def wrapped(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return around(original, self, *args, **kwargs)
-
-    setattr(owner, name, wrapped)
+    wrap(vars(strands.agent.agent)["MiddlewareRegistry"], "invoke", _gate_innermost)
 
 
 def _initialize(original: Any, agent: Any, *args: Any, **kwargs: Any) -> None:

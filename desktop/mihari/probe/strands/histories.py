@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..turns import BREAK, LOST
 from .watch import requested_keys
-
-LOST = "The outcome of this call is unknown: it was cut off, and may or may not have taken effect."
-_BREAK = "[The run ended here, before I had answered.]"
 
 
 def text_result(key: str, text: str, status: str = "error") -> Any:
@@ -19,7 +17,7 @@ def closing(messages: list[Any], result_for: Callable[[str], Any]) -> list[Any]:
     if keys := requested_keys(messages):
         added.append({"role": "user", "content": [{"toolResult": result_for(key)} for key in keys]})
     if added or (messages and messages[-1]["role"] == "user"):
-        added.append({"role": "assistant", "content": [{"text": _BREAK}]})
+        added.append({"role": "assistant", "content": [{"text": BREAK}]})
     return added
 
 

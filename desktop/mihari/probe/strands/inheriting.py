@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..report import notice, say
+from ..turns import LOST
 from ..wire import to_json, wire
 from . import histories
 from .watch import watch_of
@@ -27,7 +28,7 @@ async def take_over(agent: Any, *, has_new_prompt: bool) -> None:
         )
     interrupted = agent._interrupt_state.activated
     if has_new_prompt and (inherits or interrupted):
-        await _close_history(agent, _ABANDONED if interrupted else histories.LOST)
+        await _close_history(agent, _ABANDONED if interrupted else LOST)
     if has_new_prompt and interrupted:
         notice(say("The new prompt abandons the question at which the agent had stopped."))
 

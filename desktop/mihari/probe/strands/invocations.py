@@ -1,8 +1,7 @@
 """An invocation of an agent, a Swarm or a Graph, by the user's code or by Mihari's driver."""
 
-import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
 from .. import people, scope
@@ -51,7 +50,7 @@ async def _follow(source: Any, events: Any, inside: scope.Scope, is_nested: bool
     people.pending.pop(id(source), None)
     outer = scope.enter(inside)
     try:
-        with _cancelled_at_stop(source):
+        with scope.cancelled_at_stop(getattr(source, "cancel", None)):
             async with contextlib.aclosing(events):
                 async for event in events:
                     if "result" in event:
@@ -69,24 +68,6 @@ def _note_result(source: Any, result: Any, inside: scope.Scope, is_nested: bool)
         people.pending[id(source)] = [interrupts.trace(each, source, inside) for each in waiting]
     elif wire.start["script"] and not is_nested and not wire.stopped:
         wire.tell("result", answer=answer_of(result))
-
-
-@contextlib.contextmanager
-def _cancelled_at_stop(source: Any) -> Iterator[None]:
-    """Ask first: a tool sees its cancel signal, and an async one runs its `finally`."""
-    loop, task = asyncio.get_running_loop(), asyncio.current_task()
-
-    def cancel() -> None:
-        if hasattr(source, "cancel"):
-            source.cancel()
-        if task:
-            loop.call_soon_threadsafe(task.cancel)
-
-    wire.on_stop.add(cancel)
-    try:
-        yield
-    finally:
-        wire.on_stop.discard(cancel)
 
 
 def prompt_text(prompt: Any) -> str | None:

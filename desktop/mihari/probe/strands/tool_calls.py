@@ -11,7 +11,7 @@ from strands.types._events import ToolInterruptEvent, ToolResultEvent
 from strands.types.session import encode_bytes_values
 
 from .. import scope
-from ..calls import LARGEST_RESULT, TOO_LARGE
+from ..calls import LARGEST_RESULT, TOO_LARGE, size_of
 from ..wire import to_json
 from . import restoring
 from .watch import StrandsCall, watch_of
@@ -67,7 +67,7 @@ def finish(event: Any) -> None:
     if not call.tool:
         call.describe(event.selected_tool, event.tool_use)
     result = event.result
-    if _size(result["content"]) > LARGEST_RESULT:
+    if size_of(result["content"]) > LARGEST_RESULT:
         result = _error(call, TOO_LARGE)
     if call.refusal:  # The tool itself may have returned no more than False.
         result = {
@@ -103,11 +103,3 @@ def _block_text(block: Any) -> str:
     if "text" in block:
         return str(block["text"])
     return to_json(block["json"]) if "json" in block else f"[{next(iter(block), '')}]"
-
-
-def _size(value: Any) -> int:
-    if isinstance(value, str | bytes):
-        return len(value)
-    if isinstance(value, dict | list):
-        return sum(map(_size, value.values() if isinstance(value, dict) else value))
-    return 8
