@@ -1,0 +1,122 @@
+"""The dialog that starts a batch. It names the tools that would ask before anything runs."""
+
+from pathlib import Path
+
+import msgspec
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from mihari.session import display
+from mihari.supervisor.batch import background as batches
+from mihari.supervisor.batch import orders, survey, trial, wording
+from mihari.supervisor.batch.orders import Order
+from mihari.supervisor.batch.records import Terms
+from mihari.ui import background
+from mihari.ui.batch.task_fields import TaskFields
+from mihari.ui.batch.terms import TermsFields
+from mihari.ui.batch.tools_box import ToolsBox
+from mihari.ui.batch.watcher import BatchWatcher
+from mihari.ui.dialogs.agent_picker import AgentPicker
+from mihari.ui.dialogs.form import FormDialog
+from mihari.ui.dialogs.new_session import MoreOptions
+from mihari.ui.icons import icon
+from mihari.ui.parts import STRETCH, button, row
+from mihari.ui.plain import Label
+from mihari.ui.rules import confirm_definition
+from mihari.words import MihariError, tr
+
+TRIAL = 3
+
+
+class NewBatchDialog(FormDialog):
+    started = Signal(str)
+    """A batch or a trial, by its id."""
+
+    def __init__(self, parent: QWidget, watcher: BatchWatcher, picker: AgentPicker) -> None:
+        super().__init__(parent, tr("New batch"), tr("Start"))
+        self._watcher, self.picker = watcher, picker
+        self._trial_id, self._trying = "", False
+        self.tasks, self.terms, self.tools = TaskFields(), TermsFields(Terms()), ToolsBox()
+        self.more = MoreOptions()
+        self.fold = button(tr("Rules and limits of each task"), kind="flat")
+        self.fold.clicked.connect(lambda: self._unfold(self.more.isHidden()))
+        self.try_some = button(tr("Try {count}", count=TRIAL), self._try_some, sign="play")
+        self.findings = Label(wrap=True, selectable=True)
+        self.findings.hide()
+        self.lay_out(
+            *(picker, self.tasks, self.terms, row(self.fold, STRETCH, self.try_some)),
+            *(self.more, self.tools, self.findings),
+            width=36,
+        )
+        self._unfold(False)
+        picker.changed.connect(self._take_agent)
+        watcher.changed.connect(self._follow_trial)
+        self._take_agent()
+        self.tasks.file.setFocus()
+
+    async def perform(self) -> bool:
+        trying, self._trying = self._trying, False
+        order = await self._order(TRIAL if trying else 0)
+        if not await self._is_cleared(order):
+            return False
+        folder = await background.call(batches.start, order)
+        self.started.emit(folder.name)
+        if trying:
+            self._trial_id = folder.name
+            self._follow_trial([folder.name])
+        return not trying
+
+    async def _order(self, tried: int) -> Order:
+        choices, folder = self.more.choices(), self.more.folder.path()
+        choices["allow"] = [*choices.get("allow", []), *self.tools.allowed()]
+        return await background.call(
+            orders.new_batch,
+            self._watcher.sessions.store,
+            self.picker.spec(),
+            self.tasks.chosen(),
+            msgspec.structs.replace(self.terms.typed(), anyway=self.tools.anyway.isChecked()),
+            args=self.more.arguments(),
+            choices=choices,
+            python=self.more.python.edit.text().strip().strip('"') or None,
+            folder=Path(folder) if folder else None,
+            trial=tried,
+        )
+
+    async def _is_cleared(self, order: Order) -> bool:
+        """The first time that an agent has tools that would ask, they are only shown."""
+        assert order.new
+        header, is_trial = order.new.session, bool(order.new.trial_of)
+        if not await confirm_definition(self, header.agent):
+            return False
+        tools = await background.call(batches.load_tools, header, order.prompts[0])
+        found = None if tools is None else survey.of_tools(tools, header.agent, header.options)
+        if not self.tools.has_shown(found):
+            self.tools.show_survey(found)
+            return is_trial or self.tools.isHidden()
+        if found and found.is_hopeless and not (is_trial or order.began.terms.anyway):
+            self.tools.anyway.show()
+            raise MihariError("Every tool would ask, so the tasks would only wait. Allow some.")
+        return True
+
+    def _try_some(self) -> None:
+        if self.ok.isEnabled():
+            self._trying = True
+            self.submit()
+
+    def _follow_trial(self, batch_ids: list[str]) -> None:
+        if self._trial_id in batch_ids and (report := self._watcher.reports.get(self._trial_id)):
+            lines = [tr("Trial: {counts}", counts=wording.counts_line(report))]
+            lines += filter(None, [wording.notice(report), *trial.findings(report)])
+            self.findings.setText(display.visible("\n".join(lines)))
+            self.findings.show()
+
+    def _take_agent(self) -> None:
+        self.tools.forget()
+        if self.picker.spec() == orders.DEMO and not self.tasks.file.path():
+            self.tasks.fill(orders.demo_tasks())
+
+    def _unfold(self, shown: bool) -> None:
+        """A small screen has room for the file or for the options."""
+        self.more.setVisible(shown)
+        self.tasks.setHidden(shown)
+        self.fold.setIcon(icon("chevron-down" if shown else "chevron-right", "muted"))

@@ -1,0 +1,138 @@
+"""One batch: how far it has come, its tasks, and what can be done with them."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QFrame
+
+from mihari.session import display
+from mihari.supervisor.batch import background as batches
+from mihari.supervisor.batch import control, export, trial, wording
+from mihari.supervisor.batch.report import Report
+from mihari.ui import background, looks, theme
+from mihari.ui.batch.progress import BatchProgress
+from mihari.ui.batch.table import TasksTable
+from mihari.ui.batch.terms import ResumeDialog
+from mihari.ui.batch.watcher import BatchWatcher
+from mihari.ui.messages import choose
+from mihari.ui.parts import STRETCH, Sign, button, column, row, rule, tab_through
+from mihari.ui.plain import ElidedLabel, Label
+from mihari.ui.rules import confirm_definition
+from mihari.words import tr
+
+
+class BatchPage(QFrame):
+    session_wanted = Signal(str)
+    questions_wanted = Signal()
+
+    def __init__(self, watcher: BatchWatcher) -> None:
+        super().__init__()
+        self.setProperty("kind", "page")
+        self._watcher = watcher
+        self.id = ""
+        self.title, self.source = ElidedLabel(kind="title"), ElidedLabel(tone="muted")
+        self._sign, self.status = Sign(16), Label(kind="heading")
+        self.answer = button(tr("Answer…"), self.questions_wanted.emit, kind="primary")
+        self.resume = button(tr("Resume…"), self._resume, sign="play")
+        self.export = button(tr("Export…"), self._choose_file, sign="file")
+        self.stop = button(tr("Stop"), self._stop, kind="danger", sign="stop")
+        self.progress = BatchProgress()
+        self.note, self._note_frame = Label(wrap=True, selectable=True), QFrame()
+        self._note_frame.setProperty("tone", "warning")
+        self._note_frame.setLayout(row(self.note, margins=(12, 10, 12, 10)))
+        self.table = TasksTable()
+        self.open_session = button(tr("Open Session"), self._open_session)
+        self.run_again = button(tr("Run Again"), self._run_again, sign="repeat")
+        self._lay_out()
+        self.table.opened.connect(self._open_session)
+        self.table.selectionModel().selectionChanged.connect(self._offer_for_chosen)
+        watcher.changed.connect(self._follow)
+
+    @property
+    def report(self) -> Report:
+        return self._watcher.reports[self.id]
+
+    def open(self, batch_id: str) -> None:
+        if batch_id != self.id:
+            self.id = batch_id
+            self.table.tasks.replace(self.report.review_first())
+        self._show()
+
+    def _lay_out(self) -> None:
+        state = row(self._sign, self.status, 4, self.source, spacing=5)
+        state.setStretchFactor(self.source, 1)
+        buttons = (self.answer, self.resume, self.export, self.stop)
+        header = row(column(self.title, state, spacing=2), *buttons)
+        header.setStretch(0, 1)
+        top = column(header, self.progress, self._note_frame, spacing=12, margins=(20, 14, 20, 12))
+        bottom = row(self.open_session, self.run_again, STRETCH, margins=(20, 10, 20, 10))
+        layout = column(top, rule(), column(self.table, margins=(12, 0, 4, 0)), spacing=0)
+        layout.setStretch(2, 1)
+        layout.addLayout(column(rule(), bottom, spacing=0))
+        self.setLayout(layout)
+        tab_through(layout)
+
+    def _follow(self, batch_ids: list[str]) -> None:
+        if self.id in batch_ids and self.id in self._watcher.reports and self.isVisible():
+            self._show()
+
+    def _show(self) -> None:
+        report = self.report
+        look = looks.STATUS[report.status]
+        self.title.set_text(wording.title(report))
+        self._sign.set(*look)
+        self.status.setText(wording.status_word(report))
+        theme.restyle(self.status, tone=look.tone)
+        self.source.set_text(f"{report.id} · {report.state.plan.file}")
+        self.answer.setVisible(bool(report.counts["waiting"]))
+        self.resume.setVisible(bool(report.counts["pending"]) and not report.has_runner)
+        self.stop.setEnabled(report.status == "running")
+        self.progress.show_report(report)
+        notes = filter(None, [wording.notice(report), *trial.findings(report)])
+        self.note.setText(display.visible("\n".join(notes)))
+        self._note_frame.setVisible(bool(self.note.text()))
+        self.table.tasks.update(report.review_first())
+        self._offer_for_chosen()
+
+    def _offer_for_chosen(self) -> None:
+        chosen = self.table.chosen()
+        self.open_session.setEnabled(len(chosen) == 1 and chosen[0].session is not None)
+        self.run_again.setEnabled(bool(chosen) and not any(task.is_live for task in chosen))
+
+    def _open_session(self) -> None:
+        chosen = self.table.chosen()
+        if len(chosen) == 1 and chosen[0].session:
+            self.session_wanted.emit(chosen[0].session.id)
+
+    def _resume(self) -> None:
+        ResumeDialog(self, self.report).open()
+
+    def _stop(self) -> None:
+        background.run(self, control.stop, self.report.folder)
+
+    def _run_again(self) -> None:
+        numbers = [task.number for task in self.table.chosen()]
+        background.spawn(self, self._ask_and_run_again(self.report, numbers))
+
+    async def _ask_and_run_again(self, report: Report, numbers: list[int]) -> None:
+        text = tr(
+            "Tasks chosen: {count}. Each starts from its top in a new session, so it may do "
+            "again what it did before.",
+            count=len(numbers),
+        )
+        wanted = await choose(self, tr("Run these tasks again?"), text, tr("Run Again"))
+        if wanted and await confirm_definition(self, report.state.plan.session.agent):
+            await background.call(batches.run_again, report.folder, numbers)
+
+    def _choose_file(self) -> None:
+        suffixes = {"CSV (*.csv)": "csv", "JSON Lines (*.jsonl)": "jsonl"}
+        dialog = QFileDialog(self, tr("Export the results"), str(Path.home()), ";;".join(suffixes))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setDefaultSuffix("csv")
+        dialog.selectFile(self.id)
+        dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(suffixes[name]))
+        dialog.fileSelected.connect(
+            lambda file: background.run(self, export.save, self.report, Path(file))
+        )
+        dialog.open()

@@ -1,0 +1,154 @@
+"""Keeps a report of every batch up to date, from its record and the watched sessions."""
+
+import time
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+
+from mihari.session import lock
+from mihari.session.summary import Summary
+from mihari.supervisor.batch import report, shelf, wording
+from mihari.supervisor.batch.logbook import Logbook
+from mihari.supervisor.batch.report import Report
+from mihari.ui.watcher import SessionWatcher
+from mihari.words import MihariError
+
+_INTERVAL_MS = 150
+_SLICE_SECONDS = 0.008
+
+
+class BatchEntry(Summary, frozen=True):
+    """A batch as one row of the list. Its gauge counts tasks."""
+
+    word: str = ""
+
+
+class BatchWatcher(QObject):
+    """Polls the batches that have a runner. The rest cost nothing until something changes."""
+
+    changed = Signal(list)
+    """The ids of batches that changed, came or went."""
+    loaded = Signal()
+    """Every session and every batch has been looked at once."""
+
+    def __init__(self, sessions: SessionWatcher, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.sessions = sessions
+        self.reports: dict[str, Report] = {}
+        self.entries: dict[str, BatchEntry] = {}
+        self._books: dict[str, Logbook] = {}
+        self._stale: set[str] = set()
+        self._must_list = self._loading = False
+        self._folders = QFileSystemWatcher(self)
+        self._folders.directoryChanged.connect(self.refresh)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._work)
+        sessions.changed.connect(self._hear)
+        sessions.loaded.connect(self._open)
+        if sessions.is_loaded:
+            self._open()
+
+    @property
+    def running(self) -> list[Report]:
+        return [each for each in self.reports.values() if each.has_runner]
+
+    def listed(self) -> list[Summary]:
+        """A row for each batch, and for each session that belongs to none."""
+        sessions = self.sessions.summaries.values()
+        return [*self.entries.values(), *(each for each in sessions if not self.holds(each))]
+
+    def holds(self, session: Summary) -> bool:
+        return session.batch is not None and (self._loading or session.batch.id in self.entries)
+
+    def close(self) -> None:
+        self._timer.stop()
+        if watched := self._folders.directories():
+            self._folders.removePaths(watched)
+
+    def refresh(self) -> None:
+        """Look at the whole folder again, soon."""
+        self._must_list = True
+        self._timer.start(0)
+
+    def _open(self) -> None:
+        self.close()
+        self._books.clear()
+        self._loading = True
+        self.refresh()
+
+    def _hear(self, session_ids: list[str]) -> None:
+        for id in session_ids:
+            session = self.sessions.summaries.get(id)
+            if session is None:  # Deleted, and nothing says whose it was.
+                self._stale.update(self.reports)
+            elif session.batch:
+                self._stale.add(session.batch.id)
+        if self._stale and not self._timer.isActive():
+            self._timer.start(_INTERVAL_MS)
+
+    def _work(self) -> None:
+        if not self.sessions.is_loaded:
+            return
+        if self._must_list:
+            self._list()
+        for each in self.running:
+            if each.id in self._books and (
+                self._books[each.id].poll() or not lock.is_held(each.folder)
+            ):
+                self._stale.add(each.id)
+        fresh: list[str] = []
+        deadline = time.monotonic() + _SLICE_SECONDS
+        while self._stale and time.monotonic() < deadline:
+            fresh.append(self._stale.pop())
+            self._rebuild(fresh[-1])
+        if self._stale or self.running:
+            self._timer.start(1 if self._stale else _INTERVAL_MS)
+        if fresh:
+            self.changed.emit(fresh)
+        if self._loading and not self._stale:
+            self._loading = False
+            self.loaded.emit()
+
+    def _list(self) -> None:
+        self._must_list = False
+        store = self.sessions.store
+        root = shelf.root_of(store)
+        for folder in (store.root, root, lock.locks_folder(root)):
+            if folder.is_dir() and str(folder) not in self._folders.directories():
+                self._folders.addPath(str(folder))
+        ids = {folder.name for folder in shelf.folders(store)}
+        for id in self.reports.keys() - ids:
+            self._books.pop(id, None)
+            self._stale.add(id)
+        # A runner can come and go unseen, so any record may have grown.
+        self._stale.update(id for id in ids if id not in self._books or self._books[id].poll())
+
+    def _rebuild(self, id: str) -> None:
+        try:
+            if id not in self._books:
+                self._books[id] = Logbook(shelf.root_of(self.sessions.store) / id)
+            latest = report.build(self._books[id], self._find)
+        except MihariError:  # Its sessions are then listed one by one.
+            for table in (self._books, self.reports, self.entries):
+                table.pop(id, None)
+        else:
+            self.reports[id], self.entries[id] = latest, _entry(latest)
+
+    def _find(self, id: str) -> Summary | None:
+        return self.sessions.summaries.get(id) or report.on_disk(self.sessions.store, id)
+
+
+def _entry(batch: Report) -> BatchEntry:
+    sessions = [task.session for task in batch.tasks if task.session]
+    return BatchEntry(
+        batch.id,
+        batch.status,
+        title=wording.title(batch),
+        prompt=wording.counts_line(batch),
+        word=wording.status_word(batch),
+        iterations=batch.settled,
+        limit=len(batch.tasks),
+        questions=next((each.questions for each in sessions if each.questions), ()),
+        created=batch.state.plan.at,
+        updated=max([batch.state.began.at, *(each.updated for each in sessions)]),
+        live=batch.status == "running",
+    )
