@@ -14,7 +14,7 @@ from importlib import import_module
 from .report import Refusal, refuse_now, say
 from .wire import wire
 
-_PROBES = ("strands",)
+_PROBES = ("strands", "langgraph")
 
 Driver = Callable[[], "str | None"]
 

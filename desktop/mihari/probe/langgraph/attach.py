@@ -1,0 +1,43 @@
+"""A callback can't hold or replace a call, so these methods are wrapped before any graph runs."""
+
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.tools import BaseTool
+from langgraph.pregel import Pregel
+from langgraph.pregel._loop import PregelLoop
+
+from ..imports import wrap
+from . import invocations, model_calls, tool_calls
+
+
+def attach() -> None:
+    wrap(Pregel, "stream", invocations.of_graph)
+    wrap(Pregel, "astream", invocations.of_async_graph)
+    wrap(PregelLoop, "tick", invocations.on_step)
+    wrap(PregelLoop, "put_writes", invocations.on_writes)
+    wrap(BaseChatModel, "_generate_with_cache", model_calls.generate)
+    wrap(BaseChatModel, "_agenerate_with_cache", model_calls.agenerate)
+    wrap(BaseChatModel, "stream", model_calls.stream)
+    wrap(BaseChatModel, "astream", model_calls.astream)
+    _gate_family(BaseTool)
+    _gate_future_tools()
+
+
+def _gate_family(kind: Any) -> None:
+    """Any subclass may override a way in, and never call the one that it inherits."""
+    for name in ("invoke", "ainvoke", "run", "arun"):
+        if not tool_calls.is_gated(method := getattr(kind, name)):
+            setattr(kind, name, tool_calls.gated(method, name))
+    for child in kind.__subclasses__():
+        _gate_family(child)
+
+
+def _gate_future_tools() -> None:
+    original = vars(BaseTool)["__init_subclass__"].__func__
+
+    def on_subclass(kind: Any, /, **options: Any) -> None:
+        original(kind, **options)
+        _gate_family(kind)
+
+    BaseTool.__init_subclass__ = classmethod(on_subclass)  # type: ignore[assignment,method-assign]

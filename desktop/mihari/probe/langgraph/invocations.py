@@ -1,0 +1,139 @@
+"""An invocation of a graph, by the user's code or by Mihari's driver. All go through `stream`."""
+
+import contextlib
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from langgraph.errors import GraphRecursionError
+from langgraph.types import Command
+
+from .. import frameworks, people, scope
+from ..wire import to_json, wire
+from . import ceilings, histories, interrupts, runs
+from .runs import Run
+
+_END = object()
+_PROMPT_FIELDS = ("question", "query", "input", "prompt", "task", "topic", "text")
+_ANSWER_FIELDS = ("structured_response", "answer", "final_answer", "response", "output", "result")
+
+_task_of_thread: dict[str, str] = {}
+
+
+def of_graph(
+    stream: Any, graph: Any, input: Any, config: Any = None, **options: Any
+) -> Iterator[Any]:
+    events = stream(graph, input, config, **options)
+    with _followed(graph, input, config) as run, contextlib.closing(events):
+        while True:
+            with run.entered():  # Between events, the caller's code is outside of the graph.
+                event = next(events, _END)
+            if event is _END:
+                return
+            yield event
+
+
+async def of_async_graph(
+    stream: Any, graph: Any, input: Any, config: Any = None, **options: Any
+) -> AsyncIterator[Any]:
+    with _followed(graph, input, config) as run:
+        async with contextlib.aclosing(stream(graph, input, config, **options)) as events:
+            while True:
+                with run.entered(), scope.cancelled_at_stop():
+                    event = await anext(events, _END)
+                if event is _END:
+                    return
+                yield event
+
+
+@contextlib.contextmanager
+def _followed(graph: Any, input: Any, config: Any) -> Iterator[Run]:
+    settings = {
+        **(graph.config or {}).get("configurable", {}),
+        **(config or {}).get("configurable", {}),
+    }
+    thread = "" if scope.current() else str(settings.get("thread_id", ""))
+    inside = scope.for_invocation(_prompt_text(input), _task_of_thread.get(thread, ""))
+    run = Run(graph.get_name(), thread, inside)
+    if not run.is_nested:
+        _task_of_thread[thread] = inside.task
+        people.pending.pop(hash(thread), None)
+    announce(graph)
+    runs.under_way.append(run)
+    try:
+        yield run
+    except GraphRecursionError:
+        ceilings.hit(run)
+        raise
+    else:
+        _note_result(run)
+    finally:
+        inside.open = False
+        runs.under_way.remove(run)
+        if run.loop and run.loop.status != "done" and run.loop.checkpointer:
+            run.set_aside()
+
+
+def _note_result(run: Run) -> None:
+    if run.loop is None or run.loop.status != "done" or wire.stopped:
+        return
+    answer = answer_of(run.loop.output)
+    if answer == ceilings.OUT_OF_STEPS:
+        ceilings.hit(run)
+    if wire.start["script"] and not run.is_nested:
+        wire.tell("result", answer=answer)
+
+
+def on_step(tick: Any, loop: Any) -> Any:
+    wire.check()
+    run = runs.innermost()
+    if run and run.loop is None:
+        loop.__dict__["_mihari"] = run
+        run.begin(loop)
+    return tick(loop)
+
+
+def on_writes(put: Any, loop: Any, task: str, writes: Any, **options: Any) -> Any:
+    """An interrupt is noted here, before the caller can see it in any mode of streaming."""
+    if run := loop.__dict__.get("_mihari"):
+        for channel, value in writes:
+            if channel == "__interrupt__":
+                interrupts.note(run, value, getattr(loop.tasks.get(task), "name", ""))
+    return put(loop, task, writes, **options)
+
+
+def tools_of(graph: Any) -> dict[str, Any]:
+    """Those of its `ToolNode`s, by name. It takes a graph, or the loop that runs one."""
+    nodes = [getattr(node, "bound", None) for node in graph.nodes.values()]
+    return {k: v for node in nodes for k, v in getattr(node, "tools_by_name", {}).items()}
+
+
+def announce(graph: Any) -> None:
+    tools = [
+        {"name": name, "description": tool.description, "trait": ""}
+        for name, tool in tools_of(graph).items()
+    ]
+    frameworks.announce("langgraph", tools)
+
+
+def prompt_field(names: Any) -> str | None:
+    return next((name for name in _PROMPT_FIELDS if name in names), None)
+
+
+def _prompt_text(input: Any) -> str | None:
+    """None for what only resumes the graph."""
+    if input is None or isinstance(input, Command):
+        return None
+    if messages := histories.messages_in(input):
+        return str(messages[-1].text)
+    field = prompt_field(input) if isinstance(input, dict) else None
+    return str(input[field]) if field else to_json(input)[:2000]
+
+
+def answer_of(output: Any) -> str:
+    fields = output if isinstance(output, dict) else {}
+    messages = histories.messages_in(output)
+    if messages and messages[-1].type != "human" and fields.get("structured_response") is None:
+        return str(messages[-1].text).strip()
+    answer = next((fields[name] for name in _ANSWER_FIELDS if fields.get(name) is not None), output)
+    answer = answer.model_dump(mode="json") if hasattr(answer, "model_dump") else answer
+    return answer.strip() if isinstance(answer, str) else to_json(answer)

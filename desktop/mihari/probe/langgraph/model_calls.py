@@ -1,0 +1,156 @@
+"""The four ways into a chat model. Outside of a graph, a model is left alone."""
+
+import asyncio
+import contextlib
+import contextvars
+import copy
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from langchain_core.messages import AIMessageChunk
+from langchain_core.outputs import ChatGeneration, ChatResult
+
+from . import runs
+from .exchange import Exchange
+
+_inside_model = contextvars.ContextVar("mihari_model", default=False)
+
+
+def _exchange(model: Any, messages: Any, options: dict[str, Any]) -> Exchange | None:
+    """A model that hands its request on to another has been counted already."""
+    run = None if _inside_model.get() else runs.current()
+    return (
+        Exchange(run, model, model._convert_input(messages).to_messages(), options) if run else None
+    )
+
+
+@contextlib.contextmanager
+def _in_model() -> Iterator[None]:
+    token = _inside_model.set(True)
+    try:
+        yield
+    finally:
+        _inside_model.reset(token)
+
+
+def _listening(manager: Any, exchange: Exchange) -> Any:
+    if manager is not None:
+        manager = copy.copy(manager)
+        manager.handlers = [*manager.handlers, exchange]
+    return manager
+
+
+def _result(exchange: Exchange) -> ChatResult:
+    return ChatResult(generations=[ChatGeneration(message=exchange.reply)])
+
+
+def generate(
+    original: Any,
+    model: Any,
+    messages: Any,
+    stop: Any = None,
+    run_manager: Any = None,
+    **options: Any,
+) -> Any:
+    if not (exchange := _exchange(model, messages, options)):
+        return original(model, messages, stop, run_manager, **options)
+    exchange.prepare(exchange.permission().result())
+    if exchange.reply is None:
+        manager = _listening(run_manager, exchange)
+        with exchange.under_way(), _in_model():
+            result = original(exchange.model, exchange.messages, stop, manager, **options)
+            exchange.finish(result.generations[0].message)
+            return result
+    return _result(exchange)
+
+
+async def agenerate(
+    original: Any,
+    model: Any,
+    messages: Any,
+    stop: Any = None,
+    run_manager: Any = None,
+    **options: Any,
+) -> Any:
+    if not (exchange := _exchange(model, messages, options)):
+        return await original(model, messages, stop, run_manager, **options)
+    exchange.prepare(await asyncio.wrap_future(exchange.permission()))
+    if exchange.reply is None:
+        manager = _listening(run_manager, exchange)
+        with exchange.under_way(), _in_model():
+            result = await original(exchange.model, exchange.messages, stop, manager, **options)
+            exchange.finish(result.generations[0].message)
+            return result
+    return _result(exchange)
+
+
+class _Relay:
+    """Passes a stream on. A last reply is held back until its calls have been taken out."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._chunks: list[Any] = []
+        self._is_whole = False
+
+    def passed_on(self, chunk: Any) -> list[Any]:
+        self._exchange.hear(chunk)
+        if not self._chunks:
+            self._exchange.mark(chunk)
+        self._chunks.append(chunk)
+        return [] if self._exchange.is_last else [chunk]
+
+    def finish(self) -> None:
+        first, *rest = self._chunks
+        self._exchange.finish(first + rest if rest else first)
+        self._is_whole = not self._exchange.is_last
+
+    def remainder(self) -> list[Any]:
+        reply = self._exchange.reply
+        fields = ("content", "tool_calls", "response_metadata", "usage_metadata")
+        return [] if self._is_whole else [AIMessageChunk(**{k: getattr(reply, k) for k in fields})]
+
+
+def stream(
+    original: Any, model: Any, input: Any, config: Any = None, **options: Any
+) -> Iterator[Any]:
+    if not (exchange := _exchange(model, input, options)):
+        yield from original(model, input, config, **options)
+        return
+    exchange.prepare(exchange.permission().result())
+    relay = _Relay(exchange)
+    if exchange.reply is None:
+        chunks = original(exchange.model, exchange.messages, config, **options)
+        with exchange.under_way(), contextlib.closing(chunks):
+            while True:
+                with _in_model():
+                    chunk = next(chunks, None)
+                if chunk is None:
+                    break
+                yield from relay.passed_on(chunk)
+            relay.finish()
+    yield from relay.remainder()
+
+
+async def astream(
+    original: Any, model: Any, input: Any, config: Any = None, **options: Any
+) -> AsyncIterator[Any]:
+    if not (exchange := _exchange(model, input, options)):
+        async for chunk in original(model, input, config, **options):
+            yield chunk
+        return
+    exchange.prepare(await asyncio.wrap_future(exchange.permission()))
+    relay = _Relay(exchange)
+    if exchange.reply is None:
+        chunks = original(exchange.model, exchange.messages, config, **options)
+        with exchange.under_way():
+            async with contextlib.aclosing(chunks):
+                while True:
+                    with _in_model():
+                        chunk = await anext(chunks, None)
+                    if chunk is None:
+                        break
+                    for each in relay.passed_on(chunk):
+                        yield each
+            relay.finish()
+    for each in relay.remainder():
+        yield each

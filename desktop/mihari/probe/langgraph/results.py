@@ -1,0 +1,95 @@
+"""What a tool gave back: a `ToolMessage`, a `Command` that holds one, or a bare value."""
+
+import base64
+import contextlib
+from typing import TYPE_CHECKING, Any
+
+from langchain_core.messages import ToolMessage
+from langgraph.types import Command
+
+from ..calls import LARGEST_RESULT, TOO_LARGE, size_of
+from ..wire import Message, to_json
+from .packing import pack, unpack
+
+if TYPE_CHECKING:
+    from .batches import GraphCall
+
+
+def error(key: str, tool: str, text: str) -> ToolMessage:
+    return ToolMessage(text, tool_call_id=key, name=tool, status="error")
+
+
+def message_in(output: Any) -> ToolMessage | None:
+    if isinstance(output, Command):
+        output = output.update
+        output = output.get("messages") if isinstance(output, dict) else output
+    if isinstance(output, list):
+        return next(filter(None, map(message_in, reversed(output))), None)
+    return output if isinstance(output, ToolMessage) else None
+
+
+def finish(call: "GraphCall", output: Any, *, denied: bool = False) -> Any:
+    """End the call. Returns the output, with what the model must be told about it."""
+    message = message_in(output)
+    content = message.content if message else output
+    failed = bool(message and message.status == "error")
+    told = content
+    if size_of(content) > LARGEST_RESULT:
+        told, failed = TOO_LARGE, True
+    if call.refusal and call.refusal not in text_of(told):  # It may have returned only False.
+        told, failed = _joined(call.refusal, told), True
+    if call.note:
+        told = _joined(told, call.note)
+    if message is None:
+        output = output if isinstance(output, Command) else told
+    elif told is not content:
+        message.content, message.status = told, "error" if failed else "success"
+    outcome = "denied" if call.refusal or (denied and failed) else "error" if failed else "ok"
+    call.ended, call.output = True, output
+    call.end(outcome, text_of(told), _native(call, output), _images(told))
+    return output
+
+
+def on_record(record: Message) -> Any:
+    """The output of a call from before a restart."""
+    if record["native"]:
+        return unpack(record["native"])
+    message = error(record["key"], record["tool"], record["result"])
+    message.status = "success" if record["outcome"] == "ok" else "error"
+    return message
+
+
+def _native(call: "GraphCall", output: Any) -> str | None:
+    """Where its text alone would not restore it."""
+    is_plain = isinstance(output, ToolMessage) and isinstance(output.content, str)
+    if call.owner is not None and not (is_plain and output.artifact is None):
+        with contextlib.suppress(TypeError):
+            return pack(output)
+    return None
+
+
+def _is_blocks(content: Any) -> bool:
+    return isinstance(content, list) and all(isinstance(b, dict) and "type" in b for b in content)
+
+
+def _joined(*parts: Any) -> Any:
+    if not any(map(_is_blocks, parts)):
+        return "\n".join(map(text_of, parts))
+    lists = [part if _is_blocks(part) else [{"type": "text", "text": part}] for part in parts]
+    return [block for blocks in lists for block in blocks]
+
+
+def text_of(content: Any) -> str:
+    if content and _is_blocks(content):
+        return "\n".join(str(block.get("text", f"[{block['type']}]")) for block in content)
+    return content if isinstance(content, str) else to_json(content)
+
+
+def _images(content: Any) -> list[tuple[str, bytes]]:
+    images = []
+    for block in content if _is_blocks(content) else []:
+        if block["type"] == "image":
+            with contextlib.suppress(KeyError, ValueError):  # It is a link, or damaged.
+                kind = block["mime_type"].removeprefix("image/")
+                images.append((kind, base64.b64decode(block["base64"])))
+    return images

@@ -1,0 +1,89 @@
+"""What the probe knows of one invocation of a graph."""
+
+import contextlib
+import contextvars
+from collections.abc import Iterator
+from typing import Any
+
+from .. import scope
+from ..people import Interruption
+from .batches import Batch, GraphCall
+from .checkpoints import JournalCheckpointer
+
+_DEFAULT_NAME = "LangGraph"
+
+_current: contextvars.ContextVar["Run | None"] = contextvars.ContextVar("mihari_run", default=None)
+under_way: list["Run"] = []
+_set_aside: dict[tuple[Any, ...], Batch] = {}
+
+
+class Run:
+    def __init__(self, name: str, thread: str, inside: scope.Scope) -> None:
+        self.thread, self.scope = thread, inside
+        self.is_nested = scope.current() is not None
+        self.outer = _current.get()
+        self.label = self._label(name) if self.is_nested else ""
+        self.loop: Any = None
+        """LangGraph's own, from its first step on."""
+        self.batch = Batch(inside, self.label, None)
+        self.questions: dict[str, list[Interruption]] = {}
+        """For each interrupt that it has raised, by id."""
+        self.raised_below: dict[str, list[Interruption]] = {}
+        """The same, from its tools and subgraphs, which know what the interrupt is about."""
+        self.model_step: int | None = None
+        """The step of its latest model call."""
+
+    def _label(self, name: str) -> str:
+        if name != _DEFAULT_NAME:
+            return name
+        if self.outer and self.outer.scope.call is self.scope.call:
+            return self.outer.label
+        return self.scope.call.tool if self.scope.call else ""
+
+    def begin(self, loop: Any) -> None:
+        self.loop = loop
+        namespace = "|".join(loop.checkpoint_ns)
+        # A tool's stack can't be restored, and so neither can a graph that it runs.
+        owner = namespace if self.is_driven and self.scope.call is None else None
+        self._place = (self.scope.task, self.scope.call, self.thread, namespace)
+        self.batch = _set_aside.pop(self._place, Batch(self.scope, self.label, owner))
+        if isinstance(self.scope.call, GraphCall) and loop.checkpointer and not self.is_driven:
+            self.scope.call.replayable = False  # A node's subgraphs are known by their order.
+        if owner is not None and not self.batch.calls:
+            self.batch.restore(loop.checkpointer.messages(namespace), loop.step)
+
+    def set_aside(self) -> None:
+        """For the run that resumes this one."""
+        _set_aside[self._place] = self.batch
+
+    @property
+    def is_driven(self) -> bool:
+        """By Mihari, as a graph loaded by name or a part of one."""
+        return isinstance(self.loop.checkpointer, JournalCheckpointer)
+
+    @property
+    def step(self) -> int:
+        return int(self.loop.step)
+
+    def holds(self, inside: scope.Scope) -> bool:
+        """Whether that is one of its nodes, and not the inside of one of its tools."""
+        return inside.call is self.scope.call
+
+    @contextlib.contextmanager
+    def entered(self) -> Iterator[None]:
+        outer, token = scope.enter(self.scope), _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+            scope.enter(outer)
+
+
+def innermost() -> Run | None:
+    return _current.get()
+
+
+def current() -> Run | None:
+    """A bare thread has no context, and is taken for a part of the latest run."""
+    candidates = [*under_way, _current.get()]
+    return next((run for run in reversed(candidates) if run and run.loop and run.scope.open), None)

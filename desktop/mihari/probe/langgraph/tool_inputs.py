@@ -1,0 +1,38 @@
+"""A tool's input, as a person is shown it and as the tool then gets it."""
+
+import contextlib
+from typing import Any
+
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+
+def schema_of(tool: Any) -> Any:
+    with contextlib.suppress(Exception):  # One that only code calls may take any Python type.
+        return convert_to_openai_tool(tool)["function"].get("parameters")
+    return None
+
+
+class ToolInput:
+    """A model's call with its id, a dict of arguments, or the text for a tool's only argument."""
+
+    def __init__(self, tool: Any, given: Any, key: str | None) -> None:
+        self._given = given
+        self._is_request = isinstance(given, dict) and given.get("type") == "tool_call"
+        self.key = given.get("id") if self._is_request else key
+        self._all = given["args"] if self._is_request else given
+        if isinstance(self._all, dict):
+            self.shown = tool._filter_injected_args(self._all)
+        else:
+            self.shown = {next(iter(tool.args), "input"): self._all}
+
+    def reveal(self, requested: Any) -> None:
+        """An argument that is meant to be injected is no secret if it came from the model."""
+        if isinstance(self._all, dict) and isinstance(requested, dict):
+            self.shown |= {k: v for k, v in requested.items() if self._all.get(k, self) == v}
+
+    def with_args(self, args: Any) -> Any:
+        if isinstance(self._all, dict):
+            args = {**args, **{k: v for k, v in self._all.items() if k not in self.shown}}
+        elif args == self.shown:
+            return self._given
+        return {**self._given, "args": args} if self._is_request else args

@@ -1,0 +1,80 @@
+"""Loops, `recursion_limit`, and versions that can't be guarded."""
+
+import itertools
+import os
+
+import pytest
+
+from tests.support.agent_path.traces import LAST_WORDS
+from tests.support.mock_providers import MockProviders, call
+
+WEATHER = '''
+from langchain.agents import create_agent
+from langchain_openai import ChatOpenAI
+
+def get_weather(city: str) -> str:
+    """Get the weather in a city."""
+    return "ERROR: city not found"
+
+agent = create_agent(ChatOpenAI(model="gpt-4o"), [get_weather])
+print(agent.invoke({"messages": [("user", "Weather in Springfield?")]})["messages"][-1].content)
+'''
+
+ENDLESS = 'model = Scripted(lambda messages: call("delete", path=str(steps_taken(messages))))\n'
+
+
+def test_an_unchanged_script_that_keeps_respelling_a_city_ends_with_an_answer(mihari):
+    spellings = itertools.cycle(
+        [
+            "Springfield",
+            "springfield",
+            "Springfield, US",
+            "Spring field",
+            "SPRINGFIELD",
+            "Springfeld",
+        ]
+    )
+
+    def reply(request):
+        return call("get_weather", city=next(spellings)) if request.tools else "I can't find it."
+
+    file = mihari.agent(WEATHER, prelude="").removesuffix(":agent")
+    with MockProviders(itertools.repeat(reply)) as mock:
+        done = mihari("run", file, "--allow", "*", "--json", env=os.environ | mock.environment())
+    assert (done.json["reason"], done.json["answer"]) == ("loop", "I can't find it.")
+    assert not mock.refusals
+    assert len(mock.requests) <= 8
+    assert done.json["tokens"] == 1100 * len(mock.requests)
+    assert done.json["cost"] > 0
+
+
+@pytest.mark.parametrize("make", ["create_agent", "create_react_agent"])
+def test_the_graphs_own_limit_halts_a_run_whose_code_hides_it(mihari, graph, make):
+    spec = graph(f"""{ENDLESS}
+def agent(question):
+    try:
+        {make}(model, [delete]).invoke({{"messages": [question]}}, {{"recursion_limit": 6}})
+    except RecursionError:
+        pass
+    return "A fallback."
+""")
+    done = mihari("run", spec, "Go", "--allow", "*", "--json")
+    assert (done.code, done.json["reason"], done.json["answer"]) == (3, "iterations", "A fallback.")
+    assert done.json["iterations"] == mihari.session().limit == 3
+
+
+def test_a_named_graph_has_a_last_call_at_its_own_limit(mihari, graph):
+    spec = graph(ENDLESS + "agent = hand_built(model, [delete]).with_config(recursion_limit=5)")
+    done = mihari("run", spec, "Go", "--allow", "*", "--json")
+    assert (done.code, done.json["reason"], done.json["answer"]) == (3, "iterations", LAST_WORDS)
+    assert mihari.effects == ["delete 0", "delete 1"]
+
+
+def test_an_old_version_is_refused(mihari, script):
+    file = script("delete.invoke({'path': 'a'})")
+    metadata = mihari.folder / "langgraph-0.2.0.dist-info" / "METADATA"
+    metadata.parent.mkdir()
+    metadata.write_text("Name: langgraph\nVersion: 0.2.0\n")
+    done = mihari("run", file, "--allow", "*")
+    assert (done.code, mihari.effects) == (1, [])
+    assert "can't fully guard langgraph 0.2.0" in done.err

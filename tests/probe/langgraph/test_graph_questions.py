@@ -1,0 +1,114 @@
+"""`interrupt()`, breakpoints and the human-in-the-loop middleware."""
+
+import pytest
+
+from mihari.session.question import Reply
+from mihari.supervisor import control, to_model
+
+REVIEWED = """
+    calls = [call("delete", path="a"), call("delete", path="b")]
+    review = HumanInTheLoopMiddleware({"delete": True}%s)
+    agent = create_agent(Scripted(calls, "Done."), [delete], middleware=[review],
+                         checkpointer=InMemorySaver())
+"""
+
+
+def answer_each(mihari, replies):
+    for question in mihari.questions(len(replies)):
+        control.answer(mihari.latest, question.id, replies[question.args["path"]])
+
+
+@pytest.mark.parametrize("mode", ["", ", interrupt_mode='per_call'"], ids=["batched", "per_call"])
+def test_a_parked_review_is_not_asked_twice(mihari, graph, mode):
+    assert mihari("run", graph(REVIEWED % mode), "Go", "--no-wait").code == 5
+    first, second = sorted(mihari.questions(2), key=lambda question: question.args["path"])
+    control.answer(mihari.latest, second.id, Reply("deny", "Keep b"), attended=True)
+    control.answer(mihari.latest, first.id, Reply("allow"))
+    done = mihari.settled()
+    assert (done.json["status"], mihari.session().asked) == ("done", 2)
+    assert sorted(done.outcomes) == [("delete", "denied"), ("delete", "ok")]
+    assert mihari.effects == ["delete a"]
+    assert mihari.last_request_text().count(to_model.refusal("Keep b")) == 1
+
+
+def test_a_script_that_puts_the_review_itself_is_not_asked_twice(mihari, script):
+    file = script(
+        REVIEWED % ""
+        + """
+    config = {"configurable": {"thread_id": "1"}}
+    for update in agent.stream({"messages": [("user", "Go")]}, config):
+        if "__interrupt__" in update:
+            decisions = []
+            for action in update["__interrupt__"][0].value["action_requests"]:
+                decisions.append({"type": "approve" if input("OK? (y/n)") == "y" else "reject"})
+    asyncio.run(agent.ainvoke(Command(resume={"decisions": decisions}), config))
+    """
+    )
+    run = mihari.start("run", file, "--json")
+    answer_each(mihari, {"a": Reply("deny")})
+    answer_each(mihari, {"b": Reply("allow")})
+    done = mihari.finish(run)
+    assert done.outcomes == [("delete", "denied"), ("delete", "ok")]
+    assert (done.json["iterations"], mihari.effects) == (2, ["delete b"])
+
+
+def test_tools_of_one_node_get_their_own_answers_and_finished_ones_do_not_run_again(mihari, graph):
+    spec = graph('''
+        @tool
+        def careful(path: str):
+            """Ask first."""
+            if not interrupt(f"Really {path}?"):
+                return False
+            effect(f"{path} {interrupt('Why?')}")
+            return "gone"
+
+        calls = [call("careful", path="a"), call("careful", path="b"), call("delete", path="x")]
+        agent = hand_built(Scripted(calls, "Done."), [delete, careful])
+    ''')
+    run = mihari.start("run", spec, "Go", "--allow", "careful", "--json")
+    [approval] = mihari.questions()
+    assert approval.tool == "delete"  # The node doesn't end, and leave this call behind.
+    control.answer(mihari.latest, approval.id, Reply("allow"))
+    asked = []
+    replies = {"Really a?": Reply("deny"), "Really b?": Reply("allow")}
+    while len(asked) < 3:
+        [question] = mihari.questions()
+        asked.append(text := str(question.text))
+        if text == "Why?":
+            control.park(mihari.latest)
+            mihari.finish(run)
+        control.answer(mihari.latest, question.id, replies.get(text, Reply("text", "old")))
+    done = mihari.settled()
+    assert sorted(asked) == ["Really a?", "Really b?", "Why?"]
+    assert mihari.effects == ["delete x", "b old"]
+    assert sorted(done.outcomes) == [("careful", "denied"), ("careful", "ok"), ("delete", "ok")]
+    assert to_model.refusal("") in mihari.last_request_text()
+
+
+def test_a_node_and_a_breakpoint_ask_in_a_graph_without_messages(mihari, graph):
+    spec = graph("""
+        import threading
+        from typing import Any, TypedDict
+
+        class State(TypedDict):
+            question: str
+            lock: Any
+            answer: str
+
+        def ask(state):
+            return {"answer": f"{state['question']} {interrupt('Name?')}", "lock": threading.Lock()}
+
+        def publish(state):
+            effect([state["answer"], interrupt("Publish? (yes/no)")])
+
+        graph = StateGraph(State).add_sequence([ask, publish]).add_edge(START, "ask")
+        agent = graph.compile(interrupt_before=["publish"])
+    """)
+    run = mihari.start("run", spec, "Hello", "--json")
+    for name, reply in [("ask", Reply("text", "Ann")), ("breakpoint", Reply("allow"))]:
+        [question] = mihari.questions()
+        assert question.name == name
+        control.answer(mihari.latest, question.id, reply)
+    control.answer(mihari.latest, mihari.questions()[0].id, Reply("deny"))
+    assert mihari.finish(run).json["answer"] == "Hello Ann"
+    assert mihari.effects == [["Hello Ann", "no"]]

@@ -1,0 +1,174 @@
+"""Mihari's promises, kept in the same way for each framework."""
+
+import psutil
+import pytest
+
+from mihari.session import lock, records
+from mihari.session.question import Reply
+from mihari.supervisor import control, to_model
+from tests.probe.langgraph import graphs
+from tests.support import bench
+from tests.support.agent_path.traces import LAST_WORDS
+from tests.support.bench import eventually
+
+STRANDS = f'''{bench.PRELUDE}import itertools
+
+def make(model, tools):
+    return Agent(model=model, tools=tools)
+
+@tool
+def delete(path: str):
+    """Delete a file."""
+    effect(f"delete {{path}}")
+    return f"deleted {{path}}"
+'''
+PRELUDES = {"strands": STRANDS, "langgraph": f"{graphs.PRELUDE}\nmake = create_agent\n"}
+
+SLOW = '''
+@tool
+def slow():
+    """Take a while."""
+    effect("slow")
+    wait_for("slow")
+    return "slow is done"
+'''
+
+
+@pytest.fixture(params=PRELUDES)
+def agent(request, mihari):
+    return lambda code: mihari.agent(code, prelude=PRELUDES[request.param] + SLOW)
+
+
+def kill(mihari):
+    folder = mihari.latest
+    for process in mihari.processes():
+        try:
+            process.kill()
+        except psutil.NoSuchProcess:
+            continue
+    eventually(lambda: not lock.is_held(folder) and not mihari.processes())
+
+
+def test_parallel_calls_get_their_own_answers_and_the_model_is_told(mihari, agent):
+    spec = agent("""
+        calls = [call("delete", path=name) for name in "abc"] + [call("nonesuch")]
+        agent = make(Scripted(calls, [iter(["All ", "done."])]), [delete])
+    """)
+    run = mihari.start("run", spec, "Tidy up", "--json")
+    asked = {question.args["path"]: question.id for question in mihari.questions(3)}
+    assert mihari.effects == []
+    control.answer(mihari.latest, asked["c"], Reply("allow", args={"path": "z"}))
+    control.answer(mihari.latest, asked["a"], Reply("deny", "I need it"))
+    control.answer(mihari.latest, asked["b"], Reply("allow"))
+    done = mihari.finish(run)
+
+    assert sorted(mihari.effects) == ["delete b", "delete z"]
+    outcomes = {call["args"].get("path"): call["outcome"] for call in done.json["calls"]}
+    assert outcomes == {"a": "denied", "b": "ok", "z": "ok", None: "error"}
+    assert to_model.refusal("I need it") in mihari.last_request_text()
+    assert "The user edited the arguments" in mihari.last_request_text()
+    assert (done.json["answer"], done.json["tokens"]) == ("All done.", 220)
+    assert ["All ", "done."] in [getattr(row, "parts", None) for row in mihari.session().rows]
+
+
+def test_a_question_survives_a_kill_and_each_tool_runs_once(mihari, agent):
+    spec = agent("""
+        calls = [call("delete", path="safe"), call("delete", path="risky")]
+        agent = make(Scripted(calls, "Done."), [delete])
+    """)
+    run = mihari.start("run", spec, "Tidy up", "--allow", "delete(path=safe)")
+    mihari.questions()
+    eventually(lambda: mihari.session().tally.get("ok"))
+    kill(mihari)
+    mihari.finish(run)
+
+    assert mihari("answer", mihari.latest.name, "allow").code == 0
+    done = mihari.settled()
+    assert (done.json["status"], done.outcomes) == ("done", [("delete", "ok")] * 2)
+    assert mihari.effects == ["delete safe", "delete risky"]
+    assert len(mihari.requests) == 2
+    assert "deleted safe" in mihari.last_request_text()
+
+
+@pytest.mark.parametrize(
+    "end", [lambda mihari: control.stop(mihari.latest), kill], ids=["stop", "kill"]
+)
+def test_nothing_runs_again_after_a_run_is_cut_off(mihari, agent, end):
+    spec = agent("""
+        def step(messages):
+            return [call("delete", path="a"), call("slow")] if len(messages) == 1 else "Fine."
+        agent = make(Scripted(step), [delete, slow])
+    """)
+    run = mihari.start("run", spec, "Go", "--allow", "*")
+    eventually(lambda: "slow" in mihari.effects and mihari.session().tally.get("ok"))
+    end(mihari)
+    mihari.finish(run)
+    assert not mihari.processes()
+
+    done = mihari("resume", mihari.latest.name, "What happened?", "--json")
+    assert done.json["answer"] == "Fine."
+    assert sorted(done.outcomes) == [("delete", "ok"), ("slow", "unknown")]
+    assert sorted(mihari.effects) == ["delete a", "slow"]
+    assert mihari.last_request_text().count("deleted a") == 1
+    assert to_model.UNKNOWN in mihari.last_request_text()
+
+
+def test_a_stuck_agent_is_guided_then_gives_an_answer(mihari, agent):
+    spec = agent('''
+        @tool
+        def lookup(id: str):
+            """Find an order."""
+            effect(id)
+            return "ERROR: not found"
+        agent = make(Scripted(call("lookup", id="7")), [lookup])
+    ''')
+    done = mihari("run", spec, "Find 7", "--allow", "*", "--json")
+    assert (done.code, done.json["reason"], done.json["answer"]) == (3, "loop", LAST_WORDS)
+    assert len(mihari.requests) <= 8
+    assert mihari.requests[-1]["tools"] == []
+    [alarm] = [row for row in mihari.session().rows if isinstance(row, records.Alarmed)]
+    texts = [
+        block.get("text") for turn in mihari.requests[-1]["messages"] for block in turn["content"]
+    ]
+    assert (texts.count(alarm.guidance), texts[-1]) == (1, to_model.LAST_CALL)
+
+
+def test_the_last_call_runs_no_tool_even_if_the_model_insists(mihari, agent):
+    spec = agent("""
+        step = lambda messages: call("delete", path=str(steps_taken(messages)))
+        agent = make(Scripted(step, obedient=False), [delete])
+    """)
+    done = mihari("run", spec, "Go", "--allow", "*", "--max-iterations", 2, "--json")
+    assert (done.code, done.json["reason"]) == (3, "iterations")
+    assert done.json["answer"] == "The model gave no answer in its last turn."
+    assert mihari.effects == ["delete 0", "delete 1"]
+
+
+def test_messages_reach_the_model_and_stay_in_its_history(mihari, agent):
+    spec = agent("""
+        def step(messages):
+            return call("slow") if len(messages) == 1 else wait_for("answer") or "Done."
+        agent = make(Scripted(step), [slow])
+    """)
+    run = mihari.start("run", spec, "Go", "--allow", "*")
+    eventually(lambda: mihari.effects)
+    control.message(mihari.latest, "In French, please")
+    mihari.release("slow")
+    eventually(lambda: len(mihari.requests) == 2)
+    assert "In French, please" in mihari.last_request_text()
+    control.message(mihari.latest, "And briefly")
+    mihari.release("answer")
+
+    assert mihari.finish(run).code == 0
+    told = mihari.last_request_text()
+    assert told.count("In French") == told.count("And briefly") == 1
+    assert told.index("In French") < told.index("Done.") < told.index("And briefly")
+
+
+def test_a_reply_without_end_is_cut(mihari, agent):
+    spec = agent("""
+        agent = make(Scripted([itertools.repeat("Let me think about that again. ")]), [])
+    """)
+    done = mihari("run", spec, "Go", "--json")
+    assert (done.code, done.json["reason"]) == (3, "loop")
+    assert done.json["answer"].endswith("[cut off: it repeated itself]")
