@@ -12,6 +12,7 @@ async def settle_sessions(window: QWidget, watcher: SessionWatcher, intents: Int
     """Park those that only wait, and ask about the rest. False: the person is staying."""
 
     def live(*, parkable: bool) -> list[str]:
+        watcher.poll()  # An answer may have been given a moment ago.
         sessions = watcher.summaries.values()
         return [each.id for each in sessions if each.live and each.parkable == parkable]
 

@@ -20,6 +20,8 @@ from mihari.ui import theme
 from mihari.words import tr
 
 _Feature = QTextDocument.MarkdownFeature
+_MOST_CELLS = 800
+"""Qt takes seconds over a table of thousands of cells, so such a one stays as it was written."""
 
 
 class SealedDocument(QTextDocument):
@@ -47,6 +49,9 @@ def readable(text: str) -> str:
 
 def render(text: str) -> SealedDocument:
     document = SealedDocument()
+    if text.count("|") > _MOST_CELLS:
+        document.setPlainText(readable(text))
+        return document
     document.setMarkdown(readable(text), _Feature.MarkdownDialectGitHub | _Feature.MarkdownNoHTML)
     cursor = QTextCursor(document)
     cursor.beginEditBlock()

@@ -33,7 +33,7 @@ class SessionWatcher(QObject):
         self._folders = QFileSystemWatcher(self)
         self._folders.directoryChanged.connect(self.refresh)
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._work)
+        self._timer.timeout.connect(self.poll)
         self.open(store or Store())
 
     def open(self, store: Store) -> None:
@@ -66,7 +66,8 @@ class SessionWatcher(QObject):
         self._must_list = True
         self._timer.start(0)
 
-    def _work(self) -> None:
+    def poll(self) -> None:
+        """Bring the live sessions up to date, and do a slice of whatever else is due."""
         if self._must_list:
             self._list()
         for id in [id for id in self._followers if id not in self._behind]:

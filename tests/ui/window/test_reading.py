@@ -125,6 +125,13 @@ def test_markdown_loads_nothing_and_hides_nothing(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("rows", "tables"), [(20, 1), (2000, 0)])
+def test_only_a_table_of_a_modest_size_is_drawn_as_one(rows, tables):
+    document = markdown.render("|a|b|\n|-|-|\n" + "|1|cell|\n" * rows)
+    assert len(document.rootFrame().childFrames()) == tables
+    assert document.toPlainText().count("cell") == rows
+
+
 async def test_the_timeline_follows_the_end_until_it_is_scrolled_up(person, until):
     rows = [record for n in range(300) for record in (*reply(f"Step {n}.\n\nOn."), *call("t", n))]
     with Writer(store("a", *rows, *done())) as writer:

@@ -153,3 +153,22 @@ async def test_a_spent_budget_is_raised_on_the_way_to_continuing(person, until, 
     await person.click("Apply")
     await person.sees_status("Done")
     assert (person.page.gauges.tokens.limit, person.page.gauges.tokens.tone) == ("10k", "accent")
+
+
+async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mihari):
+    spec = mihari.agent("""
+        helper = Agent(name="helper", model=Scripted("Helped."))
+        model = Scripted(call("helper", input="Help."), "Over.")
+        agent = Agent(model=model, tools=[helper.as_tool()])
+    """)
+    await person.open_window()
+    person.bench.new_session(spec)
+    dialog = await person.dialog()
+    dialog.prompt.setPlainText("Go.")
+    dialog.more.limits.edits["max_iterations"].setText("4")
+    await person.click("Start")
+    await person.answer("Approve")
+    await person.sees_status("Done")
+    nested = person.page.timeline.rows.line_at(person.rows.index("helper  Helped."))
+    gauge = person.page.gauges.iterations
+    assert (nested.depth, gauge.used, gauge.limit, gauge.tone) == (1, "3", "4", "warning")

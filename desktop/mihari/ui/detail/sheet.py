@@ -23,7 +23,7 @@ from mihari.ui import markdown, theme
 from mihari.words import tr
 
 Action = Callable[[], object]
-_PAGE, _MARKDOWN_PAGE = 4000, 30_000
+_PAGE, _MARKDOWN_PAGE = 4000, 20_000
 _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 
 
