@@ -38,7 +38,7 @@ from mihari.ui.watcher import SessionWatcher
 from mihari.words import say
 
 IN_THE_MANUAL = {"command-light", "diff-dark", "tools-light", "rules-dark"}
-FOLDER = "/home/ada/shop"
+FOLDER = "/srv/shop"
 AGENT = AgentRef(f"{FOLDER}/release.toml", "Release helper", f"{FOLDER}/.venv/bin/python", FOLDER)
 RULES = {
     "allow": ["read", "shell(command=git status*)", "write(path=docs/*)"],

@@ -117,7 +117,7 @@ def test_list_and_stop_import_neither_qt_nor_a_framework(mihari):
     for arguments in (["list"], ["stop", "--all"]):
         imported = mihari(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).err
         assert "mihari.session" in imported
-        assert not any(name in imported for name in ("PySide6", "strands", "langgraph", "pydantic"))
+        assert not {"PySide6", "strands", "langgraph", "pydantic"} & set(imported.split())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

@@ -71,6 +71,13 @@ def test_each_answer_to_a_parked_pair_runs_its_own_call(mihari):
     assert status == "done"
 
 
+def test_asking_again_after_a_denial_is_marked_as_a_repeat(mihari):
+    mihari("run", writer(mihari, 'call("write", name="a")'), "go", "--no-wait")
+    mihari("answer", mihari.latest.name, "deny")
+    mihari.settled()
+    assert [question.repeat for question in mihari.questions()] == [1]
+
+
 def test_an_edit_is_judged_again_and_trust_settles_the_rest(mihari):
     steps = '[call("write", name=name) for name in "abc"]', 'call("write", name="d")', '"Done."'
     running = mihari.start("run", writer(mihari, *steps), "go", "--deny", "write(name=secret)")

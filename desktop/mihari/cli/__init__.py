@@ -23,6 +23,11 @@ _COMMANDS = {
     "set": "steering",
     "list": "reading",
     "show": "reading",
+    "branch": "branching",
+    "rename": "history",
+    "export": "history",
+    "delete": "history",
+    "clear": "history",
     "batch": "batch",
     "batches": "batches",
     "agents": "agents",
@@ -51,7 +56,7 @@ class _Commands(click.Group):
 @click.option(
     "--sessions",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Use this folder of sessions in place of your own.",
+    help="Use this folder of sessions in place of your own, or read one of Strands'.",
 )
 @click.version_option(package_name="mihari")
 @click.pass_context
@@ -62,6 +67,15 @@ def mihari(context: click.Context, sessions: Path | None) -> None:
         from mihari.cli.window import open_window
 
         context.exit(open_window(sessions))
+    elif sessions:
+        from mihari.history import strands_files
+
+        store = strands_files.open_folder(sessions)
+        context.obj = store.root
+        if isinstance(store, strands_files.ReadOnlyStore):
+            context.call_on_close(store.close)
+            if context.invoked_subcommand not in ("list", "show", "export"):
+                raise store.refusal()
 
 
 def main() -> None:

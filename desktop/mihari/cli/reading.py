@@ -1,29 +1,54 @@
 """`list` and `show`."""
 
 import time
+from typing import get_args
 
 import click
 
 from mihari.cli import lines
 from mihari.cli.options import json_option
 from mihari.cli.output import chosen_store, print_json, session_json, summary_json, write
+from mihari.history.search import Query, search
+from mihari.history.strands_files import is_read_only
 from mihari.session import display, journal
+from mihari.session.records import Status
+from mihari.session.sieve import Only, Sieve
 from mihari.session.summary import Summary
 from mihari.words import tr
 
 
 @click.command("list")
+@click.argument("words", nargs=-1)
+@click.option(
+    "--status",
+    "statuses",
+    type=click.Choice(get_args(Status), case_sensitive=False),
+    multiple=True,
+    help="Only those with this status. Repeatable.",
+)
+@click.option("--agent", default="", metavar="NAME", help="Only agents with this in their name.")
 @json_option
-def list_sessions(as_json: bool) -> None:
-    """List the sessions, newest first."""
-    print_summaries(chosen_store().summaries(), as_json)
+def list_sessions(
+    words: tuple[str, ...], statuses: tuple[Status, ...], agent: str, as_json: bool
+) -> None:
+    """List the sessions, newest first.
+
+    With WORDS, those that have them all in their title, prompts, answers, tools or arguments.
+    """
+    query = Query(" ".join(words), statuses, agent)
+    found = search(chosen_store(), query)
+    if found or as_json or query.is_open:
+        print_summaries(found, as_json)
+    else:
+        write(tr("No session matches."), err=True)
 
 
 def print_summaries(summaries: list[Summary], as_json: bool) -> None:
     if as_json:
         print_json([summary_json(each) for each in summaries])
     elif summaries:
-        write("\n".join(map(_summary_line, summaries)))
+        width = max(len(each.id) for each in summaries)
+        write("\n".join(f"{each.id:<{width}}  {_summary_line(each)}" for each in summaries))
     else:
         write(tr("No sessions. Try: mihari run demo:lookup"), err=True)
 
@@ -38,18 +63,25 @@ def _summary_line(summary: Summary) -> str:
         about = f"[{tr('damaged')}] {summary.problem.cause if summary.problem else about}"
     gauge = f"{summary.iterations}/{summary.limit}"
     name = display.one_line(summary.name, 24)
-    return (
-        f"{summary.id}  {when}  {status:<20}{gauge:>7}  {name:<24}  {display.one_line(about, 70)}"
-    )
+    return f"{when}  {status:<20}{gauge:>7}  {name:<24}  {display.one_line(about, 70)}"
 
 
 @click.command()
 @click.argument("id")
 @click.option("--traceback", is_flag=True, help="Print the traceback of its failure.")
+@click.option("--find", default="", metavar="TEXT", help="Only the rows that hold this.")
+@click.option(
+    "--only",
+    type=click.Choice(get_args(Only), case_sensitive=False),
+    default="all",
+    help="Only the rows of this kind.",
+)
 @json_option
-def show(id: str, traceback: bool, as_json: bool) -> None:
+def show(id: str, traceback: bool, find: str, only: Only, as_json: bool) -> None:
     """Show a session's timeline."""
     session = journal.load(chosen_store().find(id))
+    sieve = Sieve(find, only)
+    session.rows = list(filter(sieve.passes, session.rows or []))
     if as_json:
         print_json(session_json(session))
     elif traceback:
@@ -57,7 +89,9 @@ def show(id: str, traceback: bool, as_json: bool) -> None:
         write(problem.details if problem and problem.details else tr("There is no traceback."))
     else:
         write(session.title or session.agent.name, bold=True)
-        for row in session.rows or []:
+        if not (session.rows or sieve.is_open):
+            write(tr("No row matches."))
+        for row in session.rows:
             for text, colour in lines.lines_of(row):
                 write(text, fg=colour)
         if session.questions:
@@ -65,5 +99,5 @@ def show(id: str, traceback: bool, as_json: bool) -> None:
 
             write("\n".join(question_lines(each, session.agent) for each in session.questions))
         write(lines.status_line(session), bold=True)
-        for step in lines.next_steps(session):
+        for step in () if is_read_only(session) else lines.next_steps(session):
             write(f"  {step}")

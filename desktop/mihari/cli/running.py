@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import click
+import msgspec
 
 from mihari.cli import BAD_INPUT, lines
 from mihari.cli.options import WithAgentArguments, choice_options, json_option, python_option
@@ -95,7 +96,7 @@ def resume(
 
 
 def _supervise(request: Request, as_json: bool) -> NoReturn:
-    run = Run(request)
+    run = Run(msgspec.structs.replace(request, foreground=True))
     session = run.session
     progress = Progress(session, keep_stdout_clean=as_json)
     prompter = Prompter(session, run.submit, interactive=has_terminal() and not request.park)

@@ -1,5 +1,7 @@
 """The private pipe to the supervisor: reports that need no reply, and asks that wait for one."""
 
+import asyncio
+import concurrent.futures
 import contextlib
 import itertools
 import json
@@ -7,9 +9,12 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
-from typing import Any
+from typing import Any, TypeVar
 
 Message = dict[str, Any]
+T = TypeVar("T")
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=repr, skipkeys=True).encode
 
 
 class Stopped(BaseException):
@@ -18,7 +23,7 @@ class Stopped(BaseException):
 
 def to_json(value: Any) -> str:
     try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=repr, skipkeys=True)
+        return _encode(value)
     except ValueError:  # NaN and Infinity are not JSON, so they go as text.
         loose = json.dumps(value, default=repr, skipkeys=True)
         return to_json(json.loads(loose, parse_constant=str))
@@ -100,6 +105,13 @@ class Wire:
                         self._waiting.pop(message["n"]).set_result(message)
         finally:
             self.stop()
+
+
+async def awaited(reply: "Future[T]") -> T:
+    """Most replies come at once, sooner than an event loop would wake for them."""
+    with contextlib.suppress(concurrent.futures.TimeoutError):
+        return reply.result(timeout=0.002)
+    return await asyncio.wrap_future(reply)
 
 
 wire = Wire()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import islice
 from typing import Any
 
 from mihari.session import records as r
@@ -37,10 +38,20 @@ def as_text(value: Any, indent: int | None = None) -> str:
 def brief_args(args: Any, most: int = 200) -> str:
     """Arguments on one line, as in `id="1042" all=true`."""
     if not isinstance(args, dict):
-        return one_line(as_text(args), most)
-    cut = {name: value[:most] if isinstance(value, str) else value for name, value in args.items()}
-    pairs = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in cut.items())
+        return one_line(_json_start(args, most), most)
+    pairs = (f"{name}={_json_start(value, most)}" for name, value in islice(args.items(), most))
     return one_line(" ".join(pairs), most)
+
+
+def _json_start(value: Any, most: int) -> str:
+    """At least `most` characters of a value's JSON, without encoding the rest."""
+    text = ""
+    whole = value[:most] if isinstance(value, str) else value
+    for piece in json.JSONEncoder(ensure_ascii=False).iterencode(whole):
+        text += piece
+        if len(text) > most:
+            break
+    return text
 
 
 def money(cost: float | None) -> str:

@@ -51,6 +51,8 @@ class Renamed(Base, frozen=True, tag="renamed"):
 class RunStarted(Base, frozen=True, tag="run_started"):
     attended: bool
     park: bool = False
+    foreground: bool = False
+    """Someone's `mihari run` is the supervisor, so a window that closes leaves it alone."""
 
 
 class ToolInfo(Struct, frozen=True, omit_defaults=True):

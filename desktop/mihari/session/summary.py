@@ -37,6 +37,7 @@ class Summary(msgspec.Struct, frozen=True, omit_defaults=True):
     created: float = 0.0
     updated: float = 0.0
     live: bool = False
+    foreground: bool = False
     parkable: bool = False
     script: bool = False
     warning: bool = False
@@ -76,6 +77,7 @@ def summarize(session: Session) -> Summary:
         created=session.created,
         updated=session.updated,
         live=session.live,
+        foreground=session.run is not None and session.run.foreground,
         parkable=session.parkable,
         script=session.script,
         warning=session.banner is not None,

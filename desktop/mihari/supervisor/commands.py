@@ -61,6 +61,7 @@ class Request(Struct, frozen=True, kw_only=True):
     python: str | None = None
     only_if_waiting: bool = False
     """Take up held questions, and never continue a session that was stopped meanwhile."""
+    foreground: bool = False
     attended: bool | None = None
     """None: as in the session's latest run."""
     park: bool | None = None

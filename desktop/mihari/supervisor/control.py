@@ -91,10 +91,9 @@ def stop(folder: Path, *, now: bool = False) -> None:
                 if writer.session.askings:
                     writer.append(r.RunEnded("stopped"), sync=True)
 
-    # The second time round, it withdraws the questions of a run that was parking just then.
-    for _ in range(2):
-        _deliver(folder, commands.Stop(now), withdraw)
-        _await_free(folder)
+    # Until it is found at rest: a run may have been parking, or an answer may start another.
+    while _deliver(folder, commands.Stop(now), withdraw):
+        _await_free(folder, patience=0.5)
 
 
 def stop_all(store: Store, *, now: bool = False) -> list[Path]:
@@ -119,7 +118,7 @@ def pause(folder: Path, on: bool) -> None:
 def park(folder: Path) -> None:
     """End the processes of a session that only waits, and keep its questions."""
     _deliver(folder, commands.Park(), lambda: None)
-    _await_free(folder)
+    _await_free(folder, channel.PATIENCE)
 
 
 def change(folder: Path, choices: Choices | None = None, revoke: Choices | None = None) -> None:
@@ -141,8 +140,8 @@ def _amend(folder: Path, command: commands.Change | commands.Rename) -> None:
     _deliver(folder, command, offline)
 
 
-def _deliver(folder: Path, command: Command, offline: Callable[[], object]) -> None:
-    """Give the command to the supervisor, or if there is none, do `offline` in its place."""
+def _deliver(folder: Path, command: Command, offline: Callable[[], object]) -> bool:
+    """True if a supervisor took the command. If there is none, `offline` is done in its place."""
     deadline = time.monotonic() + channel.PATIENCE
     while time.monotonic() < deadline:
         if not lock.is_held(folder):
@@ -150,17 +149,18 @@ def _deliver(folder: Path, command: Command, offline: Callable[[], object]) -> N
                 offline()
             except (lock.BusyError, AlreadyRunningError):
                 continue
-            return
+            return False
         receipt = channel.send(folder, command)
         if receipt and not receipt.too_late:
             _raise_from(receipt)
-            return
+            return True
         time.sleep(0.005)
     raise channel.unresponsive(folder)
 
 
-def _await_free(folder: Path) -> None:
-    while lock.is_held(folder):
+def _await_free(folder: Path, patience: float) -> None:
+    deadline = time.monotonic() + patience
+    while lock.is_held(folder) and time.monotonic() < deadline:
         time.sleep(0.002)
 
 

@@ -1,9 +1,9 @@
-"""Starts the agent, adopts its orphans, and ends the whole tree when its own input closes.
+"""Starts the agent, adopts its orphans, and ends the whole tree when its lifeline closes.
 
 Stop, a normal end and a killed supervisor all come this one way. It is a process of its own,
-run by path, so it works while the agent holds the GIL. Its input is passed on to the agent.
+run by path, so it works while the agent holds the GIL. The agent has its standard streams.
 
-    python keeper.py GRACE_SECONDS COMMAND...
+    python keeper.py LIFELINE GRACE_SECONDS COMMAND...
 """
 
 import contextlib
@@ -78,19 +78,22 @@ def end_descendants(
 
 
 class _Keeper:
-    def __init__(self, grace: float, command: list[str]) -> None:
+    def __init__(self, lifeline: int, grace: float, command: list[str]) -> None:
+        if sys.platform == "win32":
+            import msvcrt
+
+            lifeline = msvcrt.open_osfhandle(lifeline, os.O_RDONLY)
+        self._lifeline = lifeline
         self._grace = grace
         self._over: queue.SimpleQueue[None] = queue.SimpleQueue()
-        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._status = 1
         signal.signal(signal.SIGTERM, self._hurry)
-        self._agent = subprocess.Popen(command, stdin=subprocess.PIPE, process_group=_OWN_GROUP)
+        self._agent = subprocess.Popen(command, stdin=0, stdout=1, process_group=_OWN_GROUP)
 
     def run(self) -> int:
         reaper = threading.Thread(target=self._reap, daemon=True)
         reaper.start()
         threading.Thread(target=self._listen, daemon=True).start()
-        threading.Thread(target=self._pass_on, daemon=True).start()
         import psutil  # noqa: F401  Loaded now, so that Stop needn't wait for it.
 
         self._over.get()
@@ -104,17 +107,8 @@ class _Keeper:
         self._over.put(None)
 
     def _listen(self) -> None:
-        while chunk := os.read(0, 1 << 16):
-            self._chunks.put(chunk)
-        self._chunks.put(b"")
+        os.read(self._lifeline, 1)
         self._over.put(None)
-
-    def _pass_on(self) -> None:
-        assert self._agent.stdin
-        with contextlib.suppress(OSError), self._agent.stdin as pipe:
-            while chunk := self._chunks.get():
-                pipe.write(chunk)
-                pipe.flush()
 
     def _reap(self) -> None:
         if sys.platform == "win32":
@@ -138,7 +132,7 @@ if __name__ == "__main__":
     adopt_orphans()
     _take_tree_along_at_exit()
     try:
-        keeper = _Keeper(float(sys.argv[1]), sys.argv[2:])
+        keeper = _Keeper(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3:])
     except OSError as error:
-        sys.exit(f"{sys.argv[2]}: {error.strerror}")
+        sys.exit(f"{sys.argv[3]}: {error.strerror}")
     os._exit(keeper.run())

@@ -34,7 +34,8 @@ def record_opening(writer: Writer, request: Request) -> None:
         writer.append(r.Configured(options, python))
     before = session.run or r.RunStarted(attended=False)
     attended = before.attended if request.attended is None else request.attended
-    writer.append(r.RunStarted(attended, before.park if request.park is None else request.park))
+    park = before.park if request.park is None else request.park
+    writer.append(r.RunStarted(attended, park, request.foreground))
     if prompt:
         writer.append(prompt)
 

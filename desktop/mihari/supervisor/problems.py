@@ -25,6 +25,7 @@ def explain(failed: Failed, agent: AgentRef) -> Problem:
     if failed.problem:
         problem = failed.problem
         return Problem(problem.cause, problem.advice, failed.traceback, problem.kind)
+    advice: Words | None
     chain = [each for each in failed.chain if each.type not in _WRAPPERS] or list(failed.chain)
     if found := _first(chain, _CREDENTIALS):
         cause = say("The model's credentials are missing or were refused: {error}", error=found)

@@ -2,6 +2,8 @@
 
 import codecs
 import contextlib
+import io
+import os
 import subprocess
 import sys
 import threading
@@ -48,7 +50,22 @@ def detached() -> dict[str, Any]:
     return {"start_new_session": True}
 
 
+def _passed_down(lifeline: int, lock: int) -> tuple[int, dict[str, Any]]:
+    """The lifeline as the keeper will know it, and Popen's arguments for that."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        handle = msvcrt.get_osfhandle(lifeline)
+        os.set_handle_inheritable(handle, True)
+        passed = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})
+        return handle, {"startupinfo": passed}
+    # The keeper shares the lock, so it is not free until the whole tree is gone.
+    return lifeline, {"pass_fds": (lifeline, lock)}
+
+
 class AgentProcess:
+    """`post` is called on the threads that read, and the agent waits while it does."""
+
     def __init__(
         self, launch: Launch, folder: str, grace: float, lock: int, post: Callable[[Event], None]
     ) -> None:
@@ -56,17 +73,24 @@ class AgentProcess:
         self._output_left = MOST_OUTPUT
         keeper.adopt_orphans()
         self._strangers = psutil.Process().children(recursive=True)
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-P", keeper.__file__, str(grace), *launch.command],
-            cwd=folder,
-            env=launch.environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            # The keeper shares the lock, so it is not free until the whole tree is gone.
-            pass_fds=() if sys.platform == "win32" else (lock,),
-            **detached(),
-        )
+        (its_input, our_input), (its_lifeline, our_lifeline) = os.pipe(), os.pipe()
+        # Unbuffered, so that any thread, or a signal handler, can close them without a lock.
+        self._input, self._lifeline = io.FileIO(our_input, "w"), io.FileIO(our_lifeline, "w")
+        lifeline, passing = _passed_down(its_lifeline, lock)
+        try:
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-P", keeper.__file__, str(lifeline), str(grace), *launch.command],
+                cwd=folder,
+                env=launch.environment,
+                stdin=its_input,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                **passing,
+                **detached(),
+            )
+        finally:
+            os.close(its_input)
+            os.close(its_lifeline)
         self._readers = [
             threading.Thread(target=self._read_wire, args=[self._keeper.stdout], daemon=True),
             threading.Thread(target=self._read_errors, args=[self._keeper.stderr], daemon=True),
@@ -75,16 +99,15 @@ class AgentProcess:
             thread.start()
 
     def send(self, message: dict[str, Any]) -> None:
-        assert self._keeper.stdin
+        rest = memoryview(msgspec.json.encode(message) + b"\n")
         with contextlib.suppress(OSError, ValueError):  # It is ending; `Exited` will follow.
-            self._keeper.stdin.write(msgspec.json.encode(message) + b"\n")
-            self._keeper.stdin.flush()
+            while rest:
+                rest = rest[self._input.write(rest) :]
 
     def end(self, *, now: bool = False) -> None:
-        """Have the keeper end the tree. Safe from any thread."""
-        assert self._keeper.stdin
-        with contextlib.suppress(OSError):
-            self._keeper.stdin.close()
+        """Have the keeper end the tree."""
+        self._input.close()
+        self._lifeline.close()
         if now:
             self._keeper.terminate()
 

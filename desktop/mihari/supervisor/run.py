@@ -4,9 +4,10 @@ import contextlib
 import queue
 import signal
 import sys
+import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
+import traceback
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from mihari.agents.launch import plan_launch
@@ -28,18 +29,18 @@ _QUIET_BEFORE_PARKING = 0.1
 """Parallel calls reach the gate a moment apart, and each should be heard first."""
 
 Hook = Callable[[], None]
-_Order = tuple[Command, "Future[Receipt]"]
 
 
 class Run:
-    """Made on the main thread, which takes every decision; other threads only post events."""
+    """Each event is handled on the thread that got it, in turn. The main one minds the clock."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._events: queue.SimpleQueue[Event | _Order] = queue.SimpleQueue()
+        self._turn = threading.Lock()
+        self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._process: AgentProcess | None = None
-        self._stopping = False
-        self._over = False
+        self._exited: Exited | None = None
+        self._taking_orders = self._stopping = self._hung_up = False
         self._quiet_since = 0.0
         self.ending: r.RunEnded | None = None
         """How the run ended, even if the disk was too full to record that."""
@@ -50,145 +51,149 @@ class Run:
         except BusyError:
             raise already_running(folder) from None
         self.session = self.writer.session
+        self._talk = Conversation(self.writer, self._send, self._end_halted)
 
     def run(self, on_started: Hook = lambda: None, on_idle: Hook = lambda: None) -> None:
-        """`on_idle` is called whenever all that there was to do has been done."""
-        self._on_idle = on_idle
+        """`on_idle` is called whenever the waiting questions may have changed."""
         with self.writer, channel.serving(self.writer.folder, self.submit):
-            try:
-                opening.record_opening(self.writer, self._request)
-                self.writer.reserve_room()
-                on_started()
-                self._supervise()
+            opening.record_opening(self.writer, self._request)
+            self.writer.reserve_room()
+            on_started()
+            self._launch()
+            while self._process and not self._exited:
+                wait = 60.0
+                with self._deciding():
+                    wait = self._look_at_clock()
+                    on_idle()
+                with contextlib.suppress(queue.Empty):
+                    self._wake.get(timeout=max(wait, 0))
+            with self._deciding():
+                self._end(self._talk.ending(self._exited.status if self._exited else 1))
                 self._record_ending()
-            finally:
-                self._turn_away_orders()
 
     def submit(self, command: Command) -> Receipt:
         """From any other thread."""
         if isinstance(command, commands.Stop):
-            self._stopping = True  # At once: the main thread may be busy, or held by a terminal.
-            if self._process:
-                self._process.end(now=command.now)
-        receipt = self._post(command)
-        if self._over:
-            self._turn_away_orders()
-        return receipt.result()
-
-    def _post(self, command: Command) -> "Future[Receipt]":
-        receipt: Future[Receipt] = Future()
-        self._events.put((command, receipt))
+            self._stop(now=command.now)
+            return Receipt()
+        receipt = Receipt(too_late=True)
+        with self._deciding():
+            answered = self._talk.finished and isinstance(command, commands.Tell)
+            if self._taking_orders and not answered:
+                try:
+                    self._carry_out(command)
+                except MihariError as error:
+                    receipt = Receipt(error.words)
+                    if isinstance(error, WriteError):
+                        raise
+                else:
+                    receipt = Receipt()
+                    self._quiet_since = time.monotonic()
+                    self._talk.reconsider()
+        self._wake.put(None)
         return receipt
+
+    @contextlib.contextmanager
+    def _deciding(self) -> Iterator[None]:
+        """One at a time; and whatever goes wrong in Mihari ends the run, so nothing slips by."""
+        with self._turn:
+            try:
+                if self._stopping and not self._exited:
+                    self._end(r.RunEnded("stopped"))
+                yield
+            except WriteError as error:
+                self._fail(r.Problem(error.words))
+            except MihariError as error:
+                self._fail(r.Problem(error.words, kind="input"))
+            except Exception as error:
+                cause = say("Mihari itself failed: {error}", error=repr(error))
+                self._fail(r.Problem(cause, details=traceback.format_exc()))
+
+    def _stop(self, *, now: bool) -> None:
+        """Takes no lock: its holder may be busy, or held up by a terminal."""
+        self._stopping = True
+        if self._process:
+            self._process.end(now=now)
+        self._wake.put(None)
 
     def _catch_signals(self) -> None:
         def stop(*_: object) -> None:
-            self._post(commands.Stop(now=self._stopping))  # A second Ctrl-C kills at once.
-            self._stopping = True
+            self._stop(now=self._stopping)  # A second Ctrl-C kills at once.
+
+        def hang_up(*_: object) -> None:
+            self._hung_up = True
+            self._wake.put(None)
 
         signal.signal(signal.SIGINT, stop)
         signal.signal(signal.SIGTERM, stop)
         if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            # A closed terminal is no reason to lose a question.
-            signal.signal(
-                signal.SIGHUP,
-                lambda *_: self._post(commands.Park()) if self.session.parkable else stop(),
-            )
+            signal.signal(signal.SIGHUP, hang_up)
 
-    def _supervise(self) -> None:
-        agent = self.session.agent
-        try:
-            launch = plan_launch(agent)
-        except MihariError as error:
-            self._end(r.RunEnded("failed", "error", problem=r.Problem(error.words, kind="input")))
-            return
-        grace, lock = self.session.options.grace, self.writer.lock.descriptor
-        process = self._process = AgentProcess(launch, agent.folder, grace, lock, self._events.put)
-        self._talk = Conversation(self.writer, process.send, self._end_halted)
-        process.send(opening.start_message(self.writer, launch, self._recall()))
-        while not isinstance(event := self._next_event(), Exited):
-            try:
-                self._handle(event)
-            except WriteError as error:
-                self._end(r.RunEnded("failed", "error", problem=r.Problem(error.words)))
-        process.end()
-        if self._stopping:
-            self._end(r.RunEnded("stopped"))
-        self.ending = self.ending or self._talk.ending(event.status)
+    def _launch(self) -> None:
+        start = None
+        with self._deciding():
+            if self.ending:
+                return
+            agent, grace = self.session.agent, self.session.options.grace
+            launch, lock = plan_launch(agent), self.writer.lock.descriptor
+            self._process = AgentProcess(launch, agent.folder, grace, lock, self._hear)
+            past = history.Past() if self._request.new else history.recall(self.writer.folder)
+            self._talk.loops.replay(past.task_calls)
+            start = opening.start_message(self.writer, launch, past)
+            self._taking_orders = True
+        if start:
+            self._send(start)
 
-    def _recall(self) -> history.Past:
-        past = history.Past() if self._request.new else history.recall(self.writer.folder)
-        self._talk.loops.replay(past.task_calls)
-        return past
+    def _send(self, message: dict[str, object]) -> None:
+        assert self._process
+        self._process.send(message)
 
-    def _next_event(self) -> Event | _Order | None:
-        """None when it is time to look at the clock."""
-        self._on_idle()
-        waits = [60.0]
-        if not self.ending and (left := budgets.time_left(self.session, time.time())) is not None:
-            waits.append(left)
-        if not self.ending and self._should_park():
-            waits.append(self._quiet_since + _QUIET_BEFORE_PARKING - time.monotonic())
-        if min(waits) > 0:
-            with contextlib.suppress(queue.Empty):
-                return self._events.get(timeout=min(waits))
-        return None
-
-    def _handle(self, event: Event | _Order | None) -> None:
-        if self._stopping:
-            self._end(r.RunEnded("stopped"))
-        match event:
-            case None:
-                self._look_at_clock()
-            case (command, receipt):
-                self._obey(command, receipt)
-            case Garbled(failure):
-                problem = explain(failure, self.session.agent)
-                self._end(r.RunEnded("failed", "error", problem=problem))
-            case Exited():
-                pass
-            case message:
-                if not isinstance(message, r.Output):
+    def _hear(self, event: Event) -> None:
+        with self._deciding():
+            was_held_up = self._talk.is_held_up
+            if self._exited:
+                return
+            if isinstance(event, Exited):
+                self._exited, self._taking_orders = event, False
+            elif isinstance(event, Garbled):
+                self._fail(explain(event.failure, self.session.agent))
+            else:
+                if not isinstance(event, r.Output):
                     self._quiet_since = time.monotonic()
-                self._talk.hear(message)
+                self._talk.hear(event)
+            if self._exited or was_held_up or self._talk.is_held_up:
+                self._wake.put(None)
 
-    def _should_park(self) -> bool:
-        """Not while the agent is still loading, with questions from its last run."""
+    def _look_at_clock(self) -> float:
+        """Do what is due. Returns the seconds until the next look."""
         session = self.session
-        wanted = session.run is not None and session.run.park and self._talk.is_held_up
-        return wanted and bool(session.questions) and not session.busy_calls()
-
-    def _look_at_clock(self) -> None:
+        if self._hung_up:  # A closed terminal is no reason to lose a question.
+            self._end(r.RunEnded("waiting" if session.parkable else "stopped"))
         if self.ending:
-            return
-        if self.session.working:
-            self._talk.models.halt_if_spent()
-        elif self._should_park() and self.session.parkable:
+            return 60
+        if (left := budgets.time_left(session, time.time())) is not None:
+            if left <= 0:
+                self._talk.models.halt_if_spent()
+            return min(left, 60)
+        # Not while the agent is still loading, with the questions of its last run.
+        wanted = session.run is not None and session.run.park and self._talk.is_held_up
+        if not (wanted and session.questions) or session.busy_calls():
+            return 60
+        left = self._quiet_since + _QUIET_BEFORE_PARKING - time.monotonic()
+        if left <= 0:
+            self._park_or_halt()
+        return left
+
+    def _park_or_halt(self) -> None:
+        if self.session.parkable:
             self._end(r.RunEnded("waiting"))
-        elif self._should_park():
+        else:
             why = say("It needs a person, and its code can't be parked at that point.")
             self.writer.append(r.Halted(self.session.task.id, "question", why))
             self._end_halted()
 
-    def _obey(self, command: Command, receipt: "Future[Receipt]") -> None:
-        too_late = self.ending or (self._talk.finished and isinstance(command, commands.Tell))
-        try:
-            if too_late and not isinstance(command, commands.Stop):
-                receipt.set_result(Receipt(too_late=True))
-                return
-            self._carry_out(command)
-        except MihariError as error:
-            receipt.set_result(Receipt(error.words))
-            if isinstance(error, WriteError):
-                raise
-        else:
-            receipt.set_result(Receipt())
-            self._quiet_since = time.monotonic()
-            self._talk.reconsider()
-
     def _carry_out(self, command: Command) -> None:
         match command:
-            case commands.Stop(now):
-                self._end(r.RunEnded("stopped"), now=now)
             case commands.Park():
                 if not self.session.parkable:
                     raise MihariError("This session can't be parked now: its code is under way.")
@@ -201,19 +206,23 @@ class Run:
                     raise MihariError("The prompt is empty.")
                 self.writer.append(r.Told(text), sync=True)
                 self._talk.loops.hear(text)
-            case _:
+            case commands.Answer() | commands.Change() | commands.Rename():
                 amend(self.writer, command)
                 self._talk.loops.take_excuses()
+
+    def _fail(self, problem: r.Problem) -> None:
+        self._end(r.RunEnded("failed", "error", problem=problem))
 
     def _end_halted(self) -> None:
         self._end(self._talk.ending(0))
 
-    def _end(self, ending: r.RunEnded, *, now: bool = False) -> None:
+    def _end(self, ending: r.RunEnded) -> None:
         """The first cause wins. From here on, nothing is allowed to start."""
         self.ending = self.ending or ending
+        self._taking_orders = False
+        self._talk.close()
         if self._process:
-            self._talk.close()
-            self._process.end(now=now)
+            self._process.end()
 
     def _record_ending(self) -> None:
         assert self.ending
@@ -221,10 +230,3 @@ class Run:
             with contextlib.suppress(WriteError):
                 self.writer.append(self.ending)
                 return
-
-    def _turn_away_orders(self) -> None:
-        self._over = True
-        with contextlib.suppress(queue.Empty):
-            while True:
-                if isinstance(event := self._events.get_nowait(), tuple):
-                    event[1].set_result(Receipt(too_late=True))

@@ -24,6 +24,7 @@ class LoopGuard:
         self._history.hear(prompt)
         self._excused: set[str] = set()
         self._started: Recent[int, int] = Recent()
+        self._denied: Recent[int, int] = Recent()
         # Since the last progress:
         self._spent: Recent[int, None] = Recent()
         self._tried: deque[Step] = deque(maxlen=_QUOTED)
@@ -60,11 +61,15 @@ class LoopGuard:
         self._started.keep(call, self._started.get(call, 0) + 1)
 
     def times_called(self, tool: str, args: Any) -> int:
-        return self._started.get(read_call(tool, args)[0], 0)
+        """How often this very call has started, or been denied."""
+        call, _ = read_call(tool, args)
+        return max(self._started.get(call, 0), self._denied.get(call, 0))
 
     def observe(self, step: Step) -> Finding:
         """To be called after every call, denied and blocked ones too."""
         verdict = self._history.judge(step)
+        if step.denied:
+            self._denied.keep(verdict.call, self._denied.get(verdict.call, 0) + 1)
         repeat, related = verdict.repeat, verdict.kin.ids[:-1]
         if verdict.progress:
             recovered = self._alarm is not None

@@ -7,7 +7,7 @@ from ..frameworks import Driver, require
 from ..imports import after_import
 from . import consent
 
-OLDEST = "1.54"
+OLDEST = "1.59"
 
 
 def watch() -> None:

@@ -13,7 +13,7 @@ from strands.multiagent.graph import Graph
 from ..imports import wrap
 from ..wire import wire
 from . import invocations, model_calls, tool_calls
-from .watch import announce, watch_of
+from .watch import announce, requested_keys, watch_of
 
 _FIRST, _LAST = float("-inf"), float("inf")
 
@@ -42,7 +42,8 @@ def _initialize(original: Any, agent: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def _save_reply(event: Any) -> None:
-    if event.message["role"] == "assistant":
+    """One that asks for calls is saved at their gate."""
+    if event.message["role"] == "assistant" and not requested_keys([event.message]):
         watch_of(event.agent).save(event.agent)
 
 

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from strands import Agent
-from strands.hooks import BeforeModelCallEvent
+from strands.hooks import AfterToolsEvent
 from strands.multiagent.base import MultiAgentBase
 
 from .. import frameworks, people
@@ -16,7 +16,7 @@ from .watch import watch_of
 
 _LONGEST_INVOCATION = 200
 """The SDK recurses at each iteration, and runs out of stack near 318."""
-_SLICE = "mihari-slice"
+_SLICE = "[Mihari ends this invocation here, and goes on in a new one.]"
 
 
 def driver_for(target: object) -> frameworks.Driver | None:
@@ -28,29 +28,30 @@ def driver_for(target: object) -> frameworks.Driver | None:
 def _drive_agent(agent: Any) -> str:
     prompt = wire.start["prompt"]
     restoring.restore(agent, "", holding=prompt is None)
-    agent.add_hook(_slice, BeforeModelCallEvent, order=float("-inf"))
+    agent.add_hook(_slice, AfterToolsEvent, order=float("inf"))
     if prompt is None:
         prompt = restoring.resuming_prompt(agent, _held_answers(agent))
     while True:
         result = agent(prompt)
         waiting = people.pending.get(id(agent), [])
-        if any(each.name == _SLICE for each in waiting):
-            agent._interrupt_state.deactivate()
+        is_sliced = bool(agent.messages) and agent.messages[-1]["content"] == [{"text": _SLICE}]
+        if is_sliced:
+            agent.messages.pop()
         histories.keep_task(agent.messages, wire.start["task_text"])
         watch_of(agent).save(agent)
-        if agent._interrupt_state.activated and waiting:
+        if waiting:
             prompt = interrupts.responses(waiting, parkable=True)
         elif result.stop_reason == "checkpoint":
             prompt = {"checkpointResume": {"checkpoint": result.checkpoint.to_dict()}}
-        elif waiting or wire.ask("more").result()["more"]:
+        elif is_sliced or wire.ask("more").result()["more"]:
             prompt = None
         else:
             return answer_of(result)
 
 
 def _slice(event: Any) -> None:
-    if watch_of(event.agent).turns >= _LONGEST_INVOCATION:
-        event.interrupt(_SLICE)
+    if watch_of(event.agent).turns >= _LONGEST_INVOCATION and not event.end_turn:
+        event.end_turn = _SLICE
 
 
 def _held_answers(agent: Any) -> Any:

@@ -1,6 +1,5 @@
 """A Strands model call."""
 
-import asyncio
 import contextlib
 import copy
 import dataclasses
@@ -10,7 +9,7 @@ from typing import Any
 from strands.types._events import ModelStopReason
 
 from ..turns import NO_ANSWER, Turn
-from ..wire import wire
+from ..wire import awaited, wire
 from .watch import watch_of
 
 _NO_USAGE = {"inputTokens": 0, "outputTokens": 0, "totalTokens": 0}
@@ -30,7 +29,7 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
         agent=watch.label,
         echo=watch.echo,
     )
-    reply = await asyncio.wrap_future(asked)
+    reply = await awaited(asked)
     wire.check()
     if not reply["go"]:
         yield _plain_reply(reply["text"])

@@ -1,6 +1,5 @@
 """A Strands tool call, from the first hook to the last."""
 
-import asyncio
 import contextlib
 import dataclasses
 from collections.abc import AsyncIterator
@@ -12,7 +11,7 @@ from strands.types.session import encode_bytes_values
 
 from .. import scope
 from ..calls import LARGEST_RESULT, TOO_LARGE, size_of
-from ..wire import to_json
+from ..wire import awaited, to_json
 from . import restoring
 from .watch import StrandsCall, watch_of
 
@@ -40,7 +39,7 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
     call.describe(context.tool, context.tool_use)
     if context.tool is not None:  # Else the SDK reports an unknown tool, and nothing runs.
         watch.save(agent)
-        if refusal := await asyncio.wrap_future(call.permission()):
+        if refusal := await awaited(call.permission()):
             call.refusal, call.result = None, _error(call, refusal)
             yield ToolResultEvent(call.result)
             return
