@@ -1,0 +1,78 @@
+"""`rename`, `delete`, `clear` and `export`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from mihari.cli.options import json_option, parsed_by
+from mihari.cli.output import chosen_store, print_json, summary_json, write
+from mihari.cli.reading import print_summaries
+from mihari.history import report, trash
+from mihari.session import summary
+from mihari.supervisor import control
+from mihari.words import tr
+
+
+@click.command()
+@click.argument("id")
+@click.argument("title")
+@json_option
+def rename(id: str, title: str, as_json: bool) -> None:
+    """Give a session a title. An empty one takes the title away."""
+    folder = chosen_store().find(id)
+    control.rename(folder, title)
+    if as_json:
+        print_json(summary_json(summary.read(folder)))
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+def delete(ids: tuple[str, ...]) -> None:
+    """Move sessions to the system's trash. One that is running is refused."""
+    for folder in dict.fromkeys([chosen_store().find(id) for id in ids]):
+        trash.delete(folder)
+        write(tr("Moved to the trash: {id}", id=folder.name), err=True)
+
+
+@click.command()
+@click.option(
+    "--older-than",
+    "age",
+    metavar="30d|12h",
+    required=True,
+    callback=parsed_by(trash.parse_age),
+    help="Time since anything happened in the session.",
+)
+@click.option("--yes", is_flag=True, help="Move them without asking.")
+@json_option
+def clear(age: float, yes: bool, as_json: bool) -> None:
+    """List old, finished sessions, and on your word move them to the trash."""
+    store = chosen_store()
+    old = trash.older_than(store.summaries(), age)
+    if yes:
+        old = trash.clear_out(store, old)
+    if old or as_json:
+        print_summaries(old, as_json)
+    if not old:
+        write(tr("No finished session is that old."), err=True)
+    elif yes:
+        write(tr("Sessions moved to the trash: {count}", count=len(old)), err=True)
+    elif as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        write(tr("Nothing was moved. To move these to the trash, add --yes."), err=True)
+    elif click.confirm(tr("Move these to the trash?")):
+        write(tr("Sessions moved to the trash: {count}", count=len(trash.clear_out(store, old))))
+
+
+@click.command()
+@click.argument("id")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Replace FILE if it is there.")
+def export(id: str, file: Path | None, force: bool) -> None:
+    """Write a Markdown report of a session, with keys masked, to FILE or standard output."""
+    folder = chosen_store().find(id)
+    if file is None or str(file) == "-":
+        write(report.markdown(folder), nl=False)
+    else:
+        report.save(folder, file, overwrite=force)
+        write(tr("Wrote {path}", path=str(file)), err=True)

@@ -1,0 +1,78 @@
+"""Hiding keys in text that is about to be shared."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from mihari.history.values import leaves
+
+MASK = "[masked]"
+_SHORTEST = 6
+"""A shorter value would be found by chance, all over the text."""
+
+_NAME = (
+    r"(?:(?:api|access|secret|private|account|auth|signing|encryption|license|subscription)[_-]?key"
+    r"|token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|パスワード)"
+)
+_SECRET_ARGUMENT = re.compile(rf"(?:{_NAME}s?(?<!tokens)|^auth|^pwd|^pass)$", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile(rf"(?:{_NAME}|_KEY|_PASS|_PWD|_PAT)$|^KEY_FOR_", re.IGNORECASE)
+
+_SHAPES = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)"
+    r"|(?<![A-Za-z0-9])(?:"
+    r"(?:sk|xai|glpat|pypi|tvly|pplx|xox[a-z]|xapp)-[\w-]{16,}"
+    r"|(?:gh[pousr]|github_pat|hf|gsk|npm|lsv2|whsec|[sr]k_live|[sr]k_test)_\w{16,}"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|ABSK[\w+/=]{30,}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}"
+    r"|eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*)",
+    re.ASCII,
+)
+# In each of these, the first group is kept and the rest is hidden.
+_IN_CONTEXT = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(://)[^\s/\"'?#]{1,500}(?=@)",
+        r"([?&](?:key|sig|[a-z-]{0,20}signature)=)[^\s&\"']+",
+        r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[^\s\"']+",
+        r"((?<![a-z])bearer\s+)(?=[a-z]*[^a-z\s])[a-z0-9_.~+/=-]{8,}",
+        r"((?:authorization|cookie): *)[^\n\"']+",
+        r"(curl\s[^\n]{0,300}?(?:-u|--user)[ =][\"']?[^\s:]{1,100}:)[^\s\"']+",
+        rf"({_NAME}\\?[\"']?\s{{0,9}}[:=：]\s{{0,9}}\\?([\"']))(?:(?!\2)[^\\\n]|\\(?!\2[,}}\s]).)+",
+        rf"({_NAME}[\"']?[ \t]{{0,9}}[:=：][ \t]{{0,9}}|--[a-z-]{{0,30}}{_NAME} +)"
+        r"(?![\[{=]|\\[\"'])[^\s\"'&]+",
+    )
+]
+
+
+class Masker:
+    """Knows the secret variables and arguments, and hides their values wherever they turn up."""
+
+    def __init__(self, variables: Mapping[str, str], arguments: Iterable[Any] = ()) -> None:
+        known = {value for name, value in variables.items() if _SECRET_VARIABLE.search(name)}
+        for args in arguments:
+            known |= {str(value) for name, value in leaves(args) if _is_secret(name, value)}
+        known = {value.strip() for value in known if len(value.strip()) >= _SHORTEST}
+        known |= {json.dumps(value)[1:-1] for value in known}
+        self._known = sorted(known, key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        for value in self._known:
+            text = text.replace(value, MASK)
+        text = _SHAPES.sub(MASK, text)
+        for pattern in _IN_CONTEXT:
+            text = pattern.sub(rf"\1{MASK}", text)
+        return text
+
+    def value(self, value: Any, name: str = "") -> Any:
+        """Masked before it becomes JSON, whose escapes would hide a key from the patterns."""
+        if _SECRET_ARGUMENT.search(name) and value and value is not True:
+            return MASK
+        if isinstance(value, dict):
+            return {key: self.value(item, key) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
+
+
+def _is_secret(name: str, value: Any) -> bool:
+    return isinstance(value, str | int) and bool(_SECRET_ARGUMENT.search(name))

@@ -1,0 +1,124 @@
+"""A session as a Markdown report. Only Mihari's own fixed words stand outside code."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from mihari.agents import keys
+from mihari.history.markdown import Quoter
+from mihari.history.masking import Masker
+from mihari.session import display, journal, origin
+from mihari.session import records as r
+from mihari.session.sieve import whole_text
+from mihari.session.state import Asking, Call, Ending, Row, Session, Speech
+from mihari.words import MihariError, tr
+
+
+def markdown(folder: Path) -> str:
+    session = journal.load(folder)
+    rows = session.rows or []
+    calls = [row for row in rows if isinstance(row, Call)]
+    arguments = [args for call in calls for args in (call.args, call.original_args)]
+    quote = Quoter(Masker(_variables(session), arguments))
+    parts = list(_heading(session, quote))
+    said = ""
+    for row in rows:
+        parts += _row(row, quote, said)
+        said = row.text.strip() if isinstance(row, Speech) else ""
+    return "\n\n".join(parts) + "\n"
+
+
+def save(folder: Path, file: Path, *, overwrite: bool = False) -> None:
+    content = markdown(folder).encode()
+    try:
+        with file.open("wb" if overwrite else "xb") as report:
+            report.write(content)
+    except FileExistsError:
+        raise MihariError(
+            "{path} is there already. Choose another name, or add --force.", path=str(file)
+        ) from None
+    except OSError as error:
+        cause = error.strerror or str(error)
+        raise MihariError("Cannot write {path}: {cause}", path=str(file), cause=cause) from error
+
+
+def _variables(session: Session) -> Mapping[str, str]:
+    """With the agent's `.env`, unless someone else chose where that is."""
+    return os.environ if origin.is_foreign(session) else keys.variables_for(session.agent.sources)
+
+
+def _heading(session: Session, quote: Quoter) -> Iterator[str]:
+    yield f"# {quote.span(session.title or session.agent.name)}"
+    facts = {
+        tr("Session"): quote.span(session.id),
+        tr("Agent"): quote.span(session.agent.spec),
+        tr("Started"): time.strftime("%Y-%m-%d %H:%M %z", time.localtime(session.created)),
+        tr("Status"): display.status_word(session.status, session.reason),
+        tr("Tokens"): f"{session.tokens:,}",
+        tr("Cost"): display.money(session.cost),
+        tr("Working time"): display.clock(session.seconds),
+    }
+    yield "\n".join(f"- **{name}:** {value}" for name, value in facts.items())
+    yield tr("Keys that Mihari recognised are masked. Read this through before you share it.")
+
+
+def _row(row: Row, quote: Quoter, said: str) -> Iterator[str]:
+    match row:
+        case Call():
+            yield from _call(row, quote)
+        case Ending():
+            yield from _ending(row, quote, said)
+        case Speech():
+            yield _step(row, tr("Reasoning") if row.reasoning else tr("Reply"), quote)
+            yield quote.block(row.text)
+        case r.Prompted() | r.Told():
+            yield f"## {tr('Prompt')}" if isinstance(row, r.Prompted) else f"### {tr('Message')}"
+            yield quote.block(row.text)
+        case r.Output():
+            yield f"### {tr('Output')}"
+            yield quote.block(row.text)
+        case Asking():
+            yield f"### {tr('Question')}"
+            yield quote.block(whole_text(row))
+            if answer := row.answer:
+                yield tr("Answer:")
+                yield quote.value(answer.verdict if answer.value is None else answer.value)
+        case _:
+            yield f"> **Mihari:** {quote.span(whole_text(row))}"
+
+
+def _step(row: Call | Speech, what: str, quote: Quoter) -> str:
+    who = f"{quote.span(row.agent)} › " if row.agent else ""
+    return f"### {row.iteration}. {who}{what}"
+
+
+def _call(call: Call, quote: Quoter) -> Iterator[str]:
+    repeat = f" (×{call.repeat + 1})" if call.repeat else ""
+    outcome = display.outcome_word(call.outcome)
+    yield _step(call, f"{quote.span(call.tool)}: {outcome}{repeat}", quote)
+    if call.by:
+        yield tr("Decided by: {who}", who=quote.span(call.by))
+    if call.args:
+        yield quote.value(call.args)
+    if call.original_args is not None:
+        yield tr("Before a person edited them, the arguments were:")
+        yield quote.value(call.original_args)
+    if call.result:
+        yield tr("Result:")
+        yield quote.block(call.result)
+    if call.end and call.end.images:
+        yield tr("Images left out: {count}", count=len(call.end.images))
+
+
+def _ending(ending: Ending, quote: Quoter, said: str) -> Iterator[str]:
+    record, problem = ending.record, ending.record.problem
+    yield f"### {display.status_word(record.status, record.reason)}"
+    if record.answer and record.answer.strip() != said:
+        yield quote.block(record.answer)
+    remarks = (
+        *(record.why, problem and problem.cause, problem and problem.advice),
+        display.cut_off_line(ending),
+        tr("On record: {calls}", calls=display.tally_line(ending.tally)),
+    )
+    yield quote.block("\n".join(str(remark) for remark in remarks if remark))

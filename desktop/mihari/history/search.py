@@ -1,0 +1,109 @@
+"""Search across sessions."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from mihari.history.values import leaves
+from mihari.session import records as r
+from mihari.session.journal import Reader
+from mihari.session.sieve import folded
+from mihari.session.store import Store
+from mihari.session.summary import Summary
+from mihari.words import MihariError
+
+_SEARCHED = 100_000
+"""Characters of each prompt, answer, and call's arguments."""
+_BITE = 500
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str = ""
+    """Every word must occur somewhere in the session."""
+    statuses: tuple[r.Status, ...] = ()
+    agent: str = ""
+    """An agent's name or spec, or a part of one."""
+
+    @cached_property
+    def words(self) -> list[str]:
+        return folded(self.text).split()
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.words or self.statuses or self.agent)
+
+    def admits(self, session: Summary) -> bool:
+        """By the filters alone."""
+        if self.statuses and session.status not in self.statuses:
+            return False
+        return folded(self.agent) in folded(f"{session.name}\n{session.agent}")
+
+
+class _Entry:
+    """What can be found in one journal, read only as far as a search needs."""
+
+    def __init__(self, folder: Path) -> None:
+        self._reader = Reader(folder)
+        self._read_at: float | None = None
+        self._pieces: list[str] = []
+
+    def pieces(self, updated: float) -> Iterator[str]:
+        yield from self._pieces
+        while self._read_at != updated:
+            records = []
+            with contextlib.suppress(MihariError):  # The list already says that it is damaged.
+                records = list(islice(self._reader.read(), _BITE))
+            if len(records) < _BITE:
+                self._read_at = updated
+            self._pieces.append(folded("\n".join(text[:_SEARCHED] for text in _texts(records))))
+            yield self._pieces[-1]
+
+
+def _texts(records: Iterable[r.Record | r.Damaged]) -> Iterator[str]:
+    for record in records:
+        if isinstance(record, r.CallRequested):
+            pairs = islice(leaves(record.args), _SEARCHED // 10)
+            yield "\n".join([record.tool, *(f"{name} {value}" for name, value in pairs)])
+        elif isinstance(record, r.Told) or (
+            isinstance(record, r.Prompted) and record.by != "continue"
+        ):
+            yield record.text
+        elif isinstance(record, r.RunEnded) and record.answer:
+            yield record.answer
+
+
+class Index:
+    """In memory alone, so that no word of a deleted session stays on the disk."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._entries: dict[str, _Entry] = {}
+
+    def scan(self, sessions: Iterable[Summary], query: Query) -> Iterator[Summary | None]:
+        """Yields the matches, and None after each small step, so that a window can breathe."""
+        for session in sessions:
+            missing = query.words
+            if query.admits(session):
+                for piece in self._pieces(session):
+                    missing = [word for word in missing if word not in piece]
+                    if not missing:
+                        yield session
+                        break
+                    yield None
+            else:
+                yield None
+
+    def _pieces(self, session: Summary) -> Iterator[str]:
+        yield folded(f"{session.id}\n{session.title}\n{session.name}")
+        if session.id not in self._entries:
+            self._entries[session.id] = _Entry(self.store.root / session.id)
+        yield from self._entries[session.id].pieces(session.updated)
+
+
+def search(store: Store, query: Query) -> list[Summary]:
+    """Newest first."""
+    return [found for found in Index(store).scan(store.summaries(), query) if found]
