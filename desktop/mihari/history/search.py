@@ -27,6 +27,8 @@ class Query:
     statuses: tuple[r.Status, ...] = ()
     agent: str = ""
     """An agent's name or spec, or a part of one."""
+    name: str = ""
+    """An agent's whole name, as chosen from a list."""
 
     @cached_property
     def words(self) -> list[str]:
@@ -34,11 +36,13 @@ class Query:
 
     @property
     def is_open(self) -> bool:
-        return not (self.words or self.statuses or self.agent)
+        return not (self.words or self.statuses or self.agent or self.name)
 
     def admits(self, session: Summary) -> bool:
         """By the filters alone."""
         if self.statuses and session.status not in self.statuses:
+            return False
+        if self.name and session.name != self.name:
             return False
         return folded(self.agent) in folded(f"{session.name}\n{session.agent}")
 

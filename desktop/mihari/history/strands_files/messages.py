@@ -91,11 +91,11 @@ def read(conversation: Conversation) -> Iterator[tuple[float, Message] | Words]:
     for file in conversation.files:
         try:
             if conversation.is_snapshot:
-                snapshot = msgspec.convert(_load(file), _Snapshot)
+                snapshot = msgspec.convert(_load(file), _Snapshot, strict=False)
                 for message in snapshot.data.messages:
                     yield snapshot.created_at.timestamp(), message
             else:
-                logged = msgspec.convert(_load(file), _Logged)
+                logged = msgspec.convert(_load(file), _Logged, strict=False)
                 yield logged.created_at.timestamp(), logged.redact_message or logged.message
         except (OSError, ValueError, RecursionError) as error:
             cause = getattr(error, "strerror", None) or str(error)

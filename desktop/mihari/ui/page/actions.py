@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
+from mihari.history.strands_files import is_read_only
 from mihari.session.state import Session
 from mihari.ui.intents import Intents
 from mihari.ui.parts import action
@@ -33,7 +34,7 @@ class SessionActions(QObject):
         self._update()
 
     def follow(self, session: Session | None) -> None:
-        self.session = session if session and session.header else None
+        self.session = session if session and session.header and not is_read_only(session) else None
         self._update()
 
     def _update(self) -> None:

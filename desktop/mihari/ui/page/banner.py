@@ -1,8 +1,10 @@
 """The warning above a session that repeats itself, or that Mihari can't vouch for."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
+from mihari.history.strands_files import is_read_only
 from mihari.session import display
 from mihari.session.state import Banner, Session
 from mihari.ui import theme
@@ -26,6 +28,7 @@ class WarningBanner(QFrame):
         self.not_a_loop = action_button(actions.not_a_loop)
         self.stop = button(tr("Stop"), actions.stop.trigger, kind="danger", sign="stop")
         buttons = row(self.show_calls, self.hint, self.not_a_loop, self.stop, STRETCH, spacing=6)
+        self._buttons = buttons
         self.setLayout(
             row(
                 column(self._sign, STRETCH),
@@ -36,6 +39,13 @@ class WarningBanner(QFrame):
         )
         self.hide()
 
+    def offer(self, action: QAction, tip: str) -> None:
+        """One more button, beside the hint's."""
+        offered = action_button(action, sign="branch")
+        offered.setToolTip(tip)
+        self._buttons.insertWidget(self._buttons.indexOf(self.hint) + 1, offered)
+        self.setTabOrder(self.hint, offered)
+
     def show_session(self, session: Session) -> None:
         loop = session.banner
         self.text.setText(_about_loop(loop) if loop else _other_warning(session))
@@ -44,7 +54,7 @@ class WarningBanner(QFrame):
         theme.restyle(self, tone=tone)
         self._sign.set("halted" if halted else "warning", tone)
         self.show_calls.setVisible(bool(loop and loop.first))
-        self.hint.setVisible(loop is not None)
+        self.hint.setVisible(loop is not None and not is_read_only(session))
         self.stop.setVisible(loop is not None and session.live)
         self.setVisible(bool(self.text.text()))
 
@@ -57,6 +67,8 @@ def _about_loop(loop: Banner) -> str:
 
 
 def _other_warning(session: Session) -> str:
+    if is_read_only(session):
+        return tr("Strands stored this session without Mihari. It can only be read.")
     if session.damaged:
         return tr("Part of this session's journal is damaged. What could be read is shown.")
     if session.unsupervised:

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedLayout, QWidget
 
+from mihari.history.strands_files import is_read_only
 from mihari.session.state import Call, Ending, Row, Session
 from mihari.ui.detail.pane import DetailPane
 from mihari.ui.intents import Intents
@@ -23,6 +25,9 @@ from mihari.words import tr
 
 
 class SessionPage(QFrame):
+    changed = Signal()
+    """The session on show has, or there is now none."""
+
     def __init__(self, intents: Intents, actions: SessionActions) -> None:
         super().__init__()
         self.setProperty("kind", "page")
@@ -48,6 +53,7 @@ class SessionPage(QFrame):
         self.close_session()
         self.feed = Feed(folder)
         self.feed.changed.connect(self._refresh)
+        self.feed.changed.connect(self.changed)
         self.feed.poll()
         if not self.feed.is_ready:
             self.placard.say("clock", tr("Opening the session…"))
@@ -60,6 +66,7 @@ class SessionPage(QFrame):
         self.gauges.show_session(self.session)
         self.timeline.rows.show(self.session, self.find_bar.sieve())
         self.find_bar.dismiss()
+        self.changed.emit()
 
     def jump(self, position: int) -> None:
         if self.timeline.rows.number_of(position) is None:
@@ -117,6 +124,8 @@ class SessionPage(QFrame):
         self.gauges.show_session(session)
         self.banner.show_session(session)
         self.composer.show_session(session)
+        for part in (self.gauges, self.composer):
+            part.setHidden(is_read_only(session))
         if self.timeline.rows.session is session:
             self.timeline.rows.sync()
         else:

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
+from mihari.session.sieve import Only, Sieve
 from mihari.ui.parts import button, icon_button, row
 from mihari.ui.plain import Label, LineEdit
-from mihari.ui.timeline.sieve import Only, Sieve
 from mihari.words import tr
 
 

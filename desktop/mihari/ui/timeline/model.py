@@ -6,10 +6,10 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QObject, Qt, QTimer, Signal
 
+from mihari.session.sieve import Sieve
 from mihari.session.state import Asking, Call, Row, Session, Speech
 from mihari.ui.rows_view import NO_PARENT, Index
 from mihari.ui.timeline.lines import Line, line_for
-from mihari.ui.timeline.sieve import Sieve
 
 _SLICE_SECONDS = 0.01
 

@@ -3,13 +3,13 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 
+from mihari.session.sieve import whole_text
 from mihari.session.state import Call, Row
 from mihari.ui.parts import button
 from mihari.ui.plain import Label
 from mihari.ui.rows_view import RowsView
 from mihari.ui.timeline.delegate import RowDelegate, plain_row_height
 from mihari.ui.timeline.model import TimelineModel
-from mihari.ui.timeline.sieve import whole_text
 from mihari.words import tr
 
 
@@ -67,10 +67,14 @@ class TimelineView(RowsView):
         self.following = True
         self._fit()
 
+    def copy(self) -> None:
+        if (row := self.selected()) is not None:
+            QGuiApplication.clipboard().setText(whole_text(row))
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         row = self.selected()
         if row is not None and event.matches(QKeySequence.StandardKey.Copy):
-            QGuiApplication.clipboard().setText(whole_text(row))
+            self.copy()
         elif row is not None and event.key() == Qt.Key.Key_Escape:
             self.follow()
         else:

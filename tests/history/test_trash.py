@@ -1,0 +1,76 @@
+import time
+
+import pytest
+from msgspec.structs import replace
+
+from mihari.history import trash
+from mihari.session import journal
+from mihari.session import records as r
+from mihari.session.lock import Lock
+from mihari.session.question import Question
+from mihari.session.store import Store
+from mihari.session.writer import write_journal
+from mihari.supervisor import control
+from mihari.words import MihariError, say
+from tests.support.trash import own_trash
+from tests.ui.window.journals import done, store
+
+DAY = 86_400
+
+
+@pytest.fixture
+def trashed(isolated, monkeypatch):
+    return own_trash(isolated, monkeypatch)
+
+
+@pytest.fixture
+def aged(tmp_path):
+    def make(id, days, *records):
+        fresh = journal.Reader(store(id, *records, into=Store(tmp_path))).read()
+        at = time.time() - days * DAY
+        write_journal(Store().root / id, [replace(each, at=at) for each in fresh])
+        return Store().root / id
+
+    return make
+
+
+def test_delete_goes_to_the_trash_and_never_takes_a_running_session(mihari, trashed, isolated):
+    folder = store("kept", *done())
+    with Lock(folder):
+        refused = mihari("delete", "kept")
+    assert (refused.code, trashed()) == (2, []) and "is running" in refused.err
+    assert mihari("delete", "kept", "unknown").code == 2 and folder.exists()
+
+    assert mihari("delete", "kept").code == 0
+
+    assert (trashed(), Store().ids()) == (["kept"], [])
+    assert journal.load(isolated / "data/Trash/files/kept").answer == "Found it."
+
+
+def test_a_trash_that_cannot_be_written_loses_nothing(trashed, isolated):
+    (isolated / "data").write_text("in the way")
+    with pytest.raises(MihariError, match="is still there"):
+        trash.delete(store("kept", *done()))
+    assert Store().ids() == ["kept"]
+
+
+def test_clear_shows_first_and_takes_only_the_old_and_finished(mihari, trashed, aged):
+    question = Question("q1", "approval", say("Run it?"), parkable=True)
+    aged("old", 40, *done())
+    aged("recent", 20, *done())
+    aged("waiting", 40, r.Asked(question), r.RunEnded("waiting"))
+    (Store().root / "unreadable").mkdir()
+    with Lock(aged("running", 40)):
+        shown = mihari("clear", "--older-than", "30d", "--json")
+        assert ([each["id"] for each in shown.json], trashed()) == (["old"], [])
+        assert "with its unit" in mihari("clear", "--older-than", "30", "--yes").err
+        assert mihari("clear", "--older-than", "30d", "--yes").code == 0
+    assert trashed() == ["old"]
+
+
+def test_what_was_used_after_it_was_shown_stays(trashed, aged):
+    touched, resumed, _ = (aged(id, 40, *done()) for id in ("touched", "resumed", "idle"))
+    shown = trash.older_than(Store().summaries(), 30 * DAY)
+    control.rename(touched, "Keep me")
+    with Lock(resumed):
+        assert [each.id for each in trash.clear_out(Store(), shown)] == trashed() == ["idle"]
