@@ -42,6 +42,12 @@ def demos() -> list[Demo]:
             tr("Alternates between two calls that fail, and would do so for ever."),
             tr("Download this month's sales report."),
         ),
+        Demo(
+            "demo:night",
+            tr("Night batch"),
+            tr("Twelve lookups. The first loops on a 404, one needs you, and the rest get done."),
+            tr("Look up order A-1046."),
+        ),
     ]
 
 

@@ -2,13 +2,16 @@
 
 from PySide6.QtWidgets import QWidget
 
+from mihari.ui.batch.corner import BatchCorner
 from mihari.ui.intents import Intents
 from mihari.ui.messages import choose
 from mihari.ui.watcher import SessionWatcher
 from mihari.words import tr
 
 
-async def settle_sessions(window: QWidget, watcher: SessionWatcher, intents: Intents) -> bool:
+async def settle_sessions(
+    window: QWidget, watcher: SessionWatcher, intents: Intents, batches: BatchCorner
+) -> bool:
     """Park those that only wait, and ask about the rest. False: the person is staying."""
 
     def live(*, parkable: bool) -> list[str]:
@@ -16,7 +19,7 @@ async def settle_sessions(window: QWidget, watcher: SessionWatcher, intents: Int
         sessions = watcher.summaries.values()
         return [each.id for each in sessions if each.live and each.parkable == parkable]
 
-    if working := live(parkable=False):
+    if working := live(parkable=False) or batches.watcher.running:
         stop, leave = tr("Stop Them"), tr("Leave Them Running")
         text = tr(
             "Still running: {count}. Left running, they keep to their rules and limits, and any "
@@ -27,6 +30,7 @@ async def settle_sessions(window: QWidget, watcher: SessionWatcher, intents: Int
         if choice is None:
             return False
         if choice == stop:
+            await batches.stop_runners()
             await intents.stop_each(live(parkable=False))
     await intents.park_each(live(parkable=True))
     return True

@@ -24,6 +24,7 @@ class Menus:
         self._bench = bench
         spawn, session, page = bench.intents.spawn, bench.actions, bench.page
         self.new_session = self._action(tr("New Session…"), bench.new_session, _Key.New)
+        self.new_batch = self._action(tr("New Batch…"), bench.batches.new_batch, "Ctrl+B")
         self.demos = self._action(tr("Demos"), lambda: bench.show_session(None))
         self.stop_all = self._action(tr("Stop All"), lambda: spawn(bench.stop_all()), "Ctrl+Alt+.")
         settings = self._action(tr("Settings…"), lambda: spawn(bench.edit_settings()), "Ctrl+,")
@@ -35,6 +36,7 @@ class Menus:
         self.file = self._menu(
             tr("&File"),
             self.new_session,
+            self.new_batch,
             self._action(tr("New Agent…"), bench.new_agent, "Ctrl+Shift+N"),
             SEPARATOR,
             self._action(tr("Open Sessions Folder…"), bench.browse_for_store, _Key.Open),

@@ -22,14 +22,14 @@ def outline(painter: QPainter, rect: QRect | QRectF, color: str, radius: float =
     painter.drawRoundedRect(QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
 
 
-def bar(painter: QPainter, rect: QRect, share: float) -> None:
-    """A gauge's bar, which turns amber and then red as it fills."""
+def bar(painter: QPainter, rect: QRect, share: float, tone: str = "") -> None:
+    """A gauge's bar. With no `tone`, it turns amber and then red as it fills."""
     radius = rect.height() / 2
     box(painter, rect, "border", radius)
     if share > 0:
         filled = QRectF(rect)
         filled.setWidth(max(rect.height(), rect.width() * min(share, 1)))
-        box(painter, filled, looks.fill(looks.gauge_tone(share)), radius)
+        box(painter, filled, looks.fill(tone or looks.gauge_tone(share)), radius)
 
 
 class Line:

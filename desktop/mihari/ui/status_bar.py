@@ -30,10 +30,10 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.spending)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._count)
-        watcher.changed.connect(self._count_soon)
-        watcher.loaded.connect(self._count_soon)
+        watcher.changed.connect(self.count_soon)
+        watcher.loaded.connect(self.count_soon)
 
-    def _count_soon(self) -> None:
+    def count_soon(self) -> None:
         if not 0 <= self._timer.remainingTime() <= _AT_MOST_EVERY_MS:
             self._timer.start(_AT_MOST_EVERY_MS)
 

@@ -12,7 +12,12 @@ from mihari.ui.parts import STRETCH, Sign, button, column, row
 from mihari.ui.plain import Label
 from mihari.words import tr
 
-_SIGNS = {"demo:cleanup": "trash", "demo:counter": "hash", "demo:lookup": "search"}
+_SIGNS = {
+    "demo:cleanup": "trash",
+    "demo:counter": "hash",
+    "demo:lookup": "search",
+    "demo:night": "list",
+}
 
 
 def app_icon() -> QIcon:
@@ -35,7 +40,8 @@ class Welcome(QFrame):
         grid.setSpacing(12)
         for number, (spec, tile) in enumerate(self.tiles.items()):
             tile.clicked.connect(functools.partial(self.demo_chosen.emit, spec))
-            grid.addWidget(tile, *divmod(number, 2))
+            is_odd_one = number == len(self.tiles) - 1 and number % 2 == 0
+            grid.addWidget(tile, *divmod(number, 2), 1, 2 if is_odd_one else 1)
         self.open_agent = button(tr("Run an Agent…"), sign="folder")
         self.new_agent = button(tr("New Agent…"), sign="plus")
         scripted = tr("Each is a real agent on a scripted model. It needs no key and no network.")

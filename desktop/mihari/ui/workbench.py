@@ -1,5 +1,6 @@
 """Fills the window, and connects its parts to each other."""
 
+import asyncio
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -7,7 +8,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from mihari import settings
 from mihari.session.store import Store
+from mihari.supervisor.batch import orders
 from mihari.ui import background, theme
+from mihari.ui.batch.corner import BatchCorner
 from mihari.ui.frame import Frame
 from mihari.ui.intents import Intents
 from mihari.ui.leaving import settle_sessions
@@ -32,7 +35,8 @@ class Workbench(QObject):
         self.intents = Intents(frame, self.watcher)
         self.actions = SessionActions(self.intents)
         self.desk = QuestionDesk(frame, self.watcher)
-        self.sidebar = Sidebar(self.watcher)
+        self.batches = BatchCorner(frame, self.watcher)
+        self.sidebar = Sidebar(self.batches.watcher)
         self.welcome = Welcome()
         self.page = SessionPage(self.intents, self.actions)
         self.status = StatusBar(self.watcher)
@@ -42,11 +46,14 @@ class Workbench(QObject):
         self._connect()
 
     def show_session(self, session_id: str | None) -> None:
-        """With None, the demos."""
+        """Or a batch, by its id. With None, the demos."""
         self.sidebar.select(session_id)
         if session_id is None:
             self.page.close_session()
             self.frame.pages.setCurrentWidget(self.welcome)
+        elif session_id in self.batches.watcher.reports:
+            self.page.close_session()
+            self.batches.show(session_id)
         else:
             self.frame.pages.setCurrentWidget(self.page)
             self.page.open(self.watcher.folder(session_id))
@@ -94,15 +101,23 @@ class Workbench(QObject):
         self.watcher.open(store)
 
     async def stop_all(self) -> None:
-        sessions = self.watcher.summaries.values()
-        await self.intents.stop_each([each.id for each in sessions if each.live or each.questions])
+        def stoppable(*, in_batch: bool) -> list[str]:
+            active = (
+                each for each in self.watcher.summaries.values() if each.live or each.questions
+            )
+            return [each.id for each in active if bool(each.batch) == in_batch]
+
+        # A batch's runner goes before its tasks, or it would start others in their place.
+        others = self.intents.stop_each(stoppable(in_batch=False))
+        await asyncio.gather(others, self.batches.stop_runners())
+        await self.intents.stop_each(stoppable(in_batch=True))
 
     async def leave(self) -> None:
         if self.is_leaving:
             return
         self.is_leaving = True
         try:
-            if await settle_sessions(self.frame, self.watcher, self.intents):
+            if await settle_sessions(self.frame, self.watcher, self.intents, self.batches):
                 self.close()
         finally:
             self.is_leaving = False
@@ -111,6 +126,7 @@ class Workbench(QObject):
         """At once, leaving every session as it is."""
         self.desk.close()
         self.watcher.close()
+        self.batches.watcher.close()
         self.page.close_session()
         self.frame.may_close = True
         self.frame.close()
@@ -133,7 +149,10 @@ class Workbench(QObject):
         self.frame.close_wanted.connect(lambda: background.spawn(self.frame, self.leave()))
         self.frame.file_dropped.connect(self.new_session)
         self.watcher.changed.connect(self._follow_changes)
-        self.watcher.loaded.connect(self._show_first)
+        self.batches.watcher.loaded.connect(self._show_first)
+        self.batches.watcher.changed.connect(self.status.count_soon)
+        self.batches.wanted.connect(self.show_session)
+        self.batches.questions_wanted.connect(self.desk.show_queue)
         self.intents.started.connect(self.show_session)
         self.intents.questions_wanted.connect(self.desk.show_for)
         self.status.counted.connect(self._show_counts)
@@ -143,9 +162,11 @@ class Workbench(QObject):
         self.sidebar.stop_all.clicked.connect(self.menus.stop_all.trigger)
         self.welcome.open_agent.clicked.connect(self.menus.new_session.trigger)
         self.welcome.new_agent.clicked.connect(self.new_agent)
-        self.welcome.demo_chosen.connect(
-            lambda spec: self.intents.spawn(self.intents.start_demo(spec))
-        )
+        self.welcome.demo_chosen.connect(self._start_demo)
+
+    def _start_demo(self, spec: str) -> None:
+        is_batch = spec == orders.DEMO
+        self.intents.spawn(self.batches.start_demo() if is_batch else self.intents.start_demo(spec))
 
     def _show_first(self) -> None:
         if self.frame.pages.currentIndex() == 0:
@@ -161,4 +182,4 @@ class Workbench(QObject):
 
     def _show_counts(self, working: int, waiting: int) -> None:
         self.frame.setWindowTitle(f"({waiting}) Mihari" if waiting else "Mihari")
-        self.sidebar.stop_all.setVisible(bool(working or waiting))
+        self.sidebar.stop_all.setVisible(bool(working or waiting or self.batches.watcher.running))

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from mihari.session.store import Store
 from mihari.supervisor.batch import background as batches
-from mihari.supervisor.batch import control, orders
+from mihari.supervisor.batch import control, orders, shelf
 from mihari.supervisor.batch.records import Terms
 from mihari.ui import background
 from mihari.ui.batch.watcher import BatchWatcher
@@ -37,7 +37,7 @@ class BatchCorner(QObject):
 
         if self.page is None:
             self.page = BatchPage(self.watcher)
-            self.page.session_wanted.connect(self.wanted)
+            self.page.session_wanted.connect(self.wanted.emit)
             self.page.questions_wanted.connect(self.questions_wanted)
             self._frame.pages.addWidget(self.page)
         self._frame.pages.setCurrentWidget(self.page)
@@ -67,9 +67,8 @@ class BatchCorner(QObject):
                 self._starting_demo = False
 
     async def stop_runners(self) -> None:
-        await asyncio.gather(
-            *(background.call(control.stop, each.folder) for each in self.watcher.running)
-        )
+        running = shelf.running(self.watcher.sessions.store)
+        await asyncio.gather(*(background.call(control.stop, folder) for folder in running))
 
     def _show_once_listed(self, batch_id: str) -> None:
         self._awaited = batch_id

@@ -77,7 +77,7 @@ class NewBatchDialog(FormDialog):
             msgspec.structs.replace(self.terms.typed(), anyway=self.tools.anyway.isChecked()),
             args=self.more.arguments(),
             choices=choices,
-            python=self.more.python.edit.text().strip().strip('"') or None,
+            python=self.more.interpreter(),
             folder=Path(folder) if folder else None,
             trial=tried,
         )

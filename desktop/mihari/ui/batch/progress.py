@@ -54,7 +54,8 @@ class BatchProgress(QWidget):
         self._report = report
         total = len(report.tasks)
         self._bar.shares = [
-            (looks.STATUS[each].tone, report.counts[each] / total) for each in _FROM_LEFT
+            (looks.fill(looks.STATUS[each].tone), report.counts[each] / total)
+            for each in _FROM_LEFT
         ]
         self._bar.update()
         self.counts.setText(wording.counts_line(report))

@@ -26,7 +26,7 @@ class BatchWatcher(QObject):
     """Polls the batches that have a runner. The rest cost nothing until something changes."""
 
     changed = Signal(list)
-    """The ids of batches that changed, came or went."""
+    """The ids of batches that changed, came or went; and once loaded, of their sessions."""
     loaded = Signal()
     """Every session and every batch has been looked at once."""
 
@@ -106,6 +106,7 @@ class BatchWatcher(QObject):
             self.changed.emit(fresh)
         if self._loading and not self._stale:
             self._loading = False
+            self.changed.emit([id for id, each in self.sessions.summaries.items() if each.batch])
             self.loaded.emit()
 
     def _list(self) -> None:

@@ -51,7 +51,7 @@ class NewSessionDialog(FormDialog):
             self.prompt.text(),
             args=self.more.arguments(),
             choices=self.more.choices(),
-            python=self.more.python.edit.text().strip().strip('"') or None,
+            python=self.more.interpreter(),
             folder=Path(folder) if folder else None,
         )
         return await self._intents.start(request, self)
@@ -89,6 +89,9 @@ class MoreOptions(QWidget):
             edit.setFixedSize(self.fontMetrics().height() * 12 - 4, self.fontMetrics().height() * 3)
             rules.addLayout(column(Label(name, tone="muted"), edit, spacing=4))
         self.setLayout(column(rows, rules, self.limits))
+
+    def interpreter(self) -> str | None:
+        return self.python.edit.text().strip().strip('"') or None
 
     def arguments(self) -> list[str]:
         words = shlex.shlex(self.args.text(), posix=True)

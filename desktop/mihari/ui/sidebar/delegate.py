@@ -4,11 +4,11 @@ from PySide6.QtCore import QDate, QDateTime, QLocale, QRect
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from mihari.session import display
 from mihari.session.summary import Summary
 from mihari.ui import icons, looks, paint, theme
+from mihari.ui.batch.watcher import BatchEntry
 from mihari.ui.rows_view import Index
-from mihari.ui.sidebar.model import Heading, SessionsModel, gist_of, title_of
+from mihari.ui.sidebar.model import Heading, SessionsModel, gist_of, status_of, title_of
 from mihari.words import tr
 
 _State = QStyle.StateFlag
@@ -51,8 +51,9 @@ def _paint_session(painter: QPainter, rect: QRect, session: Summary) -> None:
         third.right(f"{session.iterations}/{session.limit}", small)
         gauge = third.take_right(40)
         gauge = QRect(gauge.left(), gauge.center().y() - 1, gauge.width(), 4)
-        paint.bar(painter, gauge, session.iterations / session.limit)
-    third.left(display.status_word(session.status, session.reason), small, look.tone)
+        tone = "accent" if isinstance(session, BatchEntry) else ""  # There, full is good.
+        paint.bar(painter, gauge, session.iterations / session.limit, tone)
+    third.left(status_of(session), small, look.tone)
 
 
 def _when(moment: float) -> str:

@@ -8,8 +8,8 @@ from PySide6.QtCore import QAbstractListModel, QObject, Qt, QTimer
 
 from mihari.session import display
 from mihari.session.summary import Summary
+from mihari.ui.batch.watcher import BatchEntry, BatchWatcher
 from mihari.ui.rows_view import NO_PARENT, Index
-from mihari.ui.watcher import SessionWatcher
 from mihari.words import tr
 
 _REGROUP_MS = 40
@@ -24,16 +24,22 @@ def title_of(session: Summary) -> str:
     return display.one_line(session.title or (session.name if session.name != "?" else session.id))
 
 
+def status_of(session: Summary) -> str:
+    if isinstance(session, BatchEntry):
+        return session.word
+    return display.status_word(session.status, session.reason)
+
+
 def gist_of(session: Summary) -> str:
     """What it asks, or went wrong, or else what it was asked."""
-    if session.questions:
+    if session.questions and not isinstance(session, BatchEntry):
         question = session.questions[0]
         return display.one_line(f"{question.tool}?" if question.tool else str(question.text))
     return display.one_line(str(session.problem.cause) if session.problem else session.prompt)
 
 
 class SessionsModel(QAbstractListModel):
-    def __init__(self, watcher: SessionWatcher, parent: QObject) -> None:
+    def __init__(self, watcher: BatchWatcher, parent: QObject) -> None:
         super().__init__(parent)
         self._watcher = watcher
         self.entries: list[Heading | Summary] = []
@@ -42,6 +48,7 @@ class SessionsModel(QAbstractListModel):
         self._soon = QTimer(self, singleShot=True, interval=_REGROUP_MS)
         self._soon.timeout.connect(self.regroup)
         watcher.changed.connect(self._take)
+        watcher.sessions.changed.connect(self._take)
 
     def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.entries)
@@ -57,15 +64,12 @@ class SessionsModel(QAbstractListModel):
         entry = self.entries[index.row()]
         if isinstance(entry, Heading):
             return entry.text
-        status = display.status_word(entry.status, entry.reason)
-        return f"{title_of(entry)}, {status}, {gist_of(entry)}"
+        return f"{title_of(entry)}, {status_of(entry)}, {gist_of(entry)}"
 
     def regroup(self) -> None:
         self._soon.stop()
         groups: list[list[Summary]] = [[], [], []]
-        newest_first = sorted(
-            self._watcher.summaries.values(), key=attrgetter("created", "id"), reverse=True
-        )
+        newest_first = sorted(self._watcher.listed(), key=attrgetter("created", "id"), reverse=True)
         for session in newest_first:
             groups[_group_of(session)].append(session)
         self.beginResetModel()
@@ -87,7 +91,10 @@ class SessionsModel(QAbstractListModel):
                 self._soon.start()
 
     def _update_in_place(self, id: str) -> bool:
-        row, latest = self.row_of.get(id), self._watcher.summaries.get(id)
+        row = self.row_of.get(id)
+        latest = self._watcher.entries.get(id) or self._watcher.sessions.summaries.get(id)
+        if latest and self._watcher.holds(latest):
+            return row is None
         if row is None or latest is None:
             return False
         before, self.entries[row] = self.entries[row], latest

@@ -4,12 +4,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from mihari.session.summary import Summary
+from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.parts import STRETCH, button, column, row
 from mihari.ui.plain import Label
 from mihari.ui.rows_view import Index, RowsView
 from mihari.ui.sidebar.delegate import SessionDelegate
 from mihari.ui.sidebar.model import SessionsModel
-from mihari.ui.watcher import SessionWatcher
 from mihari.words import tr
 
 
@@ -17,7 +17,7 @@ class Sidebar(QWidget):
     chosen = Signal(str)
     """The person picked this session."""
 
-    def __init__(self, watcher: SessionWatcher) -> None:
+    def __init__(self, watcher: BatchWatcher) -> None:
         super().__init__()
         self.setMinimumWidth(220)
         self._selected: str | None = None

@@ -1,0 +1,1 @@
+from tests.ui.window.conftest import person  # noqa: F401

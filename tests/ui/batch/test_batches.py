@@ -1,0 +1,110 @@
+import csv
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
+
+from tests.support.night_shift import batch_of, latest, statuses
+
+
+def rows(page):
+    model = page.table.model()
+    return [[model.index(n, c).data() for c in (0, 2, 5)] for n in range(model.rowCount())]
+
+
+async def batch_page(person, until):
+    return await until(lambda: (page := person.bench.batches.page) and page.isVisible() and page)
+
+
+async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmodeltester):
+    _, agent, _ = batch_of(mihari)
+    (mihari.folder / "orders.csv").write_bytes("種類\nok <b>\nloop\nrefund\n".encode("cp932"))
+    await person.open_window()
+    person.bench.menus.new_batch.trigger()
+    dialog = await person.dialog()
+    dialog.picker.choose(agent.removesuffix(":agent"))
+    dialog.tasks.file.edit.setText(str(mihari.folder / "orders.csv"))
+    await until(lambda: "can't be decoded" in dialog.tasks.verdict.text())
+    dialog.tasks.encoding.setEditText("cp932")
+    dialog.tasks.template.setText("{種類}")
+    await until(lambda: dialog.tasks.verdict.text() == "Tasks: 3")
+    assert dialog.tasks.prompts[0].text() == "ok <b>"
+
+    await person.click("Start")
+    await until(dialog.tools.isVisible)
+    await person.click("Start")
+    await until(lambda: "Every tool would ask" in dialog.problem.text())
+    assert not latest()
+    dialog.tools.tools.item(0).setCheckState(Qt.CheckState.Checked)
+    dialog.terms.edits["jobs"].setText("2")
+    await person.click("Start")
+
+    page = await batch_page(person, until)
+    page.table.selectRow([row[0] for row in rows(page)].index("2"))
+    await until(lambda: page.status.text() == "Waiting")
+    assert [row[:2] for row in rows(page)] == [
+        ["3", "Waiting"],
+        ["2", "Halted (loop)"],
+        ["1", "Done"],
+    ]
+    assert [task.number for task in page.table.chosen()] == [2]
+    assert page.progress.counts.text() == "1 done · 1 waiting · 1 to review"
+    await until(lambda: person.listed[:1] == ["Needs you"])
+    assert len(person.listed) == 2 and person.bench.desk.dialog is None
+    qtmodeltester.check(page.table.model())
+
+    page.table.selectRow(0)
+    await person.click("Open Session")
+    await person.click("Answer…")
+    await person.answer("Approve")
+    await person.sees_status("Done")
+    person.open_session("orders.csv")
+    await until(lambda: page.status.text() == "Needs review")
+
+    page.table.selectRow([row[0] for row in rows(page)].index("1"))
+    await person.click("Run Again")
+    await person.click("Run Again", await person.dialog())
+    await until(lambda: mihari.effects.count("ok <b>") == 2 and not latest().has_runner)
+    await until(lambda: page.progress.counts.text() == "2 done · 1 to review")
+    await person.click("Export…")
+    chooser = page.findChild(QFileDialog)
+    chooser.fileSelected.emit(str(mihari.folder / "out.csv"))
+    chooser.reject()
+    await until((mihari.folder / "out.csv").exists)
+    with (mihari.folder / "out.csv").open(encoding="utf-8-sig") as file:
+        assert [row["status"] for row in csv.DictReader(file)] == ["done", "halted", "done"]
+
+
+async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, until, mihari):
+    await person.open_window()
+    runner = mihari.start(*batch_of(mihari, "hold", "hold 2", "ok"), "--allow", "lookup")
+    await until(lambda: mihari.effects and any("1 running" in row for row in person.listed))
+    await person.click("Stop All")
+    await until(lambda: runner.poll() is not None)
+    assert mihari.finish(runner).code == 3 and statuses() == ["stopped", "pending", "pending"]
+
+    person.open_session("tasks.txt")
+    page = await batch_page(person, until)
+    await person.click("Resume…")
+    await person.click("Resume")
+    await until(lambda: len(mihari.effects) == 2)
+    await person.click("Stop")
+    await until(lambda: page.status.text() == "Stopped")
+    assert [row[1] for row in rows(page)] == ["Stopped", "Stopped", "Not begun"]
+
+
+async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(person, until):
+    await person.open_window()
+    person.bench.menus.new_batch.trigger()
+    dialog = await person.dialog()
+    dialog.picker.agents.setCurrentIndex(dialog.picker.agents.findData("demo:night"))
+    await person.click("Try 3")
+    await until(lambda: "Likely for all 12 tasks" in dialog.findings.text())
+    assert statuses() == ["halted", "done", "done"]
+    await person.click("Cancel")
+
+    await person.click("Demos")
+    await person.click("Night batch")
+    page = await batch_page(person, until)
+    await until(lambda: len(rows(page)) == 12)
+    await person.click("Stop")
+    await until(lambda: page.status.text() == "Stopped")
