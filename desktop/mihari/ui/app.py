@@ -73,6 +73,7 @@ def _serve(
 
     import qasync
 
+    from mihari.history.strands_files import open_folder
     from mihari.session.store import Store
     from mihari.ui.messages import show_error
     from mihari.ui.welcome import app_icon
@@ -81,12 +82,12 @@ def _serve(
     def answer_call(folder: str) -> None:
         frame.come_forward()
         if folder:
-            bench.open_store(Store(Path(folder)))
+            bench.open_folder(folder)
 
     with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
         app.setWindowIcon(app_icon())
-        bench = Workbench(frame, Store(sessions))
+        bench = Workbench(frame, open_folder(sessions) if sessions else Store())
         bench.closed.connect(lambda: loop.call_soon(loop.stop))
         instance.called.connect(answer_call)
         for each in (signal.SIGINT, signal.SIGTERM):

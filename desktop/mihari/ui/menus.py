@@ -23,8 +23,9 @@ class Menus:
     def __init__(self, bench: "Workbench") -> None:
         self._bench = bench
         spawn, session, page = bench.intents.spawn, bench.actions, bench.page
+        history = bench.history
         self.new_session = self._action(tr("New Session…"), bench.new_session, _Key.New)
-        self.new_batch = self._action(tr("New Batch…"), bench.batches.new_batch, "Ctrl+B")
+        self.new_batch = self._action(tr("New Batch…"), bench.new_batch, "Ctrl+B")
         self.demos = self._action(tr("Demos"), lambda: bench.show_session(None))
         self.stop_all = self._action(tr("Stop All"), lambda: spawn(bench.stop_all()), "Ctrl+Alt+.")
         settings = self._action(tr("Settings…"), lambda: spawn(bench.edit_settings()), "Ctrl+,")
@@ -41,6 +42,7 @@ class Menus:
             SEPARATOR,
             self._action(tr("Open Sessions Folder…"), bench.browse_for_store, _Key.Open),
             self._action(tr("Back to My Sessions"), lambda: bench.open_store(Store())),
+            history.clear_out,
             SEPARATOR,
             self._action(tr("Rules…"), bench.edit_rules),
             settings,
@@ -53,10 +55,15 @@ class Menus:
             SEPARATOR,
             *(session.limits, session.not_a_loop),
             SEPARATOR,
+            *(history.branch, history.go_back),
+            SEPARATOR,
+            *(history.rename, history.export, history.delete),
+            SEPARATOR,
             *(session.stop, session.kill, self.stop_all),
         )
         self.view = self._menu(
             tr("&View"),
+            history.search,
             self._action(tr("Find in Session"), page.find_bar.open, _Key.Find),
             self._action(tr("Waiting Questions…"), bench.desk.show_queue, "Ctrl+J"),
             SEPARATOR,

@@ -7,11 +7,14 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog
 
 from mihari import settings
+from mihari.history import strands_files
 from mihari.session.store import Store
 from mihari.supervisor.batch import orders
 from mihari.ui import background, theme
+from mihari.ui.attention.caller import Caller
 from mihari.ui.batch.corner import BatchCorner
 from mihari.ui.frame import Frame
+from mihari.ui.history.actions import HistoryActions
 from mihari.ui.intents import Intents
 from mihari.ui.leaving import settle_sessions
 from mihari.ui.menus import Menus
@@ -40,6 +43,8 @@ class Workbench(QObject):
         self.welcome = Welcome()
         self.page = SessionPage(self.intents, self.actions)
         self.status = StatusBar(self.watcher)
+        self.history = HistoryActions(self)
+        self.caller = Caller(frame, self.batches.watcher)
         self.menus = Menus(self)
         self.is_leaving = False
         self._fill_frame()
@@ -61,12 +66,17 @@ class Workbench(QObject):
     def new_session(self, agent: str = "") -> None:
         from mihari.ui.dialogs.new_session import NewSessionDialog
 
+        self._leave_read_only()
         store = self.watcher.store
         own = self.watcher.summaries.values() if store.root == Store().root else ()
         dialog = NewSessionDialog(self.frame, self.intents, store, own)
         if agent:
             dialog.picker.choose(agent)
         dialog.open()
+
+    def new_batch(self) -> None:
+        self._leave_read_only()
+        self.batches.new_batch()
 
     def new_agent(self) -> None:
         from mihari.ui.agent_form import AgentForm
@@ -91,12 +101,21 @@ class Workbench(QObject):
         dialog = QFileDialog(self.frame, tr("Open a sessions folder"), str(self.watcher.store.root))
         dialog.setFileMode(QFileDialog.FileMode.Directory)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(lambda folder: self.open_store(Store(Path(folder))))
+        dialog.fileSelected.connect(self.open_folder)
         dialog.open()
+
+    def open_folder(self, folder: str) -> None:
+        """Of Mihari's sessions, or of Strands' own."""
+
+        async def read() -> None:
+            self.open_store(await background.call(strands_files.open_folder, Path(folder)))
+
+        self.intents.spawn(read())
 
     def open_store(self, store: Store) -> None:
         self.page.close_session()
         self.sidebar.select(None)
+        self.sidebar.search.clear()
         self.frame.pages.setCurrentIndex(0)
         self.watcher.open(store)
 
@@ -153,6 +172,7 @@ class Workbench(QObject):
         self.batches.watcher.changed.connect(self.status.count_soon)
         self.batches.wanted.connect(self.show_session)
         self.batches.questions_wanted.connect(self.desk.show_queue)
+        self.caller.wanted.connect(self.show_session)
         self.intents.started.connect(self.show_session)
         self.intents.questions_wanted.connect(self.desk.show_for)
         self.status.counted.connect(self._show_counts)
@@ -164,7 +184,13 @@ class Workbench(QObject):
         self.welcome.new_agent.clicked.connect(self.new_agent)
         self.welcome.demo_chosen.connect(self._start_demo)
 
+    def _leave_read_only(self) -> None:
+        """What was started in a temporary copy would be lost with it."""
+        if isinstance(self.watcher.store, strands_files.ReadOnlyStore):
+            self.open_store(Store())
+
     def _start_demo(self, spec: str) -> None:
+        self._leave_read_only()
         is_batch = spec == orders.DEMO
         self.intents.spawn(self.batches.start_demo() if is_batch else self.intents.start_demo(spec))
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QAbstractListModel, QObject, Qt, QTimer
 from mihari.session import display
 from mihari.session.summary import Summary
 from mihari.ui.batch.watcher import BatchEntry, BatchWatcher
+from mihari.ui.history.finder import Finder
 from mihari.ui.rows_view import NO_PARENT, Index
 from mihari.words import tr
 
@@ -39,14 +40,15 @@ def gist_of(session: Summary) -> str:
 
 
 class SessionsModel(QAbstractListModel):
-    def __init__(self, watcher: BatchWatcher, parent: QObject) -> None:
+    def __init__(self, watcher: BatchWatcher, finder: Finder, parent: QObject) -> None:
         super().__init__(parent)
-        self._watcher = watcher
+        self._watcher, self._finder = watcher, finder
         self.entries: list[Heading | Summary] = []
         self.row_of: dict[str, int] = {}
         self.heading_rows: list[int] = []
         self._soon = QTimer(self, singleShot=True, interval=_REGROUP_MS)
         self._soon.timeout.connect(self.regroup)
+        finder.changed.connect(self.regroup)
         watcher.changed.connect(self._take)
         watcher.sessions.changed.connect(self._take)
 
@@ -69,7 +71,9 @@ class SessionsModel(QAbstractListModel):
     def regroup(self) -> None:
         self._soon.stop()
         groups: list[list[Summary]] = [[], [], []]
-        newest_first = sorted(self._watcher.listed(), key=attrgetter("created", "id"), reverse=True)
+        found = self._finder.matches()  # A batch's tasks among them, each on its own row.
+        listed = self._watcher.listed() if found is None else found
+        newest_first = sorted(listed, key=attrgetter("created", "id"), reverse=True)
         for session in newest_first:
             groups[_group_of(session)].append(session)
         self.beginResetModel()
@@ -92,6 +96,8 @@ class SessionsModel(QAbstractListModel):
 
     def _update_in_place(self, id: str) -> bool:
         row = self.row_of.get(id)
+        if row is None and not self._finder.query.is_open:
+            return True  # The finder says when it has come to match.
         latest = self._watcher.entries.get(id) or self._watcher.sessions.summaries.get(id)
         if latest and self._watcher.holds(latest):
             return row is None

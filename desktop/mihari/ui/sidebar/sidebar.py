@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from mihari.session.summary import Summary
 from mihari.ui.batch.watcher import BatchWatcher
+from mihari.ui.history.search_bar import SearchBar
 from mihari.ui.parts import STRETCH, button, column, row
 from mihari.ui.plain import Label
 from mihari.ui.rows_view import Index, RowsView
@@ -23,7 +24,8 @@ class Sidebar(QWidget):
         self._selected: str | None = None
         self._scrolled = 0
         self.new = button(tr("New Session"), kind="primary", sign="plus")
-        self.model = SessionsModel(watcher, self)
+        self.search = SearchBar(watcher.sessions)
+        self.model = SessionsModel(watcher, self.search.finder, self)
         self.view = RowsView(tr("Sessions"), self.fontMetrics().height() * 3 + 18)
         self.view.setModel(self.model)
         self.view.setItemDelegate(SessionDelegate(self.model))
@@ -38,7 +40,7 @@ class Sidebar(QWidget):
         self.stop_all.hide()
         self.setLayout(
             column(
-                column(self.new, margins=(12, 12, 12, 4)),
+                column(self.new, self.search, margins=(12, 12, 12, 4)),
                 self._empty,
                 self.view,
                 row(self.demos, STRETCH, self.stop_all, margins=(8, 6, 12, 10)),
@@ -46,6 +48,7 @@ class Sidebar(QWidget):
             )
         )
         self.view.selectionModel().currentChanged.connect(self._picked)
+        self.search.text.submitted.connect(self._pick_first)
         self.model.modelAboutToBeReset.connect(self._remember_place)
         self.model.modelReset.connect(self._restore_place)
 
@@ -71,6 +74,11 @@ class Sidebar(QWidget):
             self._selected = entry.id
             self.chosen.emit(entry.id)
 
+    def _pick_first(self) -> None:
+        if self.model.row_of:
+            self.view.setCurrentIndex(self.model.index(min(self.model.row_of.values())))
+            self.view.setFocus()
+
     def _remember_place(self) -> None:
         self._scrolled = self.view.verticalScrollBar().value()
         for at in self.model.heading_rows:
@@ -79,6 +87,6 @@ class Sidebar(QWidget):
     def _restore_place(self) -> None:
         for at in self.model.heading_rows:
             self.view.setRowHeight(at, self.fontMetrics().height() + 16)
-        self._empty.setVisible(not self.model.entries)
+        self._empty.setVisible(not self.model.entries and self.search.finder.query.is_open)
         self.select(self._selected)
         self.view.verticalScrollBar().setValue(self._scrolled)

@@ -1,0 +1,77 @@
+"""The history's menu entries, and the context menus of the list and the timeline."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
+
+from mihari.history import branch, points
+from mihari.history.strands_files import ReadOnlyStore
+from mihari.session.state import Call, Speech
+from mihari.ui.history.intents import HistoryIntents
+from mihari.ui.page.actions import Intent
+from mihari.ui.parts import action
+from mihari.ui.rows_view import RowsView
+from mihari.words import tr
+
+if TYPE_CHECKING:
+    from mihari.ui.workbench import Workbench
+
+
+class HistoryActions:
+    def __init__(self, bench: "Workbench") -> None:
+        self._bench = bench
+        do = HistoryIntents(bench)
+        self.search = action(bench, tr("Search Sessions"), bench.sidebar.search.open, "Ctrl+K")
+        self.clear_out = action(bench, tr("Clear Out Old Sessions…"), do.clear_out)
+        self.rename = self._action(tr("Rename…"), "F2", do.rename)
+        self.export = self._action(tr("Export a Report…"), "Ctrl+E", do.export)
+        self.delete = self._action(tr("Move to Trash…"), "Del", do.delete)
+        self.branch = self._action(tr("Branch from Here…"), "Ctrl+Shift+B", do.branch_here)
+        self.go_back = self._action(tr("Go Back to Before the Loop"), "", do.go_back)
+        page, sessions = bench.page, bench.sidebar.view
+        self.delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        sessions.addAction(self.delete)
+        tip = tr("Starts a new session from there. {caveat}", caveat=branch.caveat())
+        page.banner.offer(self.go_back, tip)
+        copy = action(bench, tr("Copy"), page.timeline.copy)
+        self.row_menu = _context_menu(page.timeline, copy, self.branch)
+        self.session_menu = _context_menu(
+            sessions, self.rename, self.export, bench.actions.run_again, self.delete
+        )
+        page.changed.connect(self._update)
+        page.timeline.picked.connect(self._update)
+        bench.watcher.loaded.connect(self._update)
+        self._update()
+
+    def _action(self, text: str, keys: str, do: Intent) -> QAction:
+        bench = self._bench
+        return action(bench, text, lambda: bench.intents.spawn(do(bench.page.session)), keys)
+
+    def _update(self) -> None:
+        page = self._bench.page
+        session = page.session
+        is_shown = bool(session.id) and page.feed.is_ready
+        may_change = not isinstance(self._bench.watcher.store, ReadOnlyStore)
+        can_branch = is_shown and may_change and not points.why_not(session)
+        self.clear_out.setEnabled(may_change)
+        self.export.setEnabled(is_shown and bool(session.rows))
+        self.rename.setEnabled(is_shown and may_change and bool(session.header))
+        self.delete.setEnabled(is_shown and may_change and not session.live)
+        self.branch.setEnabled(can_branch and isinstance(page.timeline.selected(), Call | Speech))
+        self.go_back.setEnabled(can_branch and bool(session.banner and session.banner.first))
+
+
+def _context_menu(view: RowsView, *actions: QAction) -> QMenu:
+    """For the selected row, which a right click has just made the one under the pointer."""
+    menu = QMenu(view)
+    menu.addActions(actions)
+
+    def pop_up(at: QPoint) -> None:
+        if view.selectionModel().isSelected(view.indexAt(at)):
+            menu.popup(view.viewport().mapToGlobal(at))
+
+    view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+    view.customContextMenuRequested.connect(pop_up)
+    return menu

@@ -1,0 +1,85 @@
+"""What a person asks of a stored session, checked with them and passed to `mihari.history`."""
+
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QDir, Qt
+from PySide6.QtWidgets import QFileDialog
+
+from mihari.history import branch, trash
+from mihari.history.points import Point, Points
+from mihari.session import display
+from mihari.session.state import Session
+from mihari.supervisor import control
+from mihari.supervisor.prepare import check_prompt
+from mihari.ui import background
+from mihari.ui.history.dialogs import BranchDialog, ClearOutDialog, RenameDialog
+from mihari.ui.messages import choose
+from mihari.ui.rules import confirm_definition, confirm_foreign
+from mihari.words import tr
+
+if TYPE_CHECKING:
+    from mihari.ui.workbench import Workbench
+
+
+class HistoryIntents:
+    def __init__(self, bench: "Workbench") -> None:
+        self._bench, self._window, self._watcher = bench, bench.frame, bench.watcher
+        self._going_back = False
+
+    async def rename(self, session: Session) -> None:
+        folder = self._watcher.folder(session.id)
+        RenameDialog(self._window, folder, session.title, session.agent.name).open()
+
+    async def delete(self, session: Session) -> None:
+        folder = self._watcher.folder(session.id)
+        name = session.title or (session.agent.name if session.header else session.id)
+        about = tr("{name} can be put back from the system's trash.", name=display.one_line(name))
+        if session.questions:
+            about += "\n" + tr("Its question has not been answered.")
+        if await choose(self._window, tr("Move to the trash?"), about, tr("Move to Trash")):
+            await background.call(trash.delete, folder)
+
+    def clear_out(self) -> None:
+        ClearOutDialog(self._window, self._watcher).open()
+
+    async def export(self, session: Session) -> None:
+        from mihari.history import report
+
+        save = functools.partial(report.save, self._watcher.folder(session.id), overwrite=True)
+        dialog = QFileDialog(self._window, tr("Export a Report"), QDir.homePath(), "*.md")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)  # It asks before overwriting.
+        dialog.setDefaultSuffix("md")
+        dialog.selectFile(f"mihari-{session.id}.md")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(lambda file: background.run(self._window, save, Path(file)))
+        dialog.open()
+
+    async def branch_here(self, session: Session) -> None:
+        if (position := self._bench.page.timeline.selected_position()) is not None:
+            points = await background.call(Points, self._watcher.folder(session.id))
+            point = points.before_row(position)
+            BranchDialog(self._window, point, functools.partial(self._start, points, point)).open()
+
+    async def go_back(self, session: Session) -> None:
+        if self._going_back or not (loop := session.banner):  # A double click makes one branch.
+            return
+        self._going_back = True
+        try:
+            points = await background.call(Points, self._watcher.folder(session.id))
+            await self._start(points, points.before_call(loop.first), branch.hint_for(loop))
+        finally:
+            self._going_back = False
+
+    async def _start(self, points: Points, point: Point, message: str) -> bool:
+        session = points.session
+        check_prompt(session.agent, message)
+        if not await confirm_foreign(self._window, session):
+            return False
+        if not await confirm_definition(self._window, session.agent):
+            return False
+        folder = await background.call(branch.make, points, point)
+        await background.call(control.message, folder, message)
+        self._bench.intents.started.emit(folder.name)
+        return True

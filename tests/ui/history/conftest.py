@@ -1,0 +1,3 @@
+from tests.ui.window.conftest import person
+
+__all__ = ["person"]
