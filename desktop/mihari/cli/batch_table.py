@@ -65,7 +65,7 @@ def _next_steps(report: Report) -> list[str]:
     if numbers := [str(task.number) for task in report.tasks if task.status in FOR_REVIEW]:
         chosen = " ".join(numbers) if len(numbers) <= 8 else "--review"
         steps += ["mihari show SESSION", f"mihari batches again {report.id} {chosen}"]
-    if report.counts["pending"] and not report.has_runner:
+    if report.can_resume:
         spent = report.state.spent()
         more = {None: "", "cost": " --budget …", "tokens": " --budget-tokens …"}
         steps.append(f"mihari batches resume {report.id}{more[spent and spent[0]]}")

@@ -106,5 +106,7 @@ async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(p
     await person.click("Night batch")
     page = await batch_page(person, until)
     await until(lambda: len(rows(page)) == 12)
-    await person.click("Stop")
-    await until(lambda: page.status.text() == "Stopped")
+    person.bench.frame.close()
+    await person.click("Stop Them")
+    await until(person.bench.frame.isHidden)
+    assert "pending" in statuses() and not latest().has_runner and not latest().under_way

@@ -93,6 +93,12 @@ class Report:
         return "halted" if self.for_review else "done"
 
     @property
+    def can_resume(self) -> bool:
+        """Also with every task begun, to raise a budget that keeps them from going on."""
+        is_held_back = self.state.spent() is not None and not self.is_all_done
+        return not self.has_runner and (bool(self.counts["pending"]) or is_held_back)
+
+    @property
     def is_all_done(self) -> bool:
         return self.counts["done"] == len(self.tasks)
 

@@ -73,8 +73,10 @@ def notice(report: Report) -> str:
             time=when,
             why=state.backed_off.why,
         )
-    if report.has_runner or not report.counts["pending"]:
+    if not report.can_resume:
         return ""
+    if spent := state.spent():
+        return tr("{why} Raise it to go on.", why=spent[1])
     if state.ended is None:
         return tr("The batch was cut off by a kill or a power cut. It can be resumed.")
     return str(state.ended.why or "")

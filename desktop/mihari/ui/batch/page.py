@@ -85,7 +85,7 @@ class BatchPage(QFrame):
         theme.restyle(self.status, tone=look.tone)
         self.source.set_text(f"{report.id} · {report.state.plan.file}")
         self.answer.setVisible(bool(report.counts["waiting"]))
-        self.resume.setVisible(bool(report.counts["pending"]) and not report.has_runner)
+        self.resume.setVisible(report.can_resume)
         self.stop.setEnabled(report.status == "running")
         self.progress.show_report(report)
         notes = filter(None, [wording.notice(report), *trial.findings(report)])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from mihari.session import display
@@ -16,6 +16,8 @@ from mihari.words import tr
 
 NUMBER, PROMPT, STATUS, ITERATIONS, COST, RESULT = range(6)
 _FIGURES = (NUMBER, ITERATIONS, COST)
+_WIDTHS = {NUMBER: 3, STATUS: 8, ITERATIONS: 4.4, COST: 3.8}
+"""In lines of text. The task and its result share the rest."""
 _Role = Qt.ItemDataRole
 
 
@@ -57,7 +59,7 @@ class TasksModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if index.isValid() and role == _Role.DisplayRole:
             return display.one_line(_text(self.tasks[index.row()], index.column()), 300)
-        if index.isValid() and role == _Role.ToolTipRole and index.column() in (PROMPT, RESULT):
+        if index.isValid() and role == _Role.ToolTipRole and index.column() not in _FIGURES:
             return tooltip(_text(self.tasks[index.row()], index.column()))
         return None
 
@@ -118,7 +120,7 @@ class TasksTable(RowsView):
         heads.setHighlightSections(False)
         heads.setSectionsClickable(False)
         heads.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        for column, lines in enumerate((3.2, 11, 9.5, 4.6, 4.2)):
+        for column, lines in _WIDTHS.items():
             heads.resizeSection(column, round(lines * line))
         self.doubleClicked.connect(self.opened)
 
@@ -126,6 +128,11 @@ class TasksTable(RowsView):
         spans = self.selectionModel().selection().toList()
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
         return [self.tasks.tasks[row] for row in sorted(rows)]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        rest = self.viewport().width() - sum(map(self.columnWidth, _WIDTHS))
+        self.setColumnWidth(PROMPT, round(rest * 0.4))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

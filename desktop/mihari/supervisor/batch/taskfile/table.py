@@ -15,8 +15,8 @@ from mihari.words import MihariError
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
-_DECLARED = re.compile(r'\s*"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
-_ROWS_SEARCHED = 30
+_DECLARED = re.compile(r'\s*"?sep=([^"\w \n])"?[,;\t ]*(?=\n)', re.IGNORECASE)
+_ROWS_SEARCHED, _CHARACTERS_SEARCHED = 30, 200_000
 _TOTALS = {"total", "total:", "totals", "grandtotal", "合計", "総計", "計"}
 
 
@@ -80,7 +80,8 @@ def _header(text: str, separators: str, template: Template) -> _Line:
 
 
 def _top(text: str, separators: str) -> list[_Line]:
-    return [line for each in separators for line in islice(_lines(text, each), _ROWS_SEARCHED)]
+    top = text[:_CHARACTERS_SEARCHED]
+    return [line for each in separators for line in islice(_lines(top, each), _ROWS_SEARCHED)]
 
 
 def _is_header(line: _Line, template: Template) -> bool:
