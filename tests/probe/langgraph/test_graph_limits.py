@@ -78,3 +78,20 @@ def test_an_old_version_is_refused(mihari, script):
     done = mihari("run", file, "--allow", "*")
     assert (done.code, mihari.effects) == (1, [])
     assert "can't fully guard langgraph 0.2.0" in done.err
+
+
+def test_a_last_call_can_still_give_a_structured_answer(mihari, graph):
+    spec = graph('''
+        from langchain.agents.structured_output import ToolStrategy
+        from pydantic import BaseModel
+
+        class Count(BaseModel):
+            """The answer."""
+            files: int
+
+        model = Scripted(call("delete", path="a"), call("Count", files=1))
+        agent = create_agent(model, [delete], response_format=ToolStrategy(Count))
+    ''')
+    done = mihari("run", spec, "Go", "--allow", "*", "--max-iterations", 1, "--json")
+    assert (done.code, done.json["answer"]) == (3, '{"files": 1}')
+    assert mihari.requests[-1]["tools"] == ["Count"]

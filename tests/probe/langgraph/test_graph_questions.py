@@ -112,3 +112,31 @@ def test_a_node_and_a_breakpoint_ask_in_a_graph_without_messages(mihari, graph):
     control.answer(mihari.latest, mihari.questions()[0].id, Reply("deny"))
     assert mihari.finish(run).json["answer"] == "Hello Ann"
     assert mihari.effects == [["Hello Ann", "no"]]
+
+
+def test_parallel_sub_agents_get_their_own_reviews(mihari, graph):
+    spec = graph('''
+        def own_call(messages):
+            return call("delete", path=messages[0]["content"][0]["text"])
+
+        review = HumanInTheLoopMiddleware({"delete": True})
+        inner = create_agent(Scripted(own_call, "Over."), [delete], middleware=[review])
+
+        @tool
+        def helper(path: str):
+            """Delegate."""
+            return inner.invoke({"messages": [path]})["messages"][-2].content
+
+        calls = [call("helper", path="a"), call("helper", path="b")]
+        agent = hand_built(Scripted(calls, "Done."), [helper])
+    ''')
+    run = mihari.start("run", spec, "Go", "--allow", "helper", "--json")
+    for _ in range(2):
+        [question] = mihari.questions()
+        verdict = "allow" if question.args == {"path": "b"} else "deny"
+        control.answer(mihari.latest, question.id, Reply(verdict))
+    calls = mihari.finish(run).json["calls"]
+    results = {call["args"]["path"]: call["result"] for call in calls if call["tool"] == "helper"}
+    assert results["a"].endswith(to_model.refusal(""))
+    assert results["b"] == "deleted b"
+    assert (len(calls), mihari.effects) == (4, ["delete b"])

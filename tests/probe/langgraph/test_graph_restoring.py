@@ -72,3 +72,23 @@ def test_a_subgraph_is_parked_resumed_and_stopped_with_no_call_lost(mihari, grap
     assert mihari.effects == ["delete a", "hang"]
     assert "deleted a" in mihari.last_request_text()
     assert to_model.UNKNOWN in mihari.last_request_text()
+
+
+def test_a_long_conversation_is_not_stored_again_at_each_step(mihari, graph):
+    spec = graph('''
+        @tool
+        def read(page: int, state: Annotated[dict, InjectedState]):
+            """Read a page."""
+            effect(len(state["messages"]))
+            return f"{page} " * 2000
+
+        steps = [call("read", page=page) for page in range(20)]
+        agent = create_react_agent(Scripted(*steps, "Read."), [read])
+        agent = agent.with_config(recursion_limit=99)
+    ''')
+    rules = [f"--allow=read(page={page})" for page in range(19)]
+    assert mihari("run", spec, "Go", *rules, "--no-wait").code == 5
+    mihari("answer", mihari.latest.name, "allow")
+    assert mihari.settled().json["answer"] == "Read."
+    assert mihari.effects == list(range(2, 42, 2))
+    assert (mihari.latest / "journal.jsonl").stat().st_size < 1_000_000

@@ -6,7 +6,7 @@ from importlib import import_module
 from ..frameworks import Driver, require
 from ..imports import after_import
 
-OLDEST = {"langgraph": "1.0", "langchain-core": "1.0"}
+OLDEST = {"langgraph": "1.0", "langchain-core": "1.1"}
 
 
 def watch() -> None:

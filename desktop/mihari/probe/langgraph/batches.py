@@ -78,9 +78,11 @@ class Batch:
     def take(self, key: str | None, tool: str, args: Any, run: object, step: int) -> GraphCall:
         """The call that has come to the gate. If it has ended, its output stands."""
         with self._lock:
+            calls = self.calls.items()
+            self.calls = {k: c for k, c in calls if not c.ended or c.reached_at in (None, step)}
             taken = [call for call in self.calls.values() if call.taken_by is run]
             call = self.find(key, tool, args, but=taken)
-            if call is None or call in taken or (call.ended and not _stands(call, step)):
+            if call is None or call in taken or (call.ended and not call.replayable):
                 asked_at = call.asked_at if call else None if key else step
                 call = self._add(key or wire.new_id(), tool, args, asked_at=asked_at)
             if call.asked_at == step:  # Run again, its node would ask for other calls.
@@ -101,7 +103,3 @@ class Batch:
                 return False
             self.calls = {call.key: call for call in calls if not call.ended}
             return True
-
-
-def _stands(call: GraphCall, step: int) -> bool:
-    return call.replayable and call.reached_at in (None, step)

@@ -12,6 +12,7 @@ from langgraph.checkpoint.base import WRITES_IDX_MAP, BaseCheckpointSaver, Check
 
 from ..report import notice, say
 from ..wire import wire
+from . import sends
 from .packing import pack, unpack
 from .shelves import Shelf
 
@@ -58,7 +59,7 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
             checkpoint, metadata, parent = unpack(heads[id])
             checkpoint["channel_values"] = self._channel_values(shelf, checkpoint)
             writes = [
-                (task, channel, self._unpack(packed))
+                (task, channel, self._unpack(shelf, channel, packed))
                 for task, rows in sorted(shelf.named("writes", id).items(), key=_by_path)
                 for _, channel, packed in rows.values()
             ]
@@ -72,16 +73,17 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
             if packed == _IN_HISTORY:
                 values[name] = [unpack(each) for each in shelf.messages]
             elif packed and (not packed.startswith(_IN_MEMORY) or packed in self._unsaved):
-                values[name] = self._unpack(packed)
+                values[name] = self._unpack(shelf, name, packed)
         return values
 
     def put(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> Any:
         namespace, parent = _namespace(config), config["configurable"].get("checkpoint_id")
         with self._lock:
             shelf = self._shelf(namespace)
-            for name, value in checkpoint["channel_values"].items():
+            values = checkpoint["channel_values"]
+            for name in sorted(values, key=lambda name: name == sends.CHANNEL):  # It goes last.
                 if name in new_versions:
-                    packed = self._pack_channel(shelf, name, value)
+                    packed = self._pack_channel(shelf, name, values[name])
                     shelf.values[f"channel|{name}|{new_versions[name]}"] = packed
             head = [{**checkpoint, "channel_values": {}}, metadata, parent]
             shelf.values[f"head|{checkpoint['id']}"] = pack(head)
@@ -111,23 +113,23 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
             for index, (channel, value) in enumerate(writes):
                 place = WRITES_IDX_MAP.get(channel, index)
                 if place < 0 or str(place) not in rows:
-                    rows[str(place)] = [task_path, channel, self._pack(channel, value)]
+                    rows[str(place)] = [task_path, channel, self._pack(shelf, channel, value)]
             shelf.values[name] = rows
             shelf.save()
 
     def _pack_channel(self, shelf: Shelf, name: str, value: Any) -> str:
         if name not in ("messages", "__root__") or not isinstance(value, list):
-            return self._pack(name, value)
+            return self._pack(shelf, name, value)
         try:
             shelf.messages = [pack(each) for each in value]
         except TypeError:
-            return self._pack(name, value)
+            return self._pack(shelf, name, value)
         return _IN_HISTORY
 
-    def _pack(self, name: str, value: Any) -> str:
+    def _pack(self, shelf: Shelf, name: str, value: Any) -> str:
         """A graph that had no checkpointer may hold anything in its state, and must still run."""
         try:
-            return pack(value)
+            return pack(sends.shortened(value, shelf.messages) if name == sends.CHANNEL else value)
         except TypeError:
             if not self._unsaved:
                 text = say(
@@ -138,8 +140,11 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
             self._unsaved[token := f"{_IN_MEMORY}:{wire.new_id()}"] = value
             return token
 
-    def _unpack(self, packed: str) -> Any:
-        return self._unsaved.get(packed) if packed.startswith(_IN_MEMORY) else unpack(packed)
+    def _unpack(self, shelf: Shelf, name: str, packed: str) -> Any:
+        if packed.startswith(_IN_MEMORY):
+            return self._unsaved.get(packed)
+        value = unpack(packed)
+        return sends.restored(value, shelf.messages) if name == sends.CHANNEL else value
 
     async def aget_tuple(self, config: Any) -> CheckpointTuple | None:
         return self.get_tuple(config)

@@ -27,6 +27,12 @@ def driver_for(target: object) -> frameworks.Driver | None:
     return (lambda: _Driver(target).run()) if isinstance(target, Pregel) else None
 
 
+def _has_async_only_tool(graph: Any) -> bool:
+    graphs = [graph, *(each for _, each in graph.get_subgraphs(recurse=True))]
+    tools = [tool for each in graphs for tool in invocations.tools_of(each).values()]
+    return any(getattr(tool, "coroutine", None) and not tool.func for tool in tools)
+
+
 class _Driver:
     def __init__(self, graph: Any) -> None:
         # Its own checkpointer would mix Mihari's sessions, or forget them.
@@ -38,10 +44,7 @@ class _Driver:
         self._questions = Questions(self._saved, self._thread)
         self._loop = asyncio.new_event_loop()  # One for all, since clients are bound to it.
         # Async runs both kinds of node and tool, but before 3.11 it can't `interrupt`.
-        self._is_async = sys.version_info >= (3, 11) or any(
-            getattr(tool, "coroutine", None) and not tool.func
-            for tool in invocations.tools_of(graph).values()
-        )
+        self._is_async = sys.version_info >= (3, 11) or _has_async_only_tool(graph)
 
     def run(self) -> str | None:
         invocations.announce(self._graph)

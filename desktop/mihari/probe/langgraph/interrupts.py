@@ -9,6 +9,7 @@ from .batches import GraphCall
 from .runs import Run
 
 _REVIEW = "human_in_the_loop"
+_YES = ("y", "yes", "allow", "approve", "t", "trust", "はい")
 
 
 def note(run: Run, interrupts: Any, node: str) -> None:
@@ -71,7 +72,7 @@ def response(value: Any, answers: list[Any], refusals: list[str | None]) -> Any:
 
 
 def is_yes(answer: Any) -> bool:
-    return answer is True or str(answer).strip().lower() in ("y", "yes", "allow", "approve")
+    return answer is True or str(answer).strip().lower() in _YES
 
 
 def _decision(answer: Any, refusal: str | None) -> Any:
