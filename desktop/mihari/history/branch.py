@@ -63,16 +63,14 @@ def _records(points: Points, point: Point, id: str) -> Iterator[r.Record]:
 
 
 def _seam(original: Session, point: Point, allowed_then: tuple[str, ...]) -> Iterator[r.Record]:
-    yield r.RunEnded("stopped")  # Withdraws every question, and every answer not yet used.
+    why = say(
+        "Branched from session {id}, before iteration {iteration}. {caveat}",
+        id=original.id,
+        iteration=point.iteration,
+        caveat=caveat(),
+    )
+    yield r.RunEnded("stopped", why=why)  # Withdraws every question, and every unused answer.
     # Today's limits and rules, but nothing that was allowed only later, or has been revoked.
     allow = tuple(rule for rule in original.options.allow if rule in allowed_then)
     yield r.Configured(replace(original.options, allow=allow), original.agent.python)
     yield r.Renamed(tr("Branch of {title}", title=original.title or original.agent.name))
-    yield r.Notice(
-        say(
-            "Branched from session {id}, before iteration {iteration}. {caveat}",
-            id=original.id,
-            iteration=point.iteration,
-            caveat=caveat(),
-        )
-    )

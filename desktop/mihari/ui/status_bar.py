@@ -5,6 +5,7 @@ import time
 from PySide6.QtCore import QDateTime, QTimer, Signal
 from PySide6.QtWidgets import QStatusBar
 
+from mihari.history.strands_files import place_of
 from mihari.session import display
 from mihari.session.fold import day_of
 from mihari.session.store import Store
@@ -38,7 +39,7 @@ class StatusBar(QStatusBar):
             self._timer.start(_AT_MOST_EVERY_MS)
 
     def _count(self) -> None:
-        sessions, root = self._watcher.summaries.values(), self._watcher.store.root
+        sessions, root = self._watcher.summaries.values(), place_of(self._watcher.store)
         waiting = sum(1 for each in sessions if each.questions)
         working = sum(1 for each in sessions if each.live and not each.questions)
         parts = (

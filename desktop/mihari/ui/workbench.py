@@ -98,7 +98,8 @@ class Workbench(QObject):
         dialog.open()
 
     def browse_for_store(self) -> None:
-        dialog = QFileDialog(self.frame, tr("Open a sessions folder"), str(self.watcher.store.root))
+        here = strands_files.place_of(self.watcher.store)
+        dialog = QFileDialog(self.frame, tr("Open a sessions folder"), str(here))
         dialog.setFileMode(QFileDialog.FileMode.Directory)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(self.open_folder)

@@ -205,7 +205,8 @@ async def test_every_tab_stop_has_a_name_and_comes_in_reading_order(person):
             names.append(widget.accessibleName() or widget.text())
         widget = QWidget.nextInFocusChain(widget)
     assert names == [
-        *("New Session", "Sessions", "Demos", "Find in this session", "Run Again"),
+        *("New Session", "Search sessions", "Filter by status and agent"),
+        *("Sessions", "Demos", "Find in this session", "Run Again"),
         *("Iterations", "Cost", "Tokens", "Time"),
         *("Timeline", "Details of the selected row", "Message"),
     ]

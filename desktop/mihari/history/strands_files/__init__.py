@@ -38,6 +38,11 @@ class ReadOnlyStore(Store):
         self._temporary.cleanup()
 
 
+def place_of(store: Store) -> Path:
+    """The folder as the person knows it."""
+    return store.source if isinstance(store, ReadOnlyStore) else store.root
+
+
 def is_read_only(session: Session) -> bool:
     return session.header is not None and session.header.origin == ORIGIN
 
@@ -49,7 +54,7 @@ def open_folder(folder: Path) -> Store:
         return Store(folder)
     from mihari.history.strands_files.convert import records_of
 
-    store = ReadOnlyStore(folder)
+    store = ReadOnlyStore(folder.resolve())
     for conversation in conversations:
         id = name = re.sub(r"\W+", "-", conversation.title.lower())[:60].strip("-") or "session"
         twins = 1

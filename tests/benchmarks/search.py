@@ -1,12 +1,8 @@
-"""How search bears scale. Run: python -m tests.ui.history.benchmark"""
+"""Search across 5,000 sessions of ten calls each."""
 
 import asyncio
 import gc
 import os
-import subprocess
-import sys
-import tempfile
-import time
 
 import qasync
 from PySide6.QtWidgets import QApplication
@@ -16,7 +12,8 @@ from mihari.session.store import Store
 from mihari.ui import theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
-from tests.ui.window.benchmark import measure
+from tests.benchmarks.rig import median_seconds, ms, scratch, table
+from tests.benchmarks.window import ROWS, measure
 from tests.ui.window.journals import call, done, reply, store
 
 
@@ -48,16 +45,16 @@ async def run():
 
 
 def main():
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["MIHARI_HOME"] = home
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with scratch() as mihari:
         fill_store()
-        began = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "mihari", "list", "4321-7"], check=True)
-        print(f"mihari list WORD: {(time.perf_counter() - began) * 1000:.0f} ms")
+        took = median_seconds(lambda: mihari("list", "4321-7", "--json").json[0], 3)
+        ROWS.append(("`mihari list WORD`", ms(took), ""))
         app = QApplication()
         app.setQuitOnLastWindowClosed(False)
         theme.apply(app)
         qasync.run(run())
+    table("Search in 5,000 sessions", ["", "time", "longest stall"], ROWS)
 
 
 if __name__ == "__main__":
