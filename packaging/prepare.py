@@ -112,6 +112,8 @@ def main() -> None:
     purpose = parser.parse_args().purpose
     if sys.platform == "linux" and purpose == "tests":
         look_after_qt(x11=False, japanese=True)
+        if not shutil.which("dbus-daemon"):  # Without it, the tests of notifications are skipped.
+            install_system([("dbus", "dbus-daemon", "dbus")], needed=False)
     elif sys.platform == "linux" and purpose == "window":
         x11, wayland = os.environ.get("DISPLAY"), os.environ.get("WAYLAND_DISPLAY")
         if x11 or wayland or os.environ.get("QT_QPA_PLATFORM"):

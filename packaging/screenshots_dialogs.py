@@ -92,7 +92,9 @@ def questions(scratch):
             said="Built shop 1.5.0\n412 tests passed",
         ),
         Question("words", "input", say("Which branch should I release from?"), free_text=True),
-        Question("limit", "limit", say("The limit of 25 iterations is reached."), more=25),
+        Question(
+            "limit", "limit", say("The iteration limit of {count} is reached.", count=25), more=25
+        ),
     ]
 
 

@@ -23,6 +23,7 @@ HELLO = 'agent = Agent(model=Scripted("Hello."))\n'
         (["run", "agent.py:agent", "x", "--max-iterations", "0"], "--max-iterations"),
         (["run", "agent.py:agent", "x", "--allow", "shell(ls"], "is not a rule"),
         (["run", "agent.py:agent", "x", "--python", "nowhere/python"], "There is no Python"),
+        (["run", "agent.py:agent", "\udc93\udcfa"], "not UTF-8"),
         (["show", "ffff"], "There is no session"),
         (["stop"], "--all"),
     ],
@@ -146,9 +147,10 @@ def test_questions_on_a_terminal(mihari):
         while prompt not in screen or not screen.rstrip(b"\x1b[0m").endswith(b"> "):
             assert select.select([ours], [], [], 60)[0], screen
             screen += os.read(ours, 4096)
-        os.write(ours, keys + b"\n")
+        os.write(ours, keys if keys == b"\x04" else keys + b"\n")
 
     reply_to(b"[y] approve", b"")
+    reply_to(b"[y] approve", b"\x04")
     reply_to(b"[y] approve", b"n too risky")
     reply_to(b"[y] approve", b"t")
     reply_to(b"[y] 3 more", b"y")

@@ -33,6 +33,7 @@ def test_an_input_gets_its_own_words():
     assert interpreted("input", Reply("allow"), **hint) == ("allow", "yes", "")
     assert interpreted("input", Reply("allow", trust=True), **hint) == ("allow", "yes", "mihari")
     assert interpreted("input", Reply("text", "true"), **hint) == ("text", "true", "")
+    assert interpreted("input", Reply("text", "t"), **hint) == ("allow", "yes", "mihari")
     hint["choices"] = ("t", "y", "n")
     assert interpreted("input", Reply("allow", trust=True), **hint) == ("allow", "t", "agent")
 

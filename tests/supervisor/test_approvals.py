@@ -41,6 +41,20 @@ def test_deny_beats_allow_and_the_model_is_told(mihari):
     assert "denied: write" in finished.err
 
 
+def test_rules_see_arguments_as_the_tool_will_read_them(mihari):
+    agent = mihari.agent("""
+        @tool
+        def pay(amount: int = 100, force: bool = False):
+            "Pay."
+            effect(amount)
+        tries = [{"amount": 3, "force": "yes"}, {"amount": 100.0}, {}, {"amount": "7"}]
+        agent = Agent(model=Scripted([call("pay", **args) for args in tries], "Done."), tools=[pay])
+    """)
+    rules = "--deny", "pay(force=true)", "--deny", "pay(amount=100)", "--deny", "payy"
+    finished = mihari("run", agent, "go", "--allow", "pay", *rules)
+    assert (mihari.effects, "Did you mean pay?" in finished.err) == ([7], True)
+
+
 def test_parallel_calls_with_one_id_get_their_own_answers(mihari):
     twins = '[call("write", name=name) | {"id": "same"} for name in "abc"]'
     running = mihari.start("run", writer(mihari, twins, '"Done."'), "go", "--json")

@@ -51,9 +51,38 @@ def test_a_tools_own_interrupt_takes_yes_no_text_and_json(mihari):
         answer(mihari, *words)
     finished = mihari.finish(running)
     assert mihari.effects == ["y", "後で", {"keep": [1]}, "null", "n"]
-    assert [outcome for _, outcome in finished.outcomes] == ["ok"] * 4 + ["denied"]
+    assert [outcome for _, outcome in finished.outcomes] == ["ok"] + ["denied"] * 4
+    assert "They answered: 後で" in mihari.last_request_text()
     refusal, own = mihari.requests[-1]["messages"][-1]["content"][0]["toolResult"]["content"]
     assert ("The user denied" in refusal["text"], own) == (True, {"text": "false"})
+
+
+def test_a_no_to_a_side_question_does_not_hide_what_the_tool_did(mihari):
+    code = """
+@tool(context=True)
+def mail(tool_context: ToolContext):
+    "Send a mail."
+    tool_context.interrupt("copy", reason="A copy to yourself?")
+    return "Mail sent"
+agent = Agent(model=Scripted(*STEPS), tools=[mail])
+"""
+    running = mihari.start(
+        "run", with_steps(mihari, code, 'call("mail")'), "go", "--allow", "*", "--json"
+    )
+    answer(mihari, "deny")
+    assert mihari.finish(running).outcomes == [("mail", "ok")]
+    told = mihari.requests[-1]["messages"][-1]["content"][0]["toolResult"]
+    assert (told["status"], "A copy to yourself?" in told["content"][0]["text"]) == (
+        "success",
+        True,
+    )
+
+
+def test_a_t_that_the_hook_takes_for_a_no_earns_no_trust(mihari):
+    agent = with_steps(mihari, IN_A_HOOK, 'call("step", n=1)', 'call("step", n=2)')
+    mihari("run", agent, "go", "--no-wait")
+    answer(mihari, "t")
+    assert (mihari.settled().outcomes[-1], mihari.effects) == (("step", "pending"), [])
 
 
 def test_trust_answers_a_hook_from_then_on_even_after_a_restart(mihari):

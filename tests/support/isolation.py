@@ -22,6 +22,8 @@ def isolated_environment(root):
         "MIHARI_HOME": root / "home",
         "MIHARI_DEMO_PACE": 0,
         "TEST_LOGS": root / "logs",
+        "XDG_DATA_HOME": root / "data",
+        "DBUS_SESSION_BUS_ADDRESS": f"unix:path={root / 'no-bus'}",
         "TMPDIR": root / "tmp",
         "PYTHONPATH": Path(__file__).parent / "agent_path",
         "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",

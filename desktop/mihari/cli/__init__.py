@@ -83,6 +83,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # Cron's locale may not have Japanese.
             stream.reconfigure(errors="backslashreplace")
     try:
+        if any("\udc80" <= character <= "\udcff" for character in "".join(sys.argv)):
+            raise MihariError("An argument is not UTF-8 text. Check your terminal's encoding.")
         mihari(prog_name="mihari")
     except MihariError as error:
         from mihari.session.display import visible

@@ -1,5 +1,6 @@
 """The timeline as lines on a terminal."""
 
+from mihari.guard import budgets
 from mihari.session import display
 from mihari.session import records as r
 from mihari.session.state import Asking, Call, Ending, Row, Session, Speech
@@ -110,7 +111,14 @@ def next_steps(session: Session) -> list[str]:
     ]
     if session.ending and session.ending.problem and session.ending.problem.details:
         steps.append(f"mihari show {session.id} --traceback")
-    if session.reason in ("tokens", "cost", "time"):
+    batch = session.header and session.header.batch
+    if (
+        batch
+        and session.reason in ("tokens", "cost")
+        and not budgets.spent(session, session.updated)
+    ):
+        steps.append(f"mihari batches resume {batch.id} --budget …")
+    elif session.reason in ("tokens", "cost", "time"):
         steps.append(f"mihari resume {session.id} --max-{session.reason} …")
     elif session.status in ("halted", "stopped") or (
         session.status == "failed" and session.askings

@@ -1,6 +1,7 @@
 """Sessions as JSON, and text that can't drive the terminal."""
 
 import contextlib
+import os
 import sys
 from typing import Any
 
@@ -12,6 +13,7 @@ from mihari.session.question import Question
 from mihari.session.state import Call, Session
 from mihari.session.store import Store
 from mihari.session.summary import Summary, summarize
+from mihari.words import MihariError
 
 
 def chosen_store() -> Store:
@@ -25,10 +27,32 @@ def write(text: str, *, err: bool = False, nl: bool = True, **style: Any) -> Non
         click.echo(click.style(shown, **style) if style else shown, err=err, nl=nl)
 
 
-def print_json(value: Any) -> None:
-    with contextlib.suppress(BrokenPipeError):
-        sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+def write_exactly(data: bytes) -> None:
+    """To standard output. A full disk is an error, though a reader that has gone is not."""
+    try:
+        sys.stdout.buffer.write(data)
         sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or it fails again at exit.
+        if not isinstance(error, BrokenPipeError):
+            cause = error.strerror or str(error)
+            raise MihariError("The output could not be written: {cause}", cause=cause) from None
+
+
+def write_answer(text: str) -> None:
+    if sys.stdout.isatty():
+        write(text, nl=False)
+    else:
+        write_exactly(display.harmless(text).encode())
+
+
+def is_one_stream() -> bool:
+    """Standard output and standard error lead to the same screen or file."""
+    return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+
+
+def print_json(value: Any) -> None:
+    write_exactly(msgspec.json.encode(value) + b"\n")
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:

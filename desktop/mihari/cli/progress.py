@@ -1,7 +1,9 @@
 """A run as it happens, on the terminal. Standard output is for the answer, or a script's own."""
 
+import sys
+
 from mihari.cli import lines
-from mihari.cli.output import write
+from mihari.cli.output import is_one_stream, write, write_answer, write_exactly
 from mihari.session import records as r
 from mihari.session.state import Asking, Call, Ending, Session, Speech
 
@@ -11,8 +13,8 @@ class Progress:
         self._session = session
         self._clean = keep_stdout_clean
         self._unfinished: list[Call | Asking] = []
-        self._mid_line: bool | None = None
-        """Whether it is standard error that stands in mid-line; None if neither stream does."""
+        self._mid_line = False
+        self._one_stream = is_one_stream()
         self._banner = session.banner
         session.rows = []
 
@@ -23,7 +25,7 @@ class Progress:
             self._stream(record, begins=fresh[0] if fresh else None)
         elif isinstance(record, r.Output):
             if self._session.script:
-                self._piece(record.text, err=record.stderr or self._clean)
+                self._pass_on(record)
         else:
             self._unfinished += [row for row in fresh if isinstance(row, Call | Asking)]
             self._show_finished()
@@ -37,8 +39,8 @@ class Progress:
                 self.say([])
 
     def say(self, said: list[lines.Line]) -> None:
-        if self._mid_line is not None:
-            self._piece("\n", err=self._mid_line)
+        if self._mid_line:
+            self._aside("\n")
         for text, colour in said:
             write(text, err=True, fg=colour)
 
@@ -58,12 +60,31 @@ class Progress:
     def _stream(self, text: r.Text, begins: object) -> None:
         turn = self._session.turns.get(text.model)
         as_alone = bool(turn and turn.start.echo and self._session.script and not self._clean)
-        if isinstance(begins, Speech) and not as_alone:
+        if as_alone:
+            write_answer(text.text)
+            self._note_stdout(text.text)
+            return
+        if isinstance(begins, Speech):
             self.say([])
-            self._piece(lines.speaker(begins.depth, begins.agent), err=True)
-        self._piece(text.text, err=not as_alone, dim=text.reasoning or None)
+            self._aside(lines.speaker(begins.depth, begins.agent))
+        self._aside(text.text, **({"dim": True} if text.reasoning else {}))
 
-    def _piece(self, text: str, *, err: bool, dim: bool | None = None) -> None:
+    def _pass_on(self, output: r.Output) -> None:
+        """A file or a pipe gets a script's very bytes."""
+        if output.stderr or self._clean:
+            self._aside(output.text)
+            return
+        if sys.stdout.isatty():
+            write(output.text, nl=False)
+        else:
+            write_exactly(output.data or output.text.encode())
+        self._note_stdout(output.text)
+
+    def _note_stdout(self, text: str) -> None:
+        if self._one_stream:
+            self._mid_line = not text.endswith("\n")
+
+    def _aside(self, text: str, **style: bool) -> None:
         if text:
-            write(text, err=err, nl=False, **({"dim": True} if dim else {}))
-            self._mid_line = None if text.endswith("\n") else err
+            write(text, err=True, nl=False, **style)
+            self._mid_line = not text.endswith("\n")

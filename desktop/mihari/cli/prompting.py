@@ -9,7 +9,7 @@ from collections.abc import Callable
 from mihari.cli.output import write
 from mihari.cli.question_text import question_lines
 from mihari.guard import replies
-from mihari.session.question import Question, Reply
+from mihari.session.question import END_OF_INPUT, Question, Reply
 from mihari.session.state import Session
 from mihari.supervisor.commands import Answer, Command, Receipt
 from mihari.words import tr
@@ -62,8 +62,11 @@ class Prompter:
     def _read_lines(self) -> None:
         # Not sys.stdin: at exit, Python would wait for the lock that this thread holds on it.
         with contextlib.suppress(OSError), open(0, "rb", buffering=0, closefd=False) as keys:
-            for line in keys:
+            while keys.isatty():  # Until it hangs up. Ctrl-D only ends a line.
+                line = keys.readline() or END_OF_INPUT.encode()
                 text = line.decode(sys.stdin.encoding, "replace").rstrip("\r\n")
+                if not keys.isatty():
+                    return
                 if question := self._shown:
                     self._answer(question, text)
                 elif text.strip():
@@ -82,6 +85,8 @@ def _reply_to(question: Question, text: str) -> Reply | None:
     """None for what is no answer: a stray Enter or a slip decides nothing."""
     if question.kind == "input":
         return Reply("text", text)
+    if text == END_OF_INPUT:
+        return None
     if question.free_text:
         return Reply("text", text) if text.strip() else None
     word, _, reason = text.strip().partition(" ")

@@ -9,7 +9,14 @@ import msgspec
 
 from mihari.cli import BAD_INPUT, lines
 from mihari.cli.options import WithAgentArguments, choice_options, json_option, python_option
-from mihari.cli.output import chosen_store, print_json, session_json, write
+from mihari.cli.output import (
+    chosen_store,
+    is_one_stream,
+    print_json,
+    session_json,
+    write,
+    write_answer,
+)
 from mihari.cli.progress import Progress
 from mihari.cli.prompting import Prompter, has_terminal
 from mihari.session import fold, journal, origin
@@ -117,11 +124,12 @@ def _supervise(request: Request, as_json: bool) -> NoReturn:
 
 
 def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:
+    # On one stream, an answer has just been seen as it came; a script prints its own.
     is_own_output = session.script and not session.agent.attribute
     if as_json:
         print_json(session_json(journal.load(folder)))
-    elif session.answer and not is_own_output and (session.script or not _on_one_screen()):
-        write(session.answer)
+    elif session.answer and not is_own_output and (session.script or not is_one_stream()):
+        write_answer(session.answer + "\n")
     write(lines.status_line(session), err=True, bold=True)
     for step in lines.next_steps(session):
         write(f"  {step}", err=True)
@@ -129,8 +137,3 @@ def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:
     if ending and ending.problem and ending.reason == "error":
         sys.exit(BAD_INPUT if ending.problem.kind == "input" else _EXIT_STATUS["failed"])
     sys.exit(_EXIT_STATUS[session.status])
-
-
-def _on_one_screen() -> bool:
-    """Then the answer has just been seen, as it streamed."""
-    return sys.stdout.isatty() and sys.stderr.isatty()

@@ -7,6 +7,7 @@ import msgspec
 
 from mihari.cli.options import choice_options, json_option
 from mihari.cli.output import chosen_store, print_json, summary_json, write
+from mihari.guard import replies
 from mihari.session import display, journal, lock, origin, summary
 from mihari.session.options import Choices
 from mihari.session.question import Question, Reply
@@ -54,7 +55,13 @@ def answer(
         from mihari.supervisor import settling
 
         settling.settle(chosen_store(), session.agent.spec)
-    write(tr("Answered: {question}", question=display.one_line(str(asked.text))), err=True)
+    about = display.one_line(asked.tool or str(asked.text))
+    said = {
+        "allow": tr("Approved: {question}", question=about),
+        "deny": tr("Denied: {question}", question=about),
+        "text": tr("Answered: {question}", question=about),
+    }
+    write(said[replies.interpret(asked, reply, session.options).verdict], err=True)
     if as_json:
         print_json(summary_json(summary.read(folder)))
 

@@ -82,6 +82,9 @@ def _to_approval(question: Question, reply: Reply) -> Answered:
 def _to_code(question: Question, reply: Reply, responses: Responses | None) -> Answered:
     if reply.args is not None or reply.rule or reply.always:
         raise MihariError("Only an approval takes edited arguments or a rule.")
+    unoffered = question.choices and not _choice(question, _TRUST) and question.can_trust
+    if reply.verdict == "text" and means_trust(reply.text) and unoffered:
+        reply = Reply("allow", trust=True)
     if question.kind == "input" or responses is None:
         responses = Responses(_choice(question, _YES) or "y", _choice(question, _NO) or "n")
     trust: Literal["", "mihari", "agent"] = "mihari" if reply.trust else ""

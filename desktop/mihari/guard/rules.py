@@ -7,6 +7,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
 from mihari.guard import arguments, path_patterns
 from mihari.session.display import as_text
@@ -92,7 +93,9 @@ class Rule:
 
     def _covers_text(self, text: str) -> bool:
         """A wildcard neither leads out of a folder that the pattern names, nor spans a host."""
-        climbs = len(_PARENT.findall(arguments.unquoted(text))) > len(_PARENT.findall(self.pattern))
+        climbs = len(_PARENT.findall(unquote(arguments.unquoted(text)))) > len(
+            _PARENT.findall(self.pattern)
+        )
         if "/" in self.pattern and climbs:
             return False
         if wanted := _HOST.match(self.pattern):

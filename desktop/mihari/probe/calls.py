@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
@@ -13,6 +14,13 @@ from .wire import Message, to_json, wire
 
 LARGEST_RESULT = 32_000_000
 TOO_LARGE = "The tool ran, but its result is larger than the limit of 32 MB, and was dropped."
+
+_NOTHING = re.compile(r"\s*(false|null|none|0|\[\]|\{\})?\s*", re.IGNORECASE)
+_GAVE_UP = re.compile(
+    rf"^{_NOTHING.pattern}$|\b(n|no|not|nothing|false|kept|left)\b|n't|cancel|den[iy]|declin|refus"
+    r"|reject|abort|skip|stop|キャンセル|拒否|却下|中止|中断|取り?消|スキップ|ません|ない",
+    re.IGNORECASE,
+)
 
 
 @dataclass(eq=False)
@@ -34,6 +42,8 @@ class Call:
     """A person saw this very call, and approved it."""
     refusal: str | None = None
     """For the model, if a person said no to the agent's own question about the call."""
+    remark: str | None = None
+    """For the model, if they answered in words and the tool then says nothing."""
     note: str | None = None
     _reported: str = ""
 
@@ -56,7 +66,7 @@ class Call:
     def details(self) -> Message:
         """What any question about the call shows beside its arguments."""
         self.report()
-        paths = resolved_paths(self.args)
+        paths = resolved_paths(self.args, self.schema)
         return {
             "call": self.id,
             "paths": paths,
@@ -106,6 +116,12 @@ class Call:
             del scope.running_calls[self.id]
             self.running = False
 
+    def was_denied(self, result: str, *, failed: bool) -> bool:
+        """Whether a person's answer stopped it. After a no, a tool may still have done the rest."""
+        if failed or _NOTHING.fullmatch(result):
+            self.refusal = self.refusal or self.remark
+        return bool(self.refusal) and (failed or bool(_GAVE_UP.search(result[:500])))
+
     def suspend(self) -> None:
         wire.tell("call_suspended", id=self.id)
 
@@ -126,17 +142,21 @@ class Call:
         wire.tell("call_done", id=self.id, outcome=outcome, result=text, images=pictures, **extra)
 
 
-def resolved_paths(args: Any) -> dict[str, list[str]]:
+def resolved_paths(args: Any, schema: Any = None) -> dict[str, list[str]]:
     """Each path argument, with `~`, `..` and links resolved as the tool would meet them."""
     if not isinstance(args, dict):
         return {}
-    paths = {}
+    paths, shapes = {}, (schema or {}).get("properties") or {}
     for name in wire.start["path_names"]:
-        if (value := args.get(name)) is not None:
+        if (value := args.get(name, _default(shapes.get(name)))) is not None:
             with contextlib.suppress(TypeError, ValueError, OSError):  # Unresolved, it is doubted.
                 items = value if isinstance(value, list) else [value]
                 paths[name] = [os.path.realpath(os.path.expanduser(item)) for item in items]
     return paths
+
+
+def _default(shape: Any) -> Any:
+    return shape.get("default") if isinstance(shape, dict) else None
 
 
 def _copied(value: Any) -> Any:

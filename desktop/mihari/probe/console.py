@@ -1,7 +1,9 @@
 """The agent's standard streams: what it prints goes to the session, and `input` asks a person."""
 
+import base64
 import builtins
 import codecs
+import contextlib
 import getpass
 import io
 import os
@@ -20,7 +22,7 @@ class _ToSession(io.RawIOBase):
     name = "<stdout>"
 
     def __init__(self) -> None:
-        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        self._decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
         self.recent = ""
 
     def writable(self) -> bool:
@@ -35,7 +37,10 @@ class _ToSession(io.RawIOBase):
         piece = bytes(data[: 1 << 16])
         if text := self._decode(piece):
             self.recent = (self.recent + text)[-_CONTEXT_KEPT:]
-            wire.tell("output", text=text)
+            data = text.encode(errors="surrogateescape")
+            readable = data.decode(errors="replace")
+            exact = None if readable == text else base64.b64encode(data).decode()
+            wire.tell("output", text=readable, data=exact)
         return len(piece)
 
 
@@ -52,10 +57,14 @@ def _input(prompt: object = "", /) -> str:
 
 class _FromPerson(io.TextIOWrapper):
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        return _input() + "\n"
+        with contextlib.suppress(EOFError):
+            return _input() + "\n"
+        return ""
 
     def __next__(self) -> str:  # type: ignore[override]
-        return self.readline()
+        if line := self.readline():
+            return line
+        raise StopIteration
 
 
 def _no_secrets(prompt: str = "", stream: object = None, **_: object) -> NoReturn:
@@ -70,6 +79,10 @@ def install() -> None:
         io.BufferedWriter(_printed), "utf-8", "replace", newline="\n", line_buffering=True
     )
     sys.stderr = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
-    sys.stdin = _FromPerson(open(0, "rb", closefd=False), "utf-8")  # noqa: SIM115
+    if piped := os.environ.pop("MIHARI_STDIN", None):
+        os.dup2(int(piped), 0)
+        os.close(int(piped))
+    reader = io.TextIOWrapper if piped else _FromPerson
+    sys.stdin = reader(open(0, "rb", closefd=False), "utf-8")  # noqa: SIM115
     builtins.input = _input
     getpass.getpass = _no_secrets

@@ -74,7 +74,7 @@ def _run(target: Any) -> None:
     driver = frameworks.driver_for(target)
     if driver is None:
         cause = say(
-            "{name} is not an agent: it gives a {type}.",
+            "{name} is not an agent: its type is {type}.",
             name=wire.start["attribute"],
             type=type(target).__name__,
         )

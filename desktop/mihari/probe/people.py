@@ -26,10 +26,13 @@ class Interruption:
     call: Call | None = None
     gates: bool = False
     free_text: bool = False
+    within: Call | None = None
 
     def details(self) -> Message:
         fields = ("name", "reason", "task", "agent", "gates", "free_text")
-        about_call = self.call.details() if self.call else {}
+        about_call = (
+            self.call.details() if self.call else {"within": self.within and self.within.id}
+        )
         return {name: getattr(self, name) for name in fields} | about_call
 
 
@@ -65,14 +68,17 @@ def ask_input(prompt: str, said: str = "") -> str:
     else:
         details = {}
     reply = wire.ask("person", kind="input", text=prompt, said=said, **details)
-    return str(_value(reply, call))
+    line = str(_value(reply, call))
+    if line == "\x04":  # Ctrl-D
+        raise EOFError("EOF when reading a line")
+    return line
 
 
 def _value(asked: "Future[Message]", call: Call | None) -> Any:
     reply = asked.result()
     wire.check()
-    if call and reply["refusal"]:
-        call.refusal = reply["refusal"]
+    if call:
+        call.refusal, call.remark = reply["refusal"] or call.refusal, reply["remark"]
     return reply["value"]
 
 

@@ -20,6 +20,8 @@ class Scope:
     task: str
     call: "Call | None" = None
     open: bool = True
+    is_team: bool = False
+    """Agents invoked here are the nodes of a Swarm or a Graph."""
 
 
 _current: contextvars.ContextVar[Scope | None] = contextvars.ContextVar("mihari", default=None)

@@ -17,12 +17,30 @@ _HIDDEN = re.compile(
     r"\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
     r"|(?<![\u203c-\u2bff\U0001f000-\U0001faff])\ufe0f"
 )
+# Ordinary writing: a kanji's variant, as in some names, and emoji joined into one.
+_PART_OF_A_SIGN = re.compile(
+    r"(?<=[\u3400-\u9fff\U00020000-\U0003ffff])[\U000e0100-\U000e011f]"
+    r"|(?<=[\ufe0f\U0001f000-\U0001faff])\u200d(?=[\u2600-\u2bff\U0001f000-\U0001faff])"
+)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 SHOWN_CHARACTER = re.compile(r"<U\+[0-9A-F]{4,6}>")
 
 
 def visible(text: str) -> str:
     """Spell out hidden characters, as in `<U+202E>`. Newlines and tabs stay."""
-    return _HIDDEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+    return _HIDDEN.sub(
+        lambda found: found[0] if _PART_OF_A_SIGN.match(text, found.start()) else _spelled(found),
+        text,
+    )
+
+
+def harmless(text: str) -> str:
+    """For a file or a pipe: only what could drive a terminal is spelled out."""
+    return _CONTROLS.sub(_spelled, text)
+
+
+def _spelled(found: re.Match[str]) -> str:
+    return f"<U+{ord(found[0]):04X}>"
 
 
 def one_line(text: str, most: int = 200) -> str:

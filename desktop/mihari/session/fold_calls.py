@@ -52,8 +52,13 @@ def ended(session: Session, record: r.CallEnded) -> None:
         return
     call.end, call.result = record, record.result
     call.repeat, call.related = record.repeat, record.related
+    _stop_clock(call, record.at)
     _close(session, call, record.outcome)
     use_answers(session, call.id)
+    for asking in call.askings if call.outcome == "denied" else ():
+        if asking.answer and asking.answer.trust == "agent":  # Its code took the "t" for a no.
+            session.trusted.discard((asking.question.name, asking.question.tool))
+            session.trusted_tools.discard(asking.question.tool)
     outranked = session.banner is not None and session.banner.step > 1
     excused = call.tool in session.options.not_loops
     if call.repeat >= _REPEATS_BEFORE_WARNING and not outranked and not excused:

@@ -8,6 +8,8 @@ from mihari.words import Words
 
 Kind = Literal["approval", "interrupt", "input", "limit"]
 Verdict = Literal["allow", "deny", "text"]
+END_OF_INPUT = "\x04"
+"""As the answer to an `input`, it raises EOFError there."""
 
 
 class Question(Struct, frozen=True, omit_defaults=True):

@@ -228,6 +228,8 @@ class Saved(Base, frozen=True, tag="saved"):
 class Output(Base, frozen=True, tag="output"):
     text: str
     stderr: bool = False
+    data: bytes | None = None
+    """What was written, where that is not UTF-8."""
 
 
 class Notice(Base, frozen=True, tag="notice"):

@@ -4,11 +4,13 @@
 so a restart, a new rule and an answer need no paths of their own.
 """
 
+import dataclasses
 import time
 from typing import Literal
 
 from mihari.agents import remembered
 from mihari.guard import policy
+from mihari.guard.conversion import as_converted
 from mihari.guard.policy import Ruling
 from mihari.guard.rules import Subject
 from mihari.session import records as r
@@ -73,10 +75,14 @@ class CallGate:
         self._loops.record_end(call, end, time.time())
 
     def _judge(self, call: Call, ask: AskCall) -> Ruling:
-        subject = Subject(call.tool, call.args, self._session.agent.folder, ask.paths)
+        """The stricter ruling, on the arguments as given and as the tool will read them."""
+        forms = [Subject(call.tool, call.args, self._session.agent.folder, ask.paths)]
+        if repr(converted := as_converted(call.args, ask.schema)) != repr(call.args):
+            forms.append(dataclasses.replace(forms[0], args=converted))
         try:
             rule_sets: list[policy.RuleSet] = [self._session.options, self._remembered.current()]
-            return policy.judge(subject, rule_sets, self._protected, ask.trait)
+            rulings = [policy.judge(each, rule_sets, self._protected, ask.trait) for each in forms]
+            return max(rulings, key=lambda ruling: ("allow", "ask", "deny").index(ruling.action))
         except MihariError as unreadable:
             return Ruling("ask", unreadable.words)
 

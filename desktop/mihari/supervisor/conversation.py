@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from mihari.guard.spelling import misspelt_tools
 from mihari.guard.text_calls import looks_like_tool_call
 from mihari.session import records as r
 from mihari.session.writer import Writer
@@ -42,6 +43,11 @@ class Conversation:
                 self._writer.append(message)
                 if self.models.must_cut(message):
                     self._send({"cut": message.model})
+            case r.Loaded():
+                known = set(self._session.tools)
+                self._writer.append(message)
+                for doubt in misspelt_tools(self._session.options, known, set(self._session.tools)):
+                    self._writer.append(r.Notice(doubt, warning=True))
             case m.Ask():
                 self._consider(message)
             case m.ModelDone():

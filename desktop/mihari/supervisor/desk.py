@@ -63,8 +63,7 @@ class Desk:
             return None
         del self._by_number[ask.n]
         answer = asking.answer or replies.interpret(question, Reply("deny"), self._session.options)
-        refusal = to_model.refusal(answer.note) if answer.verdict == "deny" else None
-        return {"value": answer.value, "refusal": refusal}
+        return {"value": answer.value, **to_model.about_answer(asking)}
 
     def _is_trusted(self, question: Question) -> bool:
         return (question.name, question.tool) in self._session.trusted

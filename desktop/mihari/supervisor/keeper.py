@@ -88,7 +88,10 @@ class _Keeper:
         self._over: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._status = 1
         signal.signal(signal.SIGTERM, self._hurry)
-        self._agent = subprocess.Popen(command, stdin=0, stdout=1, process_group=_OWN_GROUP)
+        piped = [int(each) for each in os.environ.get("MIHARI_STDIN", "").split()]
+        self._agent = subprocess.Popen(
+            command, stdin=0, stdout=1, pass_fds=piped, process_group=_OWN_GROUP
+        )
 
     def run(self) -> int:
         reaper = threading.Thread(target=self._reap, daemon=True)

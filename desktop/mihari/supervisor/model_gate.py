@@ -70,7 +70,7 @@ class ModelGate:
             if asking and asking.is_open:
                 self._desk.withdraw(asking, say("The limit was raised."))
             return True
-        why = say("The limit of {count} iterations is reached.", count=allowance)
+        why = say("The iteration limit of {count} is reached.", count=allowance)
         if asking is None and self._session.run and self._session.run.attended:
             asking = self._desk.put(
                 "limit",

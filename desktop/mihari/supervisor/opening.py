@@ -88,7 +88,7 @@ def _history(history: History) -> dict[str, Any]:
 
 
 def _call(call: Call) -> dict[str, Any]:
-    denials = [a.answer for a in call.askings if a.answer and a.answer.verdict == "deny"]
+    told = [to_model.about_answer(asking)["refusal"] for asking in call.askings]
     return {
         "id": call.id,
         "key": call.key,
@@ -98,5 +98,5 @@ def _call(call: Call) -> dict[str, Any]:
         "started": call.has_started,
         "result": call.result if call.end else to_model.result_of_unfinished(call),
         "native": call.end.native if call.end else None,
-        "refusal": to_model.refusal(denials[-1].note) if denials else None,
+        "refusal": next(filter(None, reversed(told)), None),
     }

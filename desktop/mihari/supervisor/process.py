@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import io
 import os
+import stat
 import subprocess
 import sys
 import threading
@@ -50,7 +51,16 @@ def detached() -> dict[str, Any]:
     return {"start_new_session": True}
 
 
-def _passed_down(lifeline: int, lock: int) -> tuple[int, dict[str, Any]]:
+def piped_input() -> int | None:
+    """A copy of this process's standard input, if it is data: a pipe or a file."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            if stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFREG):
+                return os.dup(0)
+    return None
+
+
+def _passed_down(lifeline: int, *others: int) -> tuple[int, dict[str, Any]]:
     """The lifeline as the keeper will know it, and Popen's arguments for that."""
     if sys.platform == "win32":
         import msvcrt
@@ -60,14 +70,20 @@ def _passed_down(lifeline: int, lock: int) -> tuple[int, dict[str, Any]]:
         passed = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})
         return handle, {"startupinfo": passed}
     # The keeper shares the lock, so it is not free until the whole tree is gone.
-    return lifeline, {"pass_fds": (lifeline, lock)}
+    return lifeline, {"pass_fds": (lifeline, *others)}
 
 
 class AgentProcess:
     """`post` is called on the threads that read, and the agent waits while it does."""
 
     def __init__(
-        self, launch: Launch, folder: str, grace: float, lock: int, post: Callable[[Event], None]
+        self,
+        launch: Launch,
+        folder: str,
+        grace: float,
+        lock: int,
+        post: Callable[[Event], None],
+        piped: int | None = None,
     ) -> None:
         self._post = post
         self._output_left = MOST_OUTPUT
@@ -76,12 +92,12 @@ class AgentProcess:
         (its_input, our_input), (its_lifeline, our_lifeline) = os.pipe(), os.pipe()
         # Unbuffered, so that any thread, or a signal handler, can close them without a lock.
         self._input, self._lifeline = io.FileIO(our_input, "w"), io.FileIO(our_lifeline, "w")
-        lifeline, passing = _passed_down(its_lifeline, lock)
+        lifeline, passing = _passed_down(its_lifeline, lock, *([piped] if piped else []))
         try:
             self._keeper = subprocess.Popen(
                 [sys.executable, "-P", keeper.__file__, str(lifeline), str(grace), *launch.command],
                 cwd=folder,
-                env=launch.environment,
+                env=launch.environment | {"MIHARI_STDIN": str(piped or "")},
                 stdin=its_input,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

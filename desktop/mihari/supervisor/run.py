@@ -22,7 +22,7 @@ from mihari.supervisor.commands import Command, Receipt, Request
 from mihari.supervisor.control import already_running
 from mihari.supervisor.conversation import Conversation
 from mihari.supervisor.problems import explain
-from mihari.supervisor.process import AgentProcess, Event, Exited, Garbled
+from mihari.supervisor.process import AgentProcess, Event, Exited, Garbled, piped_input
 from mihari.words import MihariError, say
 
 _QUIET_BEFORE_PARKING = 0.1
@@ -136,7 +136,8 @@ class Run:
                 return
             agent, grace = self.session.agent, self.session.options.grace
             launch, lock = plan_launch(agent), self.writer.lock.descriptor
-            self._process = AgentProcess(launch, agent.folder, grace, lock, self._hear)
+            piped = piped_input() if agent.script and self._request.foreground else None
+            self._process = AgentProcess(launch, agent.folder, grace, lock, self._hear, piped)
             past = history.Past() if self._request.new else history.recall(self.writer.folder)
             self._talk.loops.replay(past.task_calls)
             start = opening.start_message(self.writer, launch, past)

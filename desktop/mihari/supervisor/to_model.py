@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from mihari.session.state import Call
+from mihari.session.display import as_text, one_line
+from mihari.session.state import Asking, Call
 
 CONTINUE = "Continue with the task from where you stopped. You may use your tools again."
 
@@ -29,12 +30,30 @@ def through_tool(tool: str) -> str:
     return f"{LAST_CALL} Give it by calling {tool}."
 
 
-def refusal(reason: str) -> str:
+def refusal(reason: str, what: str = "this action") -> str:
     because = f" Their reason: {reason}" if reason else ""
     return (
-        "The user denied this action, so it was not carried out. "
+        f"The user denied {what}, so that was not carried out. "
         f"Do not retry it, and tell the user that it was not done.{because}"
     )
+
+
+def about_answer(asking: Asking) -> dict[str, str | None]:
+    """What to tell the model of a person's answer to the agent's own question, if anything."""
+    question, answer = asking.question, asking.answer
+    if (
+        answer is None
+        or answer.verdict == "allow"
+        or (answer.verdict == "text" and question.free_text)
+    ):
+        return {"refusal": None, "remark": None}
+    asked = one_line(str(question.text))
+    if answer.verdict == "text":
+        remark = f'The user was asked "{asked}", and did not approve. They answered: '
+        return {"refusal": None, "remark": remark + as_text(answer.value)}
+    # A tool may have asked about a side matter, and done the rest.
+    what = "this action" if question.gates else f'what this tool asked about ("{asked}")'
+    return {"refusal": refusal(answer.note, what), "remark": None}
 
 
 def edited(args: Any) -> str:

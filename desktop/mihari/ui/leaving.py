@@ -32,5 +32,7 @@ async def settle_sessions(
         if choice == stop:
             await batches.stop_runners()
             await intents.stop_each(live(parkable=False))
-    await intents.park_each(live(parkable=True))
+    # One that a terminal is running goes on waiting there.
+    waiting = [id for id in live(parkable=True) if not watcher.summaries[id].foreground]
+    await intents.park_each(waiting)
     return True

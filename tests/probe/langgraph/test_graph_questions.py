@@ -82,7 +82,7 @@ def test_tools_of_one_node_get_their_own_answers_and_finished_ones_do_not_run_ag
     assert sorted(asked) == ["Really a?", "Really b?", "Why?"]
     assert mihari.effects == ["delete x", "b old"]
     assert sorted(done.outcomes) == [("careful", "denied"), ("careful", "ok"), ("delete", "ok")]
-    assert to_model.refusal("") in mihari.last_request_text()
+    assert "The user denied what this tool asked about" in mihari.last_request_text()
 
 
 def test_a_node_and_a_breakpoint_ask_in_a_graph_without_messages(mihari, graph):

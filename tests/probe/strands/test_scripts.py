@@ -189,6 +189,15 @@ def test_plain_input_is_a_question_and_no_agent_means_unsupervised(mihari):
     assert "unsupervised" in finished.err
 
 
+def test_pipes_carry_a_scripts_very_bytes(mihari):
+    data = "葛\U000e0100飾\xa0\x1b[1m,x\r\n".encode() + "日本".encode("cp932")
+    mihari.agent(
+        "sys.stdout.buffer.write(sys.stdin.buffer.read())", "cat.py", prelude="import sys\n"
+    )
+    command = [sys.executable, "-m", "mihari", "run", mihari.folder / "cat.py"]
+    assert subprocess.run(command, input=data, capture_output=True).stdout == data
+
+
 @pytest.fixture
 def own_python(mihari):
     """A project's own environment, which has Strands and has no Mihari."""

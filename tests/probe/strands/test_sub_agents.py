@@ -75,6 +75,15 @@ def test_a_sub_agent_on_a_bare_thread_shares_the_gate_and_the_count(mihari):
     assert finished.json["iterations"] == 5
 
 
+def test_the_interrupt_of_a_sub_agent_made_by_hand_is_asked(mihari, monkeypatch):
+    monkeypatch.setenv("ASKS", "1")
+    running = mihari.start("run", mihari.agent(DANGER + BY_HAND), "go", "--allow", "*", "--json")
+    [question] = mihari.questions()
+    assert (question.kind, question.agent, question.parkable) == ("interrupt", "worker", False)
+    mihari("answer", mihari.latest.name, "allow")
+    assert mihari.finish(running).outcomes == [(n, "ok") for n in ("delegate", "safe", "danger")]
+
+
 def test_at_the_limit_only_the_top_agent_gets_a_last_call(mihari):
     agent = mihari.agent(DANGER + BY_HAND)
     shown = mihari("run", agent, "go", "--allow", "*", "--max-iterations", "2", "--json").json

@@ -36,15 +36,16 @@ def finish(call: "GraphCall", output: Any, *, denied: bool = False) -> Any:
     told = content
     if size_of(content) > LARGEST_RESULT:
         told, failed = TOO_LARGE, True
+    denied = call.was_denied(text_of(told), failed=failed) or (denied and failed)
     if call.refusal and call.refusal not in text_of(told):  # It may have returned only False.
-        told, failed = _joined(call.refusal, told), True
+        told, failed = _joined(call.refusal, told), denied
     if call.note:
         told = _joined(told, call.note)
     if message is None:
         output = output if isinstance(output, Command) else told
     elif told is not content:
         message.content, message.status = told, "error" if failed else "success"
-    outcome = "denied" if call.refusal or (denied and failed) else "error" if failed else "ok"
+    outcome = "denied" if denied else "error" if failed else "ok"
     call.ended, call.output = True, output
     call.end(outcome, text_of(told), _native(call, output), _images(told))
     return output

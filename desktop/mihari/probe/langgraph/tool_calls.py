@@ -1,6 +1,5 @@
 """A LangChain tool call. The gate is on the tool itself, inside all middleware."""
 
-import asyncio
 import contextlib
 import contextvars
 import functools
@@ -12,7 +11,7 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphInterrupt, ParentCommand
 
 from .. import scope
-from ..wire import wire
+from ..wire import awaited, wire
 from . import interrupts, own_answers, results, runs, siblings
 from .batches import GraphCall
 from .tool_inputs import ToolInput, schema_of
@@ -45,7 +44,7 @@ class _Passage:
         return GraphCall(key or "", inside.task, run.label if run else "", inside.call)
 
     def refuse(self, refusal: str) -> None:
-        self.call.refusal = None
+        self.call.refusal = self.call.remark = None
         results.finish(self.call, results.error(self.call.key, self.call.tool, refusal))
 
     @contextlib.contextmanager
@@ -132,7 +131,7 @@ def gated(method: Any, name: str) -> Any:
         async with siblings.kept_together():
             passage = _Passage(tool, method, name, args, options)
             call = passage.call
-            if not call.ended and (refusal := await asyncio.wrap_future(call.permission())):
+            if not call.ended and (refusal := await awaited(call.permission())):
                 passage.refuse(refusal)
             if call.ended:
                 return passage.verdict()

@@ -14,6 +14,7 @@ _BEFORE_THE_CALL = ("v1:before_tool_call:", "v1:middleware_execute_tool:")
 
 def trace(interrupt: Any, source: Any, inside: Scope) -> Interruption:
     traced = Interruption(interrupt, interrupt.id, interrupt.name, interrupt.reason, inside.task)
+    traced.within = inside.call
     # On its way up from a sub-agent, an id only gains a prefix.
     below = [each for group in list(people.pending.values()) for each in group]
     origins = [each for each in below if interrupt.id.endswith(each.key)]

@@ -1,12 +1,14 @@
 """An invocation of an agent, a Swarm or a Graph, by the user's code or by Mihari's driver."""
 
+import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from .. import people, scope
+from ..scope import Scope
 from ..wire import wire
-from . import inheriting, interrupts, restoring
+from . import inheriting, interrupts, restoring, traits
 from .watch import announce, label_for, watch_of
 
 
@@ -17,15 +19,17 @@ async def of_agent(
     if watch.scope.open:  # The SDK refuses, joins or allows it. It is no new task.
         events = stream(agent, prompt, **options)
     else:
-        is_nested = scope.current() is not None
+        outer = scope.current()
         text = prompt_text(prompt)
         watch.scope = scope.for_invocation(text, watch.scope.task)
-        watch.label = label_for(agent, watch.scope.call) if is_nested else ""
+        watch.label = label_for(agent, watch.scope.call) if outer else ""
         watch.turns = 0
         announce(agent)
         prompt = restoring.place_child(agent, prompt)
         await inheriting.take_over(agent, has_new_prompt=prompt_text(prompt) is not None)
-        events = _follow(agent, stream(agent, prompt, **options), watch.scope, is_nested)
+        events = _follow(
+            agent, lambda given: stream(agent, given, **options), prompt, watch.scope, outer
+        )
     try:
         async with contextlib.aclosing(events):
             async for event in events:
@@ -37,37 +41,49 @@ async def of_agent(
 async def of_team(
     stream: Any, team: Any, task: Any, *args: Any, **options: Any
 ) -> AsyncIterator[Any]:
-    is_nested = scope.current() is not None
+    outer = scope.current()
     inside = scope.for_invocation(prompt_text(task), team.__dict__.get("_mihari_task", ""))
     team.__dict__["_mihari_task"] = inside.task
-    events = _follow(team, stream(team, task, *args, **options), inside, is_nested)
+    inside.is_team = True
+    events = _follow(team, lambda given: stream(team, given, *args, **options), task, inside, outer)
     async with contextlib.aclosing(events):
         async for event in events:
             yield event
 
 
-async def _follow(source: Any, events: Any, inside: scope.Scope, is_nested: bool) -> Any:
-    people.pending.pop(id(source), None)
-    outer = scope.enter(inside)
+async def _follow(
+    source: Any, invoke: Callable[[Any], Any], prompt: Any, inside: Scope, outer: Scope | None
+) -> Any:
+    before = scope.enter(inside)
     try:
         with scope.cancelled_at_stop(getattr(source, "cancel", None)):
-            async with contextlib.aclosing(events):
-                async for event in events:
-                    if "result" in event:
-                        # Now, since the caller may never ask for the event after this one.
-                        inside.open = False
-                        _note_result(source, event["result"], inside, is_nested)
-                    yield event
+            while inside.open:
+                people.pending.pop(id(source), None)
+                async with contextlib.aclosing(invoke(prompt)) as events:
+                    async for event in events:
+                        if "result" not in event or _concludes(
+                            source, event["result"], inside, outer
+                        ):
+                            yield event
+                if not inside.open or id(source) not in people.pending:
+                    break
+                waiting = people.pending[id(source)]
+                prompt = await asyncio.to_thread(interrupts.responses, waiting, parkable=False)
     finally:
         inside.open = False
-        scope.enter(outer)
+        scope.enter(before)
 
 
-def _note_result(source: Any, result: Any, inside: scope.Scope, is_nested: bool) -> None:
+def _concludes(source: Any, result: Any, inside: Scope, outer: Scope | None) -> bool:
+    """False for interrupts to be answered here: the SDK carries none out of a user's tool."""
     if waiting := getattr(result, "interrupts", None):
         people.pending[id(source)] = [interrupts.trace(each, source, inside) for each in waiting]
-    elif wire.start["script"] and not is_nested and not wire.stopped:
+        if outer and outer.call and not outer.is_team and not traits.relays_interrupts(outer.call):
+            return False
+    elif wire.start["script"] and outer is None and not wire.stopped:
         wire.tell("result", answer=answer_of(result))
+    inside.open = False  # Now, since the caller may never ask for the event after this one.
+    return True
 
 
 def prompt_text(prompt: Any) -> str | None:

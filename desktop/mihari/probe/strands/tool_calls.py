@@ -40,7 +40,8 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
     if context.tool is not None:  # Else the SDK reports an unknown tool, and nothing runs.
         watch.save(agent)
         if refusal := await awaited(call.permission()):
-            call.refusal, call.result = None, _error(call, refusal)
+            call.refusal = call.remark = None
+            call.result = _error(call, refusal)
             yield ToolResultEvent(call.result)
             return
         context = dataclasses.replace(context, tool_use={**context.tool_use, "input": call.args})
@@ -68,17 +69,16 @@ def finish(event: Any) -> None:
     result = event.result
     if size_of(result["content"]) > LARGEST_RESULT:
         result = _error(call, TOO_LARGE)
+    failed = result.get("status") != "success"
+    denied = call.was_denied(_text_of(result), failed=failed) or bool(event.cancel_message)
     if call.refusal:  # The tool itself may have returned no more than False.
-        result = {
-            **result,
-            "status": "error",
-            "content": [{"text": call.refusal}, *result["content"]],
-        }
+        content = [{"text": call.refusal}, *result["content"]]
+        result = {**result, "status": "error" if denied else "success", "content": content}
     if call.note:
         result = {**result, "content": [*result["content"], {"text": call.note}]}
     event.result = result
     watch.save(event.agent)
-    _end(call, result, denied=bool(call.refusal or event.cancel_message))
+    _end(call, result, denied=denied)
 
 
 def _error(call: StrandsCall, text: str) -> Any:
@@ -88,7 +88,7 @@ def _error(call: StrandsCall, text: str) -> Any:
 def _end(call: StrandsCall, result: Any, *, denied: bool = False) -> None:
     content = result["content"]
     outcome = "denied" if denied else "ok" if result.get("status") == "success" else "error"
-    text = "\n".join(map(_block_text, content))
+    text = _text_of(result)
     is_plain = content == [{"text": text}] and len(result) == 3
     images = [
         (block["image"].get("format", ""), data)
@@ -96,6 +96,10 @@ def _end(call: StrandsCall, result: Any, *, denied: bool = False) -> None:
         if "image" in block and isinstance(data := block["image"]["source"].get("bytes"), bytes)
     ]
     call.end(outcome, text, None if is_plain else encode_bytes_values(result), images)
+
+
+def _text_of(result: Any) -> str:
+    return "\n".join(map(_block_text, result["content"]))
 
 
 def _block_text(block: Any) -> str:

@@ -27,5 +27,10 @@ def wants_free_text(tool: Any) -> bool:
     return _module_of(tool).startswith(_HANDOFFS)
 
 
+def relays_interrupts(call: Any) -> bool:
+    """The SDK's own tools pass a sub-agent's interrupts up to their caller."""
+    return _module_of(getattr(call, "selected", None)).startswith("strands.")
+
+
 def description_of(tool: Any) -> str:
     return str(tool.tool_spec.get("description") or "")

@@ -11,7 +11,7 @@ from mihari.words import MihariError
 
 _BITE = 500
 _SLICE_SECONDS = 0.01
-_LIVE_INTERVAL_MS = 50
+_LIVE_INTERVAL_MS = 20
 
 
 class Feed(QObject):

@@ -1,26 +1,22 @@
-"""How the window bears scale. Run: python -m tests.ui.window.benchmark"""
+"""The window: its launch, and how it bears scale."""
 
 import asyncio
 import gc
 import os
-import statistics
 import subprocess
 import sys
-import tempfile
 import time
+from pathlib import Path
 
 import qasync
 from PySide6.QtWidgets import QApplication
 
 from mihari.session import journal, summary
-from mihari.session import records as r
-from mihari.session.question import Question
 from mihari.session.store import Store
-from mihari.session.writer import Writer
 from mihari.ui import theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
-from mihari.words import say
+from tests.benchmarks.rig import median_seconds, ms, scratch, table
 from tests.ui.window.journals import call, done, reply, store
 
 EMPTY_WINDOW = """
@@ -48,6 +44,7 @@ STREAMS = """
 import time
 from mihari.session import records as r
 from mihari.session.writer import Writer
+from tests.benchmarks.rig import median_seconds, ms, scratch, table
 from tests.ui.window.journals import done, store
 writers = [Writer(store(f"stream{n}", *done())) for n in range(20)]
 for writer in writers:
@@ -60,13 +57,24 @@ for n in range(250):
 """
 
 
-def launch_ms(code):
-    def once():
-        began = time.perf_counter()
-        subprocess.run([sys.executable, "-c", code], check=True)
-        return time.perf_counter() - began
+ROWS = []
 
-    return round(statistics.median(once() for _ in range(7)) * 1000)
+
+def time_launches():
+    launches = {
+        "an empty PySide6 window": EMPTY_WINDOW,
+        "Mihari's window, first painted": MIHARI_WINDOW,
+        "with its controls painted": MIHARI_CONTROLS,
+    }
+    times = {
+        name: median_seconds(
+            lambda c=code: subprocess.run([sys.executable, "-c", c], check=True), 11
+        )
+        for name, code in launches.items()
+    }
+    baseline = next(iter(times.values()))
+    rows = [(name, ms(took), f"{took / baseline:.1f}") for name, took in times.items()]
+    table("Launch, with 5,000 sessions", ["until", "time", "ratio"], rows)
 
 
 async def measure(name, begin, finished):
@@ -80,7 +88,7 @@ async def measure(name, begin, finished):
         if is_over:
             break
     took = time.perf_counter() - began
-    print(f"{name:36} {took * 1000:6.0f} ms, longest stall {longest * 1000:3.0f} ms")
+    ROWS.append((name, ms(took), ms(longest)))
 
 
 def fill_store():
@@ -114,35 +122,26 @@ async def run():
         "Open a 5 MB result", lambda: bench.show_session("big"), lambda: page.feed.is_ready
     )
 
-    streams = subprocess.Popen([sys.executable, "-c", STREAMS])
+    streams = subprocess.Popen([sys.executable, "-c", STREAMS], cwd=Path(__file__).parents[2])
     await measure("20 streams begin", lambda: None, lambda: "stream19" in known)
     await measure(
         "20 streams go on",
         lambda: bench.show_session("stream0"),
         lambda: streams.poll() is not None,
     )
-    with Writer(bench.watcher.folder("newest")) as writer:
-        writer.append(r.RunStarted(attended=True))
-        await asyncio.sleep(1)
-        asked = r.Asked(Question("q1", "input", say("Go on?")))
-        await measure(
-            "Notice a question", lambda: writer.append(asked), lambda: known["newest"].questions
-        )
-        writer.append(r.RunEnded("stopped"))
     await asyncio.sleep(2)
     before = time.process_time()
     await asyncio.sleep(3)
-    print(f"CPU in 3 idle seconds: {(time.process_time() - before) * 1000:.1f} ms")
+    ROWS.append(("CPU in 3 idle seconds", ms(time.process_time() - before), ""))
+    table("Scale", ["", "time", "longest stall"], ROWS)
     bench.close()
 
 
 def main():
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["MIHARI_HOME"] = home
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with scratch():
         fill_store()
-        print(f"Launch to paint: {launch_ms(MIHARI_WINDOW)} ms")
-        print(f"Launch to controls: {launch_ms(MIHARI_CONTROLS)} ms")
-        print(f"An empty PySide6 window: {launch_ms(EMPTY_WINDOW)} ms")
+        time_launches()
         app = QApplication()
         app.setQuitOnLastWindowClosed(False)
         theme.apply(app)

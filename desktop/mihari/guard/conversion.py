@@ -1,0 +1,40 @@
+"""A tool's arguments as its own validation will make them: defaults filled in, types converted."""
+
+import contextlib
+from typing import Any
+
+_BOOLEANS = dict.fromkeys(("1", "on", "t", "true", "y", "yes"), True) | dict.fromkeys(
+    ("0", "off", "f", "false", "n", "no"), False
+)
+
+
+def as_converted(args: Any, schema: dict[str, Any] | None) -> Any:
+    properties = (schema or {}).get("properties")
+    if not isinstance(args, dict) or not isinstance(properties, dict):
+        return args
+    converted = dict(args)
+    for name, shape in properties.items():
+        if name in args:
+            converted[name] = _value(args[name], shape)
+        elif isinstance(shape, dict) and shape.get("default") is not None:
+            converted[name] = shape["default"]
+    return converted
+
+
+def _value(value: Any, shape: Any) -> Any:
+    if not isinstance(shape, dict):
+        return value
+    shapes = [each for each in [shape, *shape.get("anyOf", ())] if isinstance(each, dict)]
+    if isinstance(value, list):
+        items = next((each["items"] for each in shapes if "items" in each), None)
+        return [_value(item, items) for item in value]
+    types = str([each.get("type") for each in shapes])
+    if isinstance(value, str) and "string" in types:
+        return value
+    if "integer" in types or "number" in types:
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            number = value if isinstance(value, int) else float(value)
+            return int(number) if number == int(number) else number
+    if "boolean" in types:
+        return _BOOLEANS.get(str(value).strip().lower().removesuffix(".0"), value)
+    return value

@@ -1,0 +1,1 @@
+"""Getting the attention of a person who is looking elsewhere."""
