@@ -96,6 +96,27 @@ LOOPS = {
     "hasty polling": (10, repeats(RUNNING)),
     "hammering a rate limit": (10, repeats("429 Too Many Requests, retry after NN s")),
     "thinking between": (25, rounds(lambda n: [("pay", {}, MISSING), ("think", n, "")])),
+    "varied retries between actions": (
+        25,
+        rounds(lambda n: [("deploy", f"v{n}", "Error: no credentials"), ("write", n, "ok")]),
+    ),
+    "bare status": (8, guesses("404")),
+    "status in JSON": (8, guesses('{"status_code": 503, "body": ""}')),
+    "exit code": (8, guesses('{"exit_code": 2, "stdout": "", "stderr": "usage: run"}')),
+    "no rows": (8, guesses(" id | name\n----+-----\n(0 rows)", "sql")),
+    "no issues from a search": (8, guesses("No issues found", "search_issues")),
+    "a check that cannot run": (8, guesses("ファイルが見つかりません", "check")),
+    "late exception": (8, guesses("loading\n" * 90 + "KeyError: 'ID'")),
+    "moving position": (8, rounds(lambda n: ("sql", f"q{n}", f"Syntax error at line {n + 50}"))),
+    "failed wait": (8, guesses("Waiting for selector ID failed: timeout")),
+    "object address": (8, repeats("<Response object at 0x7f7513fa74NN>")),
+    "one short answer": (9, rounds(lambda n: ("search", f"who is boss {n}", "田中です"))),
+    "slow answer": (8, rounds(lambda n: ("weather", {}, "sunny", {"seconds": 2}))),
+    "slow ping-pong": (10, rounds(lambda n: [(t, {}, "ok", {"seconds": 2}) for t in "XY"])),
+    "polling a finished job": (
+        10,
+        rounds(lambda n: [("poll", {}, "status: done"), ("sleep", 1, "ok", {"seconds": 1})]),
+    ),
 }
 
 
@@ -147,7 +168,28 @@ HEALTHY = {
     + [("get", f"/orders/{id_}", MISSING) for id_ in IDS[45:]],
     "day by day": rounds(lambda n: ("events", f"2026-03-{n + 1:02}", "[]")),
     "parallel guesses": rounds(lambda n: ("read", f"f{n}", MISSING, {"iteration": 1}), 8),
+    "not there, so create it": rounds(lambda n: [("get", n, MISSING), ("create", n, "ok")]),
+    "items that share an answer": each("get_stock", "in stock"),
+    "queries that count nothing": rounds(lambda n: ("sql", f"select count(c{n}) from t", "[(0,)]")),
+    "an amount like a status": each("price", "500"),
+    "five polls of any verb": [("poll", {}, "Deploying...")] * 5 + [("ci", {}, "ビルド中")] * 5,
+    "a wait inside the poll": rounds(lambda n: ("stack", {}, "ROLLOUT", {"seconds": 1.1})),
+    "a wait inside the command": rounds(lambda n: ("sh", "sleep 5; pods", "0/1", {"seconds": 5})),
 }
+ALL_CLEAR = [
+    "No issues found",
+    "No broken links found in ID",
+    "Did not find any problems.",
+    "On branch main\nnothing to commit, working tree clean",
+    "The merge was tried and there are no conflicts with main",
+    "0 rows affected",
+    '{"exit_code": 0, "stdout": "", "stderr": ""}',
+    "問題は見つかりませんでした",
+    "エラー 0件、警告 0件",
+]
+HEALTHY |= {answer: each("run", answer) for answer in ALL_CLEAR}
+STATUSES = ["ContainerCreating", '{"done": false}', "42%", "デプロイ中", "[]", "Connection refused"]
+HEALTHY |= {status: [("get_job", {}, status), SLEEP] * 25 for status in STATUSES}
 
 
 @pytest.mark.parametrize("calls", HEALTHY.values(), ids=HEALTHY)
@@ -169,6 +211,17 @@ def test_a_list_in_the_prompt_may_miss_throughout(items, separator):
     assert not Run(calls, prompt=f"Check these: {separator.join(items)}").alarms
     assert Run(calls).alarms
     assert Run(calls * 3, prompt=separator.join(items)).halted
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["orders 1 to 50", "注文１〜５０", "A-001 through A-050", "between 1 and 50", "the first 50"],
+)
+def test_a_range_in_the_prompt_may_miss_throughout_but_not_beyond(prompt):
+    calls = [("get", f"/orders/A-{n:03}", MISSING) for n in range(1, 70)]
+    run = Run(calls, prompt=prompt)
+    assert run.alarms[0] > 50
+    assert run.halted
 
 
 def test_a_list_may_come_in_a_later_message():

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 
+from mihari.guard.loops.fingerprints import without_particulars
 from mihari.guard.loops.tally import Tally
 
 _REMEMBERED = 24
@@ -19,7 +20,7 @@ class Failure:
         self.tally = Tally()
         self.iteration: int | None = None  # of its latest call
         self._about_tool = tool.lower() in text and ("tool" in text or "ツール" in text)
-        self._words = _WORD.findall(_without_suggestions(text, values))
+        self._words = _WORD.findall(without_particulars(_without_suggestions(text, values)))
         self._echo = set(_WORD.findall(" ".join([tool.lower(), *values])[:_MAX_ECHO]))
         self._vocabulary = set(self._words)
         self._own_words = self._vocabulary - self._echo
@@ -52,6 +53,11 @@ class Failures:
     def forget(self, tool: str) -> None:
         for failure in [known for known in self._known if known.tool == tool]:
             self._known.remove(failure)
+
+
+def takes_up(missed: set[str], values: list[str]) -> bool:
+    """Is one of these values something that just missed, or a path that ends in it?"""
+    return any(value in missed or value.rpartition("/")[2] in missed for value in values)
 
 
 def _without_suggestions(text: str, values: list[str]) -> str:

@@ -16,9 +16,12 @@ _LABELLED = re.compile(
     r"(?:request[ _-]?id|req(?:[ _-]?id)?|trace[ _-]?id|correlation[ _-]?id|リクエスト ?id"
     r"|timestamp|ts(?<![a-z]ts)|time(?=\"?[:=])|elapsed\w*|took|latency\w*|duration\w*)"
     r"[\"' :：=#_-]{1,5}(?:[\w.-]{0,40}\d[\w.-]*|[a-f]{6,}\b)"
-    r"|in \d+\.\d+ ?m?s"
+    r"|in \d+\.\d+ ?m?s|at 0x[0-9a-f]{6,}|_at\W{1,4}1\d{9}[\d.]*|\(\d+\.\d+ ?m?s(?:ec)?\)"
 )
 _SERIAL = re.compile(r"\b[0-9a-f]{8}[0-9a-f-]*\b|(?:attempt|retry|try) #?\d+|\d+ ?回目")
+_PARTICULARS = re.compile(
+    r"\b(?:line|col|column|char|character|position|offset) \d+|/tmp\w+|\d{5,}|\d+ ?行目"
+)
 
 
 def ends(text: str, edge: int = _EDGE) -> str:
@@ -36,6 +39,11 @@ def steady(result: str) -> str:
 def without_serials(failure: str) -> str:
     """A long id or an attempt's number is news in a success, but not in a failure."""
     return _SERIAL.sub("~", failure)
+
+
+def without_particulars(failure: str) -> str:
+    """Where in a varied request it failed, and under what number, is not how it failed."""
+    return _PARTICULARS.sub("~", failure)
 
 
 def middle(text: str) -> int:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from mihari.guard.loops.failures import Failure, Failures
+from mihari.guard.loops.failures import Failure, Failures, takes_up
 from mihari.guard.loops.fingerprints import middle, read_call, steady, without_serials
 from mihari.guard.loops.kinds import Kind, kind_of
 from mihari.guard.loops.lists import Lists
@@ -44,6 +44,7 @@ class History:
         self._exchanges: Recent[tuple[int, int], Tally] = Recent()
         self._answers: Recent[int, Tally] = Recent()
         self._failures = Failures()
+        self._missed: tuple[str, set[str]] | None = None  # the last call's tool and new values
         self._lists = Lists()
         self._waiting = Waiting()
 
@@ -69,16 +70,24 @@ class History:
         self._latest_answer.keep(call, answer)
 
         same = self._exchanges.keep((call, answer), self._exchanges.get((call, answer)) or Tally())
+        if self._waiting.is_poll(step, kind, values, text, hash((call, answer))):
+            kind = Kind.RUNNING
         verdict = Verdict(call, kind, same.total, same)
         verdict.tolerated = self._waiting.excuses(step, kind, (call, answer))
-        next_item = self._is_next_item(step.tool, values, known)
+        before = self._latest_values.get(step.tool, [])
+        self._latest_values.keep(step.tool, values)
+        next_item = not known and self._lists.moves_on(before, values)
+        missed, self._missed = self._missed, None
         failure = content = None
         if kind in _FAILED:
             news = changed and not same.total and kind in (Kind.FAILURE, Kind.EMPTY)
             verdict.progress = news or (next_item and kind is not Kind.REFUSED)
             if not (step.blocked or verdict.tolerated or verdict.progress):
                 failure = self._failures.match(Failure(step.tool, values, text))
+                self._missed = step.tool, set(values).difference(before)
         else:
+            if missed and takes_up(missed[1], values):
+                self._failures.forget(missed[0])  # acted on, as in "not there, so create it"
             content = self._note_success(step, kind, answer)
             heard_before = content is not None and content.total > 0
             paused = verdict.tolerated and step.seconds >= PAUSE
@@ -97,11 +106,6 @@ class History:
         if same.total >= SAME_CALL and same.within(self._stretch) > 1:
             verdict.looping = True
         return verdict
-
-    def _is_next_item(self, tool: str, values: list[str], known: bool) -> bool:
-        before = self._latest_values.get(tool, [])
-        self._latest_values.keep(tool, values)
-        return not known and self._lists.moves_on(before, values)
 
     def _note_success(self, step: Step, kind: Kind, answer: int) -> Tally | None:
         """Returns the earlier calls that gave this answer, if it is content."""
@@ -132,7 +136,9 @@ class History:
                 or (verdict.wasted and self._failed_again >= FAILED_AGAIN)
                 or tally.attempts == STUBBORN
             )
-            verdict.hopeless = min(tally.attempts, verdict.repeat + 1) >= HOPELESS
+            # Searches may come up empty all through a task that is going well.
+            tries = verdict.repeat + 1 if verdict.kind is Kind.EMPTY else tally.attempts
+            verdict.hopeless = min(tally.attempts, tries) >= HOPELESS
 
     def _advance(self) -> None:
         self._stretch += 1

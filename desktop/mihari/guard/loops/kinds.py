@@ -3,10 +3,11 @@
 import re
 from enum import Enum, auto
 
+from mihari.guard.loops import wording
 from mihari.guard.loops.steps import Step
 
 _HEAD = 120  # a result announces a failure at its start; further in, it only quotes one
-_BRIEF = 400  # a longer result is content, not a status
+BRIEF = 400  # a longer result is content, not a status
 _TERSE = 40  # a shorter one may well be the right answer to many questions
 
 
@@ -20,76 +21,107 @@ class Kind(Enum):
     THROTTLED = auto()
 
 
-_FAILURE = re.compile(
-    r"(?:error|exception)\b|\b(?:fail(?:ed|ure|s)?|fatal|traceback|invalid|unable|cannot|denied"
-    r"|unknown|unavailable|unauthori[sz]ed|forbidden|refused|rejected|missing|timed out|timeout"
-    r"|incorrect|wrong|unsupported|unrecogni[sz]ed|not(?:\b|_?found)|nothing (?:found|happen\w+)"
-    r"|no (?:such|results?|match\w*|data|records?|\w+ (?:\w+ )?(?:found|available))|0 results"
-    r"|try again|(?:success|ok|found)\W+false)(?![a-z])|n['’]t\b"
-    r"|エラー|失敗|ません|できな|見つからな|無効|不正|拒否|該当なし|タイムアウト|(?<!\d)0 ?件"
-)
-_NO_FAILURE = re.compile(
-    r"\b(?:no|0|without) (?:errors?|fail\w+)|(?:エラー|問題)(?:なし|は?ありません)"
-    r"|(?:error|fail)\w*\W{1,4}(?:null|none|false|0\b|\[\]|\"\")"
-)
-_SUCCESS = re.compile(
-    r"\b(?:ok|success\w*|done|sent|saved|written|wrote|created|updated|deleted|added|edited)\b"
-    r"|(?<!失敗)しました|完了|成功"
-)
-_RUNNING = re.compile(
-    r"\b(?:running|pending|queued|processing|in[ _-]progress|waiting|starting|building"
-    r"|not (?:yet )?(?:ready|finished|done|complete))"
-    r"|(?:実行|処理|進行|待機|準備)中|まだ(?:完了|終)"
-)
-_RUNNING_FIELD = re.compile(rf"stat(?:us|e)\W{{1,4}}(?:{_RUNNING.pattern})")
-_THROTTLED = re.compile(
-    r"rate[ _-]?limit|too many requests|throttl|retry[ _-]after|レート制限|リクエストが多すぎ"
-)
 _BLANK = frozenset({"", "none", "null", "{}", '""', "()"})
 _NO_ITEMS = re.compile(r"(?:\w*\()?\[\s*\](?:,[^\[]{0,40})?\)?")
 _NO_ITEMS_INSIDE = re.compile(r"\{[^\[]*\[\s*\][^\[]*\}")
 _ASKS = re.compile(r"search|find|look_?up|query|grep|fetch|retrieve|(?<![a-z])(?:get|list|read)")
-_ACTS = re.compile(r"(?<![a-z])(?:write|send|create|update|delete|insert|add|set|save|post|move)")
+_ACTS = re.compile(
+    r"(?<![a-z])(?:write|send|create|update|delete|insert|add|set|save|post|move|notify|upload)"
+)
+_QUERIES = re.compile(r"search|query|retrieve|(?<![a-z])ask")
+_FREE_TEXT = re.compile(r" \S+ |[ぁ-ん]")
+_INSPECTS = re.compile(r"lint|scan|audit|detect|check$|check_?(?:file|code)")
 
 
 def kind_of(step: Step, values: list[str], text: str) -> Kind:
     """`values` are the arguments' values and `text` the steady form of the result."""
     if step.denied or step.blocked:
         return Kind.REFUSED
-    tool = step.tool.lower()
-    if not step.error and _is_empty(tool, values, text):
-        return Kind.EMPTY
-    brief = len(text) <= _BRIEF
-    head = text[:_HEAD] if brief else text[:_HEAD].lstrip("{\n").partition("\n")[0]
-    failure = _failure_at(head, values)
-    if (brief or step.error) and _THROTTLED.search(text, 0, _BRIEF):
+    brief = len(text) <= BRIEF
+    if (brief or step.error) and wording.THROTTLED.search(text, 0, BRIEF):
         return Kind.THROTTLED
-    running = (_RUNNING if brief else _RUNNING_FIELD).search(text)
     if step.error:
         return Kind.FAILURE
-    # Of words of several kinds the first decides, but a search that ran well may still miss.
-    if running and (failure is None or running.start() <= failure):
+    tool = step.tool.lower()
+    if _is_empty(tool, values, text):
+        return Kind.EMPTY
+    head = text[:_HEAD] if brief else text[:_HEAD].lstrip("{\n").partition("\n")[0]
+    failure = _failure_at(tool, head, values)
+    if _is_running(text, failure):
         return Kind.RUNNING
-    success = _SUCCESS.search(head)
-    if failure is not None and (not success or failure <= success.end() or _ASKS.search(tool)):
+    # Of words of several kinds the first decides, but a search that ran well may still miss.
+    success = wording.SUCCESS.search(head)
+    if failure and (not success or failure.start() <= success.end() or _ASKS.search(tool)):
         return Kind.FAILURE
-    return Kind.RECEIPT if success or len(text) < _TERSE or _ACTS.search(tool) else Kind.CONTENT
+    if _is_shaped_as_failure(text):
+        return Kind.FAILURE
+    if success or (len(text) < _TERSE and not _answers_a_question(tool, values, text)):
+        return Kind.RECEIPT
+    if _ACTS.search(tool) or (brief and _is_all_clear(tool, head)):
+        return Kind.RECEIPT
+    return Kind.CONTENT
 
 
 def _is_empty(tool: str, values: list[str], text: str) -> bool:
-    """Silence from a search is a miss; from an action it is how success looks."""
+    """Silence from a search is a miss; from an action or an inspection it is how success looks."""
     if _NO_ITEMS.fullmatch(text):
-        return not (_ACTS.search(tool) or any(map(_ACTS.match, values)))
+        return not (_ACTS.search(tool) or _INSPECTS.search(tool) or any(map(_ACTS.match, values)))
     if text in _BLANK or (len(text) <= _HEAD and _NO_ITEMS_INSIDE.fullmatch(text)):
-        return bool(_ASKS.search(tool)) and not _ACTS.search(tool)
+        return bool(_ASKS.search(tool)) and not (_ACTS.search(tool) or _INSPECTS.search(tool))
     return False
 
 
-def _failure_at(head: str, values: list[str]) -> int | None:
-    if not _FAILURE.search(head):
+def _failure_at(tool: str, head: str, values: list[str]) -> re.Match[str] | None:
+    if not wording.FAILURE.search(head):
         return None
     for value in values:
         if len(value) > len("error"):  # the echo of a subject or a file name is not a verdict
             head = head.replace(value, " " * len(value))
-    found = _FAILURE.search(_NO_FAILURE.sub(lambda denial: " " * len(denial[0]), head))
-    return found.start() if found else None
+    good_news = [wording.EMPTY_TROUBLE_FIELD]
+    if "search" not in tool:  # a search for issues hopes to find some
+        good_news.append(wording.ALL_CLEAR)
+    if _INSPECTS.search(tool):
+        good_news.append(wording.NONE_FOUND)
+    for phrase in good_news:
+        head = phrase.sub(lambda found: " " * len(found[0]), head)
+    return wording.FAILURE.search(head)
+
+
+def _is_running(text: str, failure: re.Match[str] | None) -> bool:
+    if "stat" in text and wording.RUNNING_FIELD.search(text):
+        return not failure or len(text) > BRIEF or _runs_before(text, failure)
+    if len(text) > BRIEF:
+        return False
+    if failure:
+        return not wording.OUTRIGHT_FAILURE.search(failure.string) and _runs_before(text, failure)
+    return bool(
+        wording.RUNNING.search(text) or (len(text) < _TERSE and wording.ONGOING.fullmatch(text))
+    )
+
+
+def _runs_before(text: str, failure: re.Match[str]) -> bool:
+    running = wording.RUNNING.search(text)
+    return running is not None and running.start() <= failure.start()
+
+
+def _is_shaped_as_failure(text: str) -> bool:
+    """A bare HTTP status, an error field, or output that ends in an exception."""
+    return bool(
+        wording.BARE_STATUS.fullmatch(text)
+        or (len(text) <= BRIEF and wording.ERROR_FIELD.search(text))
+        or wording.RAISED.match(text, text.rfind("\n") + 1)
+    )
+
+
+def _is_all_clear(tool: str, head: str) -> bool:
+    return bool(_INSPECTS.search(tool) or wording.ALL_CLEAR.search(head))
+
+
+def _answers_a_question(tool: str, values: list[str], text: str) -> bool:
+    """Many items share a short answer, but queries in free text that do are one question."""
+    query = max(values, key=len, default="")
+    return bool(
+        (query.startswith("select ") or (_QUERIES.search(tool) and _FREE_TEXT.search(query)))
+        and text not in _BLANK
+        and not wording.YES_OR_NO.fullmatch(text)
+    )

@@ -16,15 +16,27 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # In these two, \0 stands for the item. An escaped line break separates, as in JSON.
 _JOINED = re.compile(r"[a-z0-9_-](?<!\\n)\0|\0[a-z0-9_-]")
 _PROSE = re.compile(r"[a-z] \0 (?!and |or )[a-z]")
+_NUMBER = re.compile(r"(\D*)(\d{1,18})(\D*)")
+_RANGE = re.compile(
+    r"(?<![\d.])(?<!\d-)(\d{1,18})[番号]?"
+    r"(?: ?(?:[〜～~–-]|\.\.+|から) ?| (?:to|through|thru) )[^\d\s]{0,12}(\d{1,18})(?!-?\d)"
+    r"|between \D{0,12}(\d{1,18}) and \D{0,12}(\d{1,18})"
+    r"|\b(?:first|all) (\d{1,18})|(?<!\d)(\d{1,18}) ?件"
+)
+_RANGES = 32
 
 
 class Lists:
     def __init__(self) -> None:
         self._messages: deque[str] = deque(maxlen=_MESSAGES)
         self._results: deque[str] = deque(maxlen=_RESULTS)
+        self._ranges: deque[range] = deque(maxlen=_RANGES)
 
     def add_message(self, text: str) -> None:
         self._messages.appendleft(ends(text, _TEXT_EDGE).lower())
+        for bounds in _RANGE.findall(self._messages[0]):
+            *_, first, last = 1, *map(int, filter(None, bounds))  # a count starts at 1
+            self._ranges.append(range(first, last + 1))
 
     def add_result(self, text: str) -> None:
         self._results.appendleft(ends(text, _TEXT_EDGE).lower())
@@ -40,6 +52,8 @@ class Lists:
             old, new = _difference(*pair)
             if _DATE.match(old) and _DATE.match(new):  # the calendar is a list that all know
                 return True
+            if self._share_a_range(old, new):
+                return True
             for text in (*self._messages, *self._results):
                 if new in text and _is_entry(new, text) and _is_entry(old, text):
                     if text in self._results:  # a list in use outlives the results of its items
@@ -47,6 +61,12 @@ class Lists:
                         self._results.appendleft(text)
                     return True
         return False
+
+    def _share_a_range(self, old: str, new: str) -> bool:
+        one, other = _NUMBER.fullmatch(old), _NUMBER.fullmatch(new)
+        if not (one and other) or one.group(1, 3) != other.group(1, 3):
+            return False
+        return any(int(one[2]) in span and int(other[2]) in span for span in self._ranges)
 
 
 def _difference(before: str, after: str) -> tuple[str, str]:

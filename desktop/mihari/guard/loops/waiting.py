@@ -1,12 +1,22 @@
 """Patience with a job that is still running, or with a rate limit."""
 
-from mihari.guard.loops.kinds import Kind
+import re
+
+from mihari.guard.loops import wording
+from mihari.guard.loops.kinds import BRIEF, Kind
 from mihari.guard.loops.recent import Recent
 from mihari.guard.loops.steps import Step
 
 PAUSE = 1.0  # seconds
 _HASTY_TRIES = 5
 _CALLS_BETWEEN = 3
+_SLEEPS = re.compile(r"(?<![a-z])(?:sleep|wait|pause)|待")
+_POLLS = re.compile(r"stat(?:us|e)|poll|progress|watch|check|health|job")
+# A slow call with no more to say than this is a sleep, whatever its name.
+_ONLY_SLEPT = re.compile(
+    r"|ok|done|none|null|.{0,40}(?:slept|waited|待ちました|待機しました).{0,40}"
+)
+_WORKED = (Kind.RECEIPT, Kind.CONTENT)
 
 
 class Waiting:
@@ -14,6 +24,25 @@ class Waiting:
         self._clock = 0.0  # time spent in tools
         self._tries: Recent[object, tuple[int, float]] = Recent()  # how many; clock at the last
         self._since_try = _CALLS_BETWEEN
+        self._slept = 0.0  # the part of the clock that was spent on purpose
+        self._slept_at: Recent[int, float] = Recent()
+
+    def is_poll(self, step: Step, kind: Kind, values: list[str], text: str, exchange: int) -> bool:
+        """Is this a job's status, whatever its words? It is if the agent waits on it."""
+        slow = step.seconds >= PAUSE
+        if slow and _ONLY_SLEPT.fullmatch(text):
+            self._slept += step.seconds
+            return False
+        if slow and _SLEEPS.search(" ".join([step.tool.lower(), *values])):
+            self._slept += step.seconds
+        if len(text) > BRIEF or not _may_change(kind, text):
+            return False
+        before = self._slept_at.get(exchange)
+        self._slept_at.keep(exchange, self._slept)
+        if before is None or wording.FINISHED.search(text):
+            return False
+        waits_inside = slow and kind in _WORKED and _looks_like_status(step, text)
+        return waits_inside or self._slept - before >= PAUSE
 
     def excuses(self, step: Step, kind: Kind, exchange: object) -> bool:
         """Is this call part of waiting sensibly? `exchange` identifies the call and its result."""
@@ -25,7 +54,7 @@ class Waiting:
             self._tries.pop(step.tool, None)
             self._since_try += 1
             # A sleep between polls repeats as they do, and is judged through them.
-            return self._since_try <= _CALLS_BETWEEN and kind in (Kind.RECEIPT, Kind.CONTENT)
+            return self._since_try <= _CALLS_BETWEEN and kind in _WORKED
         self._since_try = 0
         # A poll may wait inside its tool, but a slow rejection is no back-off.
         key, now = (exchange, self._clock) if kind is Kind.RUNNING else (step.tool, started)
@@ -33,3 +62,15 @@ class Waiting:
         tries = 1 if now - last >= PAUSE else tries + 1
         self._tries.keep(key, (tries, self._clock))
         return tries <= _HASTY_TRIES
+
+
+def _may_change(kind: Kind, text: str) -> bool:
+    if kind is Kind.FAILURE:
+        return bool(wording.NOT_UP.search(text))
+    return kind in _WORKED or kind is Kind.EMPTY
+
+
+def _looks_like_status(step: Step, text: str) -> bool:
+    """Any tool on a network may take a second, so slowness alone is not waiting."""
+    constant = step.result.isupper() and step.result.strip().isidentifier()
+    return constant or bool(_POLLS.search(step.tool.lower()) or wording.STATUS_FIELD.search(text))
