@@ -1,6 +1,8 @@
 """Sentences for people: stored in English, shown in the reader's language."""
 
+import os
 import re
+from collections.abc import Sequence
 
 import msgspec
 
@@ -8,6 +10,7 @@ from mihari import places
 
 LANGUAGES = ("en", "ja")
 
+_LOCALE_VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _catalog: dict[str, str] = {}
 
@@ -19,7 +22,20 @@ class Words(msgspec.Struct, frozen=True, omit_defaults=True):
     values: dict[str, "str | int | Words"] = {}
 
     def __str__(self) -> str:
-        return _fill(_catalog.get(self.text, self.text), self.values)
+        return self._spoken(_catalog)
+
+    @property
+    def english(self) -> str:
+        """For a model or a script, which must get the same text whoever is watching."""
+        return self._spoken({})
+
+    def _spoken(self, catalog: dict[str, str]) -> str:
+        def value_of(found: re.Match[str]) -> str:
+            value = self.values.get(found[1], found[0])
+            return value._spoken(catalog) if isinstance(value, Words) else str(value)
+
+        # Not str.format: a journal may be someone else's, and its templates must stay inert.
+        return _PLACEHOLDER.sub(value_of, catalog.get(self.text, self.text))
 
 
 def say(text: str, /, **values: "str | int | Words") -> Words:
@@ -32,16 +48,31 @@ def tr(text: str, /, **values: "str | int | Words") -> str:
     return str(Words(text, values))
 
 
+def sentences(*parts: "str | Words | None") -> str:
+    """One after another. Japanese has no space after its full stop."""
+    text = ""
+    for part in filter(None, parts):
+        text += f" {part}" if text and text[-1] not in "。？！" else str(part)
+    return text
+
+
+def choose_language(setting: str, of_desktop: Sequence[str] = ()) -> str:
+    """The setting, else the locale's variables, else `of_desktop`, as on macOS and Windows."""
+    if setting != "system":
+        return setting
+    if os.environ.get("LC_ALL") in ("C", "POSIX"):  # How a script asks any program for English.
+        return "en"
+    locales = next(filter(None, map(os.environ.get, _LOCALE_VARIABLES)), "")
+    wanted = locales.split(":") if locales else of_desktop
+    codes = (re.split("[-_.@]", each)[0] for each in wanted)
+    return next((code for code in codes if code in LANGUAGES), "en")
+
+
 def use_language(language: str) -> None:
     _catalog.clear()
     if language != "en":
         source = places.resource("translations", f"{language}.json").read_bytes()
         _catalog.update(msgspec.json.decode(source, type=dict[str, str]))
-
-
-def _fill(template: str, values: "dict[str, str | int | Words]") -> str:
-    # Not str.format: a journal may be someone else's, and its templates must stay inert.
-    return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
 
 
 class MihariError(Exception):

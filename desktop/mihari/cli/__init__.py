@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from mihari import settings, words
 from mihari.words import MihariError
 
 BAD_INPUT = 2
@@ -82,6 +83,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Cron's locale may not have Japanese.
             stream.reconfigure(errors="backslashreplace")
+    language = "system"
+    with contextlib.suppress(MihariError):  # Damaged settings must not get in the way of `stop`.
+        language = settings.load().language
+    words.use_language(words.choose_language(language))
     try:
         if any("\udc80" <= character <= "\udcff" for character in "".join(sys.argv)):
             raise MihariError("An argument is not UTF-8 text. Check your terminal's encoding.")

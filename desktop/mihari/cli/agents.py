@@ -12,6 +12,7 @@ from mihari.agents.definition import read_definition
 from mihari.agents.providers import installed_models
 from mihari.agents.resolve import resolve
 from mihari.cli.options import json_option
+from mihari.cli.output import padded
 from mihari.session.display import one_line
 from mihari.words import MihariError, tr
 
@@ -34,7 +35,7 @@ def agents(context: click.Context, as_json: bool) -> None:
     width = max(map(cell_len, names)) + 2
     for name, entry in zip(names, listed, strict=True):
         about = one_line(entry["problem"] or entry["description"] or "", 400)
-        click.echo(name + " " * (width - cell_len(name)) + about)
+        click.echo(padded(name, width) + about)
     click.echo("\n" + tr("Saved agents are in {folder}.", folder=str(catalog.saved_folder())))
 
 

@@ -10,7 +10,7 @@ from mihari.cli import batch_table
 from mihari.cli.batch import run_here, take
 from mihari.cli.batch_options import batch_options
 from mihari.cli.options import json_option
-from mihari.cli.output import chosen_store, print_json, write
+from mihari.cli.output import chosen_store, padded, print_json, write
 from mihari.session.options import Choices
 from mihari.supervisor.batch import control, export, notify, report, shelf, wording
 from mihari.supervisor.batch.logbook import Logbook
@@ -39,7 +39,7 @@ def batches(context: click.Context, as_json: bool) -> None:
         for each in found:
             when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.state.plan.at))
             status, about = wording.status_word(each), wording.counts_line(each)
-            write(f"{each.id}  {when}  {status:<14}{wording.title(each)}  {about}")
+            write(f"{each.id}  {when}  {padded(status, 14)}{wording.title(each)}  {about}")
 
 
 def _find(id: str, output: Path | None = None) -> Path:

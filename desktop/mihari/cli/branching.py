@@ -12,7 +12,7 @@ from mihari.history.points import Points
 from mihari.session import origin
 from mihari.session.options import Choices
 from mihari.supervisor.prepare import check_prompt
-from mihari.words import MihariError, tr
+from mihari.words import MihariError, sentences, tr
 
 _NUMBER = click.IntRange(min=1)
 
@@ -56,10 +56,7 @@ def branch(
         except MihariError as error:
             raise MihariError("{why}\nTo branch it, add --foreign.", why=error.words) from None
     folder = branches.make(points, point)
-    write(
-        tr("Going on from before iteration {number}.", number=point.iteration)
-        + f" {branches.caveat()}",
-        err=True,
-    )
+    going_on = tr("Going on from before iteration {number}.", number=point.iteration)
+    write(sentences(going_on, branches.caveat()), err=True)
     context = click.get_current_context()
     context.invoke(resume, id=folder.name, prompt=message, **choices, **as_in_resume)

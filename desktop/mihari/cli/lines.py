@@ -4,7 +4,7 @@ from mihari.guard import budgets
 from mihari.session import display
 from mihari.session import records as r
 from mihari.session.state import Asking, Call, Ending, Row, Session, Speech
-from mihari.words import tr
+from mihari.words import sentences, tr
 
 Line = tuple[str, str | None]
 """Text, and its colour."""
@@ -36,7 +36,7 @@ def lines_of(row: Row) -> list[Line]:
         case Asking():
             return [(f"? {display.one_line(str(row.question.text))} → {_fate(row)}", "magenta")]
         case r.Alarmed():
-            return [(f"! {row.why} {tr('The agent was told.')}", "yellow")]
+            return [("! " + sentences(row.why, tr("The agent was told.")), "yellow")]
         case r.Recovered():
             return [(tr("The agent is making progress again."), "green")]
         case r.Halted():

@@ -27,6 +27,15 @@ def write(text: str, *, err: bool = False, nl: bool = True, **style: Any) -> Non
         click.echo(click.style(shown, **style) if style else shown, err=err, nl=nl)
 
 
+def padded(text: str, width: int) -> str:
+    """As `ljust`, by a terminal's cells: a Japanese character takes two."""
+    if text.isascii():
+        return text.ljust(width)
+    from rich.cells import cell_len
+
+    return text + " " * (width - cell_len(text))
+
+
 def write_exactly(data: bytes) -> None:
     """To standard output. A full disk is an error, though a reader that has gone is not."""
     try:
@@ -69,8 +78,8 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "tokens": summary.tokens,
         "cost": summary.cost,
         "questions": [_question_json(question) for question in summary.questions],
-        "why": str(summary.why) if summary.why else None,
-        "error": " ".join(map(str, filter(None, [problem.cause, problem.advice])))
+        "why": summary.why.english if summary.why else None,
+        "error": " ".join(part.english for part in (problem.cause, problem.advice) if part)
         if problem
         else None,
         "unsupervised": summary.unsupervised,
@@ -90,7 +99,7 @@ def _question_json(question: Question) -> dict[str, Any]:
         "kind": question.kind,
         "tool": question.tool,
         "args": question.args,
-        "text": str(question.text),
+        "text": question.text.english,
         "agent": question.agent or None,
         "name": question.name,
         "choices": question.choices,
@@ -105,7 +114,7 @@ def _call_json(call: Call) -> dict[str, Any]:
         "result": call.result if call.end or call.result else None,
         "repeat": call.repeat,
         "agent": call.agent or None,
-        "by": str(call.by) if call.by else None,
+        "by": call.by.english if call.by else None,
         "original_args": call.original_args,
         "iteration": call.iteration,
         "seconds": round(call.seconds, 3),

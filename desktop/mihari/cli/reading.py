@@ -7,7 +7,7 @@ import click
 
 from mihari.cli import lines
 from mihari.cli.options import json_option
-from mihari.cli.output import chosen_store, print_json, session_json, summary_json, write
+from mihari.cli.output import chosen_store, padded, print_json, session_json, summary_json, write
 from mihari.history.search import Query, search
 from mihari.history.strands_files import is_read_only
 from mihari.session import display, journal
@@ -15,6 +15,8 @@ from mihari.session.records import Status
 from mihari.session.sieve import Only, Sieve
 from mihari.session.summary import Summary
 from mihari.words import tr
+
+_NAME_CELLS = 24
 
 
 @click.command("list")
@@ -62,8 +64,15 @@ def _summary_line(summary: Summary) -> str:
     elif summary.damaged:
         about = f"[{tr('damaged')}] {summary.problem.cause if summary.problem else about}"
     gauge = f"{summary.iterations}/{summary.limit}"
-    name = display.one_line(summary.name, 24)
-    return f"{when}  {status:<20}{gauge:>7}  {name:<24}  {display.one_line(about, 70)}"
+    name = _name_cell(summary.name)
+    return f"{when}  {padded(status, 24)}{gauge:>7}  {name}  {display.one_line(about, 70)}"
+
+
+def _name_cell(name: str) -> str:
+    shown = display.one_line(name, _NAME_CELLS)
+    while not padded(shown, _NAME_CELLS + 1).endswith(" "):
+        shown = shown[:-2] + "…"
+    return padded(shown, _NAME_CELLS)
 
 
 @click.command()

@@ -52,7 +52,7 @@ class ModelGate:
             self._refusals += 1
             if self._refusals > _REFUSALS_BEFORE_GIVING_UP:
                 self._give_up()
-            return {"go": False, "text": final_answer or f"{to_model.OVER} {task.halt.why}"}
+            return {"go": False, "text": final_answer or f"{to_model.OVER} {task.halt.why.english}"}
         self._refusals = 0
         return self._start(task, ask)
 

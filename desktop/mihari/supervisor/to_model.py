@@ -47,7 +47,7 @@ def about_answer(asking: Asking) -> dict[str, str | None]:
         or (answer.verdict == "text" and question.free_text)
     ):
         return {"refusal": None, "remark": None}
-    asked = one_line(str(question.text))
+    asked = one_line(question.text.english)
     if answer.verdict == "text":
         remark = f'The user was asked "{asked}", and did not approve. They answered: '
         return {"refusal": None, "remark": remark + as_text(answer.value)}

@@ -7,11 +7,11 @@ import sys
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QLibraryInfo, QLocale, QTranslator
+from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
-from mihari import places, settings, words
-from mihari.ui import theme
+from mihari import settings
+from mihari.ui import language, theme
 from mihari.ui.frame import Frame
 from mihari.ui.instance import Instance
 from mihari.words import MihariError
@@ -32,7 +32,7 @@ def main(sessions: Path | None = None) -> int:
         chosen = settings.load()
     except MihariError as error:
         chosen, complaint = settings.Settings(), error
-    _speak(app, chosen.language)
+    language.speak(app, chosen.language)
     theme.apply(app, chosen.theme)
     frame = Frame()
     _paint(app, frame)
@@ -40,18 +40,6 @@ def main(sessions: Path | None = None) -> int:
         _serve(app, frame, instance, sessions, complaint)
     instance.release()
     return 0
-
-
-def _speak(app: QApplication, language: str) -> None:
-    if language == "system":
-        language = QLocale.system().uiLanguages()[0].partition("-")[0]
-    if not places.resource("translations", f"{language}.json").is_file():
-        language = "en"
-    words.use_language(language)
-    QLocale.setDefault(QLocale(language))
-    qt_words, folder = QTranslator(app), QLibraryInfo.LibraryPath.TranslationsPath
-    if language != "en" and qt_words.load(f"qtbase_{language}", QLibraryInfo.path(folder)):
-        app.installTranslator(qt_words)
 
 
 def _paint(app: QApplication, frame: Frame) -> None:

@@ -85,6 +85,7 @@ class _Theme(QObject):
     changed = Signal()
     colors = LIGHT
     choice: Choice | None = None
+    fallback: str | None = None
 
 
 _theme = _Theme()
@@ -103,6 +104,18 @@ def is_dark() -> bool:
 def mono_font() -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setPointSizeF(QApplication.font().pointSizeF() * 0.92)
+    return _with_fallback(font)
+
+
+def fall_back_on(family: str | None) -> None:
+    """The font for the characters that the system's own fonts lack."""
+    if family != _theme.fallback:
+        _theme.fallback = family
+        QApplication.setFont(_with_fallback(QApplication.font()))
+
+
+def _with_fallback(font: QFont) -> QFont:
+    font.setFamilies([font.family(), *filter(None, [_theme.fallback])])
     return font
 
 

@@ -35,7 +35,7 @@ class Backoff:
             self._alike = 0
             return
         kind = problem.kind
-        cause = str(problem.cause).replace(ended.prompt, "")
+        cause = problem.cause.english.replace(ended.prompt, "")
         likeness = kind if kind == "unreachable" else _PARTICULARS.sub("", cause)
         self._alike = self._alike + 1 if likeness == self._kind else 1
         self._kind, self.why = likeness, problem.cause

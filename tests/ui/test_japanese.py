@@ -1,0 +1,159 @@
+"""The real window in Japanese, at its smallest: every screen, and every text box."""
+
+import asyncio
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QInputMethodEvent, QTextLayout
+from PySide6.QtTest import QSignalSpy, QTest
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QPushButton, QWidget
+
+from mihari.agents import catalog
+from mihari.session.question import Question
+from mihari.supervisor.batch import orders
+from mihari.ui import language, theme
+from mihari.ui.plain import LineEdit, TextEdit
+from mihari.ui.rules.tool_sheet import ToolSheet
+from mihari.words import say
+from tests.support.dialogs import approval, parked
+from tests.support.proofreading import clipped_in, english_in
+from tests.ui.window.conftest import person  # noqa: F401
+
+CONTENT = """
+    cleanup counter lookup pingpong night refund orders scripted paths confirm delete next step
+    ERROR not found English Amazon Bedrock Anthropic Del default utf localhost shell
+"""
+"""Names, and what the agents here say: text that is not Mihari's to translate."""
+
+
+@pytest.fixture
+def reader(person, themed_app):  # noqa: F811
+    language.speak(themed_app, "ja")
+    yield Reader(person)
+    language.speak(themed_app, "en")
+
+
+class Reader:
+    def __init__(self, at_window):
+        self.person, self.faults = at_window, []
+
+    async def open_window(self):
+        await self.person.open_window()
+        self.person.bench.frame.resize(1024, 640)
+        return self.person.bench
+
+    async def read(self, name, screen):
+        for _ in range(5):  # Layouts settle over a few turns of the event loop.
+            await asyncio.sleep(0.01)
+        self.faults += [f"{name}, English: {text}" for text in english_in(screen, CONTENT)]
+        self.faults += [f"{name}, clipped: {text}" for text in clipped_in(screen)]
+        if screen.width() > 1024 or screen.height() > 640:
+            self.faults.append(f"{name} is too large: {screen.size()}")
+        for box in screen.findChildren(QWidget):
+            if isinstance(box, QLineEdit | QPlainTextEdit) and not box.isReadOnly():
+                self._convert_in(box, screen)
+
+    async def read_dialog(self, name, *clicks):
+        """As it opens, and after each click. Then close it."""
+        dialog = await self.person.dialog()
+        await self.read(name, dialog)
+        for text in clicks:
+            await self.person.click(text, dialog)
+            top = QApplication.activeModalWidget()
+            await self.read(f"{name}, {text}", top)
+            if top is not dialog:
+                top.reject()
+        dialog.reject()
+
+    def _convert_in(self, box, screen):
+        """Enter in the middle of a conversion neither sends, nor clicks, nor closes."""
+        assert isinstance(box, LineEdit | TextEdit)
+        if box.isVisible() and box.isEnabled():
+            buttons = screen.findChildren(QPushButton)
+            spies = [QSignalSpy(box.submitted), *(QSignalSpy(each.clicked) for each in buttons)]
+            QTest.keyClick(box, Qt.Key.Key_End)  # Or the conversion replaces what is selected.
+            before = box.text()
+            QApplication.sendEvent(box, QInputMethodEvent("へんかん", []))
+            for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                QTest.keyClick(box, key)
+                QTest.keyClick(box, key, Qt.KeyboardModifier.ControlModifier)
+            QApplication.sendEvent(box, QInputMethodEvent())
+            sent = any(spy.count() for spy in spies)
+            assert (sent, box.text(), screen.isVisible()) == (False, before, True), box
+
+
+async def test_the_forms(reader):
+    bench = await reader.open_window()
+    await reader.read("welcome", bench.frame)
+    bench.new_session()
+    await reader.read_dialog("new session", "詳細オプション")
+    bench.new_agent()
+    await reader.read_dialog("new agent", "自分のコード")
+    bench.new_batch()
+    (await reader.person.dialog()).tasks.fill(orders.demo_tasks())
+    await reader.read_dialog("new batch", "タスクごとのルールと上限")
+    await bench.edit_settings()
+    await reader.read_dialog("settings")
+    bench.history.clear_out.trigger()
+    await reader.read_dialog("clear out")
+    assert not reader.faults, "\n".join(reader.faults)
+
+
+async def test_each_kind_of_question(reader, until):
+    asks = say("{text}", text="注文を取り消しますか？")
+    limit = say("The iteration limit of {count} is reached.", count=25)
+    questions = {
+        "approval": approval(tool="shell", command="ls /tmp"),
+        "interrupt": Question("q", "interrupt", asks, name="confirm"),
+        "input": Question("q", "input", asks, free_text=True),
+        "choice": Question("q", "input", asks, choices=("t", "y", "n")),
+        "limit": Question("q", "limit", limit, more=25),
+    }
+    for number, question in enumerate(questions.values()):
+        parked(f"orders{number}", question, at=number + 1.0)
+    bench = await reader.open_window()
+    for kind in questions:
+        await until(lambda: bench.desk.dialog and bench.desk.dialog.isVisible())
+        clicks = ("このエージェントで常に", "編集") if kind == "approval" else ()
+        await reader.read_dialog(kind, *clicks)
+    bench.desk.show_queue()
+    await reader.read_dialog("queue")
+    await reader.read("waiting", bench.frame)
+    assert not reader.faults, "\n".join(reader.faults)
+
+
+async def test_a_session_that_loops(reader, until):
+    bench = await reader.open_window()
+    await bench.intents.start_demo("demo:lookup")
+    await reader.person.sees_status("中断（ループ）")
+    await reader.person.sees_row("見つかりませんでした")
+    reader.person.select("A-1042")
+    await reader.read("halted", bench.frame)
+    bench.page.find_bar.open()
+    bench.history.search.trigger()
+    reader.person.select("lookup")
+    await reader.read("search", bench.frame)
+    for name in ("branch", "rename", "delete"):
+        getattr(bench.history, name).trigger()
+        await reader.read_dialog(name)
+    bench.actions.limits.trigger()
+    await reader.read_dialog("limits")
+    bench.edit_rules()
+    await reader.read_dialog("rules")
+    ToolSheet(bench.frame, bench.page.session).open()
+    await reader.read_dialog("tools")
+    assert not reader.faults, "\n".join(reader.faults)
+
+
+def test_each_demo_is_given_a_prompt_that_it_knows_for_japanese(reader):
+    assert all(any("ぁ" <= each <= "ヿ" for each in demo.prompt) for demo in catalog.demos())
+
+
+def test_kanji_take_their_japanese_forms(reader):
+    for font in (theme.font(), theme.mono_font()):
+        layout = QTextLayout("直角", font)
+        layout.beginLayout()
+        layout.createLine()
+        layout.endLayout()
+        (run,) = layout.glyphRuns()
+        assert not run.rawFont().familyName().endswith((" SC", " TC", " HK", " KR"))
