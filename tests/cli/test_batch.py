@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import pty
 import signal
 import sys
 
@@ -138,7 +137,7 @@ def test_a_script_cant_be_parked_so_its_task_ends_for_review(mihari):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pty")
 def test_a_terminal_gets_a_bar(mihari):
-    screen, terminal = pty.openpty()
+    screen, terminal = pytest.importorskip("pty").openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
     runner = mihari.start("batch", "demo:night", "--try", 2, stderr=terminal, env=environment)
     shown = b""

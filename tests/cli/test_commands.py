@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import select
 import shutil
 import subprocess
@@ -137,7 +136,7 @@ def test_questions_on_a_terminal(mihari):
         steps = [call("write", name=name) for name in "abcd"]
         agent = Agent(model=Scripted(*steps, "Done."), tools=[write])
     """)
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     os.write(ours, b"y\n")  # Typed ahead, before any question.
     arguments = "run", agent, "x", "--max-iterations", "3", "--json"
     running = mihari.start(*arguments, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE)

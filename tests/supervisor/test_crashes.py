@@ -1,5 +1,3 @@
-import resource
-
 import psutil
 import pytest
 
@@ -120,6 +118,8 @@ def test_on_a_full_disk_nothing_runs_unrecorded(mihari):
             return os.urandom(2000).hex()
         agent = Agent(model=Scripted(lambda m: call("work", n=len(m)), log=False), tools=[work])
     """)
+
+    resource = pytest.importorskip("resource")
 
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
