@@ -1,10 +1,12 @@
 """Makes the pictures in docs/images/ by running the demos in the real window."""
 
 import asyncio
+import contextlib
 import json
 import os
+import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 import qasync
@@ -13,7 +15,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mihari.session.store import Store
-from mihari.ui import theme
+from mihari.ui import language, theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
 
@@ -37,12 +39,22 @@ async def shoot(name: str, window: QWidget, dialog: QWidget | None = None) -> No
     picture.save(str(IMAGES / f"{name}.png"))
 
 
-async def tour() -> None:
+@contextlib.asynccontextmanager
+async def open_bench() -> AsyncIterator[Workbench]:
     frame = Frame()
     frame.resize(1240, 800)
     frame.show()
     bench = Workbench(frame, Store())
     try:
+        yield bench
+    finally:
+        await bench.stop_all()
+        bench.close()
+
+
+async def tour() -> None:
+    async with open_bench() as bench:
+        frame = bench.frame
         await shoot("welcome", frame)
         for demo in ("demo:cleanup", "demo:counter"):
             await bench.intents.start_demo(demo)
@@ -56,12 +68,18 @@ async def tour() -> None:
             await bench.intents.start_demo(demo)
             await until(lambda: bench.page.session.status == "halted")
             await shoot(name, frame)
-    finally:
-        await bench.stop_all()
-        bench.close()
+
+
+async def tour_in_japanese() -> None:
+    async with open_bench() as bench:
+        await bench.intents.start_demo("demo:lookup")
+        await until(lambda: bench.page.session.status == "halted")
+        await shoot("window-ja", bench.frame)
 
 
 def main() -> None:
+    """With the argument `ja`, the Japanese picture."""
+    is_japanese = sys.argv[1:] == ["ja"]
     with tempfile.TemporaryDirectory() as home:
         screen = Path(home, "screen.json")
         screen.write_text(json.dumps({"screens": [{"width": 2800, "height": 1800}]}))
@@ -70,8 +88,9 @@ def main() -> None:
         IMAGES.mkdir(exist_ok=True)
         app = QApplication()
         app.setQuitOnLastWindowClosed(False)
+        language.speak(app, "ja" if is_japanese else "en")
         theme.apply(app, "light")
-        qasync.run(tour())
+        qasync.run(tour_in_japanese() if is_japanese else tour())
 
 
 if __name__ == "__main__":

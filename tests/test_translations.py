@@ -78,7 +78,7 @@ def test_each_translation_is_japanese_with_the_same_placeholders():
             faults.append(f"other placeholders: {english}")
         if set(re.findall(r"--[a-z-]+", english)) != set(re.findall(r"--[a-z-]+", japanese)):
             faults.append(f"other options: {english}")
-        prose = placeholder.sub("", japanese).replace("Python", "")
+        prose = re.sub(r"\{\w+\}|%\w|Python", "", japanese)
         if re.search("[A-Za-z]", prose) and not KANA_OR_KANJI.search(prose):
             faults.append(f"still English: {english}")
         if re.search("[。、] ", japanese):
@@ -129,7 +129,8 @@ def test_the_terminal_is_japanese_and_what_programs_read_is_not(mihari):
     assert "中断（ループ）" in ran.err
     assert not KANA_OR_KANJI.search(ran.out)
     (journal,) = places.home().rglob("*.jsonl")
-    assert not KANA_OR_KANJI.search(journal.read_text(encoding="utf-8"))
+    recorded = journal.read_text(encoding="utf-8").replace("注文検索", "", 1)  # The demo's name.
+    assert not KANA_OR_KANJI.search(recorded)
 
     parked("orders", approval())
     control.rename(parked("long", approval()), "とても長い名前の注文検索エージェント")

@@ -4,13 +4,16 @@ import asyncio
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QInputMethodEvent, QTextLayout
+from PySide6.QtGui import QFontMetrics, QInputMethodEvent, QTextLayout
 from PySide6.QtTest import QSignalSpy, QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from mihari.agents import catalog
 from mihari.session.question import Question
+from mihari.supervisor.batch import background as batches
 from mihari.supervisor.batch import orders
+from mihari.supervisor.batch.records import Terms
+from mihari.supervisor.batch.taskfile import TaskFile
 from mihari.ui import language, theme
 from mihari.ui.plain import LineEdit, TextEdit
 from mihari.ui.rules.tool_sheet import ToolSheet
@@ -22,6 +25,7 @@ from tests.ui.window.conftest import person  # noqa: F401
 CONTENT = """
     cleanup counter lookup pingpong night refund orders scripted paths confirm delete next step
     ERROR not found English Amazon Bedrock Anthropic Del default utf localhost shell
+    Look order its tasks
 """
 """Names, and what the agents here say: text that is not Mihari's to translate."""
 
@@ -145,6 +149,17 @@ async def test_a_session_that_loops(reader, until):
     assert not reader.faults, "\n".join(reader.faults)
 
 
+async def test_a_batch_with_a_task_that_waits(reader, until, tmp_path):
+    (tmp_path / "tasks.txt").write_text("注文 A-1046 を調べてください。", encoding="utf-8")
+    bench = await reader.open_window()
+    tasks = TaskFile(tmp_path / "tasks.txt")
+    batches.start(orders.new_batch(bench.watcher.store, orders.DEMO, tasks, Terms()))
+    bench.show_session(next(iter(await until(lambda: bench.batches.watcher.reports))))
+    await until(lambda: reader.person.button("回答…"))
+    await reader.read("batch", bench.frame)
+    assert not reader.faults, "\n".join(reader.faults)
+
+
 def test_each_demo_is_given_a_prompt_that_it_knows_for_japanese(reader):
     assert all(any("ぁ" <= each <= "ヿ" for each in demo.prompt) for demo in catalog.demos())
 
@@ -157,3 +172,5 @@ def test_kanji_take_their_japanese_forms(reader):
         layout.endLayout()
         (run,) = layout.glyphRuns()
         assert not run.rawFont().familyName().endswith((" SC", " TC", " HK", " KR"))
+    code = QFontMetrics(theme.mono_font())
+    assert code.horizontalAdvance("iii") == code.horizontalAdvance("WWW")

@@ -12,7 +12,7 @@ from string import Template
 from typing import Literal
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mihari import places
@@ -104,6 +104,8 @@ def is_dark() -> bool:
 def mono_font() -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setPointSizeF(QApplication.font().pointSizeF() * 0.92)
+    if _theme.fallback:  # An alias such as "monospace" would lose to any real family after it.
+        font.setFamily(QFontInfo(font).family())
     return _with_fallback(font)
 
 

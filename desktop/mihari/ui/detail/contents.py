@@ -52,7 +52,7 @@ def write_row(sheet: Sheet, row: Row, overview: Overview, jump: Callable[[int], 
 
 def _title(sheet: Sheet, title: str, at: float, *facts: str, tone: str = "text") -> None:
     sheet.line(title, tone, theme.font(1.15, bold=True))
-    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at)) if at else ""
+    when = time.strftime(tr("%Y-%m-%d %H:%M:%S"), time.localtime(at)) if at else ""
     sheet.line(" · ".join(filter(None, (*facts, when))), "muted", theme.font(0.88))
 
 

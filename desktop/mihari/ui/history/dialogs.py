@@ -104,7 +104,7 @@ class ClearOutDialog(FormDialog):
 
 
 def _line(session: Summary) -> str:
-    day = time.strftime("%Y-%m-%d", time.localtime(session.updated))
+    day = time.strftime(tr("%Y-%m-%d"), time.localtime(session.updated))
     status = display.status_word(session.status)
     about = display.one_line(f"{session.title or session.name} · {status} · {session.prompt}", 70)
     return f"{day}   {about}"

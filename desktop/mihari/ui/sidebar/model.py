@@ -35,7 +35,8 @@ def gist_of(session: Summary) -> str:
     """What it asks, or went wrong, or else what it was asked."""
     if session.questions and not isinstance(session, BatchEntry):
         question = session.questions[0]
-        return display.one_line(f"{question.tool}?" if question.tool else str(question.text))
+        asks = tr("{tool}?", tool=question.tool) if question.tool else str(question.text)
+        return display.one_line(asks)
     return display.one_line(str(session.problem.cause) if session.problem else session.prompt)
 
 
