@@ -79,7 +79,7 @@ def test_bad_input_is_found_before_anything_runs(mihari):
 @pytest.mark.parametrize("how", ["interrupt", "kill", "id", "all"])
 def test_a_batch_that_was_cut_off_resumes_with_the_tasks_not_begun(mihari, how):
     batch = batch_of(mihari, "hold", "ok")
-    runner = mihari.start(*batch, *ALLOW, "--json")
+    runner = mihari.start(*batch, *ALLOW, "--json", "-o", "out.jsonl")
     eventually(lambda: mihari.effects == ["hold"])
     if how in ("id", "all"):
         twin = mihari(*batch, *ALLOW)
@@ -98,6 +98,7 @@ def test_a_batch_that_was_cut_off_resumes_with_the_tasks_not_begun(mihari, how):
     assert column(resumed) == ["done" if how == "kill" else "stopped", "done"]
     assert resumed.code == (0 if how == "kill" else 3)
     assert mihari.effects == ["hold", "ok"]
+    assert '"done"' in (mihari.folder / "out.jsonl").read_text().splitlines()[-1]
 
 
 def test_the_budget_holds_across_jobs_and_for_a_task_answered_later(mihari):

@@ -62,6 +62,23 @@ def test_missing_credentials_say_what_to_do(mihari, monkeypatch):
     assert "credentials are missing" in finished.json["error"]
 
 
+def test_a_key_that_an_error_quotes_is_not_recorded(mihari, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "s3cret-value")
+    agent = mihari.agent("""
+        def refuse(messages):
+            raise ValueError("Incorrect key: " + os.environ["SHOP_API_KEY"])
+        agent = Agent(model=Scripted(refuse))
+    """)
+    assert "Incorrect key: [masked]" in mihari("run", agent, "x").err
+    assert not any(b"s3cret" in file.read_bytes() for file in mihari.latest.iterdir())
+
+
+def test_an_answer_that_code_made_is_shown_once(mihari):
+    mihari.agent('def ask(q): return str(Agent(model=Scripted("draft"))(q)).upper()')
+    together = mihari("run", "agent.py:ask", "x", stderr=subprocess.STDOUT).out
+    assert together.count("DRAFT") == mihari("show", mihari.latest.name).out.count("DRAFT") == 1
+
+
 def test_what_an_agent_prints_stays_in_its_session_and_stays_text(mihari):
     agent = mihari.agent(r"""
         import subprocess

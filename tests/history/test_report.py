@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 from mihari.history import report
 from mihari.history.markdown import Quoter
-from mihari.history.masking import Masker
 from mihari.session import records as r
+from mihari.session.masking import Masker
 from mihari.words import say
 from tests.ui.window.journals import call, done, reply, store
 

@@ -1,8 +1,10 @@
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
+from mihari import places
 from mihari.session import history, journal, lock, summary
 from mihari.session import records as r
 from mihari.session.state import Call
@@ -88,6 +90,15 @@ def test_a_session_runs_only_while_its_lock_is_held():
     with Writer(folder):
         follower.poll()
     assert len(follower.session.rows) == rows == len(journal.load(folder).rows)
+
+
+def test_taking_a_lock_stirs_its_file_for_watchers_that_looked_too_early():
+    folder = stored()
+    file = places.private_folder(lock.locks_folder(folder.parent)) / folder.name
+    file.touch()
+    os.utime(file, (0, 0))
+    with lock.Lock(folder):
+        assert file.stat().st_mtime > 0
 
 
 def test_the_cached_summary_never_outlives_its_journal():

@@ -11,6 +11,7 @@ from mihari.cli.batch_options import batch_options
 from mihari.cli.options import WithAgentArguments, parsed_by, python_option
 from mihari.cli.output import chosen_store, write
 from mihari.guard import limits
+from mihari.guard.spelling import misspelt_tools
 from mihari.session.options import Choices
 from mihari.supervisor.batch import claim, dry_run, export, orders, survey, wording
 from mihari.supervisor.batch.notify import Notifier
@@ -46,7 +47,6 @@ def batch(
     terms: dict[str, Any],
     choices: Choices,
     python: str | None,
-    output: Path | None,
     as_json: bool,
 ) -> None:
     """Run many tasks, each in a session of its own.
@@ -72,23 +72,25 @@ def batch(
             folder=Path.cwd(),
             trial=trial or 0,
         )
-        _check(order, output)
+        _check(order)
         runner = take(order)
     except MihariError as error:
         Notifier(terms.get("notify", ""), _warn).refused(error)
         raise
-    run_here(runner, output, as_json)
+    run_here(runner, as_json)
 
 
-def _check(order: Order, output: Path | None) -> None:
+def _check(order: Order) -> None:
     plan = order.new
     assert plan
-    if output:
-        export.check_target(output, plan.file)
+    if output := order.began.terms.output:
+        export.check_target(Path(output), plan.file)
     claim.refuse_twin(chosen_store(), plan)
     header = plan.session
     tools = dry_run.load_tools(header, order.prompts[0])
     found = None if tools is None else survey.of_tools(tools, header.agent, header.options)
+    for doubt in misspelt_tools(header.options, set(), {tool.name for tool in tools or ()}):
+        _warn(doubt)
     if found and found.is_hopeless and not (plan.trial_of or order.began.terms.anyway):
         raise MihariError("{cause}", cause=found.refusal())
     write(wording.tools_line(found), err=True)
@@ -98,7 +100,7 @@ def take(order: Order) -> Runner:
     return Runner(order, _warn)
 
 
-def run_here(runner: Runner, output: Path | None, as_json: bool) -> NoReturn:
+def run_here(runner: Runner, as_json: bool) -> NoReturn:
     start = runner.report
     terms = start.state.terms
     write(f"{wording.title(start)} · {start.id}", err=True, bold=True)
@@ -109,8 +111,7 @@ def run_here(runner: Runner, output: Path | None, as_json: bool) -> NoReturn:
     with batch_progress.showing(start) as show:
         report = runner.run(show)
     try:
-        if output:  # Before the last notice, whose command may want to send it on.
-            export.save(report, output)
+        export.deliver(report)  # Before the last notice, whose command may want to send it on.
     finally:
         batch_table.show(report, as_json)
         runner.notifier.ended(report)

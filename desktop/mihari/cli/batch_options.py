@@ -1,8 +1,8 @@
 """The options of the commands that run a batch."""
 
 import functools
+import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -35,19 +35,18 @@ _TERMS = {
     "anyway": click.option(
         "--anyway", is_flag=True, default=None, help="Run even if every tool would ask."
     ),
+    "output": click.option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        callback=parsed_by(os.path.abspath),
+        help="At the end, write the results to this .csv or .jsonl file.",
+    ),
 }
-
-_output = click.option(
-    "--output",
-    "-o",
-    metavar="FILE",
-    type=click.Path(path_type=Path),
-    help="At the end, write the results to this .csv or .jsonl file.",
-)
 
 
 def batch_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command takes `terms` (those that were given), `choices`, `output` and `as_json`."""
+    """The command takes `terms` (those that were given), `choices` and `as_json`."""
 
     @functools.wraps(command)
     def gather(**given: Any) -> Any:
@@ -55,6 +54,6 @@ def batch_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(terms={name: v for name, v in values.items() if v is not None}, **given)
 
     gathering: Callable[..., Any] = choice_options(json_option(gather))
-    for add_option in reversed([*_TERMS.values(), _output]):
+    for add_option in reversed(_TERMS.values()):
         gathering = add_option(gathering)
     return gathering

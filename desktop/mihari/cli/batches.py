@@ -42,10 +42,10 @@ def batches(context: click.Context, as_json: bool) -> None:
             write(f"{each.id}  {when}  {padded(status, 14)}{wording.title(each)}  {about}")
 
 
-def _find(id: str, output: Path | None = None) -> Path:
+def _find(id: str, output: str | None = None) -> Path:
     folder = shelf.find(chosen_store(), id)
     if output:
-        export.check_target(output, Logbook(folder).state.plan.file)
+        export.check_target(Path(output), Logbook(folder).state.plan.file)
     return folder
 
 
@@ -60,11 +60,9 @@ def show(id: str, as_json: bool) -> None:
 @batches.command()
 @click.argument("id")
 @batch_options
-def resume(
-    id: str, terms: dict[str, Any], choices: Choices, output: Path | None, as_json: bool
-) -> None:
+def resume(id: str, terms: dict[str, Any], choices: Choices, as_json: bool) -> None:
     """Go on with the tasks not yet begun."""
-    run_here(take(control.resume_order(_find(id, output), choices, **terms)), output, as_json)
+    run_here(take(control.resume_order(_find(id, terms.get("output")), choices, **terms)), as_json)
 
 
 @batches.command()
@@ -78,21 +76,20 @@ def again(
     review: bool,
     terms: dict[str, Any],
     choices: Choices,
-    output: Path | None,
     as_json: bool,
 ) -> None:
     """Run the tasks with these numbers again, each in a new session."""
-    folder = _find(id, output)
+    folder = _find(id, terms.get("output"))
     now = report.read(folder)
     if review:
         numbers += tuple(task.number for task in now.tasks if task.status in report.FOR_REVIEW)
     if not numbers:
         raise MihariError("No task is chosen. Give their numbers, or --review.")
-    if now.has_runner and (terms or choices or output or as_json):
+    if now.has_runner and (terms or choices or as_json):
         raise MihariError("{id} is running, so it takes no options now.", id=now.id)
     order = control.resume_order(folder, choices, only_requeued=True, **terms)
     if not control.requeue(folder, numbers):
-        run_here(take(order), output, as_json)
+        run_here(take(order), as_json)
     write(tr("{id} is running, and will take them in turn.", id=now.id), err=True)
 
 

@@ -76,7 +76,7 @@ def _fate(asking: Asking) -> str:
 
 def _ending(ending: Ending) -> list[Line]:
     record = ending.record
-    lines: list[Line] = []
+    lines: list[Line] = [(ending.unsaid_answer, None)] if ending.unsaid_answer else []
     if record.why and record.status != "halted":
         lines.append((f"! {record.why}", "yellow"))
     if problem := record.problem:

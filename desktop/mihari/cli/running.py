@@ -128,7 +128,7 @@ def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:
     is_own_output = session.script and not session.agent.attribute
     if as_json:
         print_json(session_json(journal.load(folder)))
-    elif session.answer and not is_own_output and (session.script or not is_one_stream()):
+    elif session.answer and not is_own_output and not is_one_stream():
         write_answer(session.answer + "\n")
     write(lines.status_line(session), err=True, bold=True)
     for step in lines.next_steps(session):

@@ -1,4 +1,4 @@
-"""A rule with a misspelt tool restrains nothing, and says nothing."""
+"""A rule with a misspelt tool does nothing, and says nothing."""
 
 import difflib
 
@@ -9,7 +9,7 @@ from mihari.words import Words, say
 
 def misspelt_tools(options: Options, known_before: set[str], known: set[str]) -> list[Words]:
     """Names that fit no tool, but come close to one that has just been seen."""
-    rules = [parse_rule(text).tool for text in (*options.ask, *options.deny)]
+    rules = [parse_rule(text).tool for text in (*options.allow, *options.ask, *options.deny)]
     named = {*rules, *options.max_repeat, options.final_tool or "*"} - known
     return [
         say("No tool is named {name}. Did you mean {tool}?", name=name, tool=tool)

@@ -4,8 +4,8 @@ import re
 import string
 from typing import Any
 
-from mihari.history.masking import Masker
 from mihari.session import display
+from mihari.session.masking import Masker
 from mihari.words import tr
 
 _LONGEST = 50_000

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from mihari.agents import keys
 from mihari.history.markdown import Quoter
-from mihari.history.masking import Masker
 from mihari.session import display, journal, origin
 from mihari.session import records as r
+from mihari.session.masking import Masker
 from mihari.session.sieve import whole_text
 from mihari.session.state import Asking, Call, Ending, Row, Session, Speech
 from mihari.words import MihariError, tr
@@ -22,10 +22,8 @@ def markdown(folder: Path) -> str:
     arguments = [args for call in calls for args in (call.args, call.original_args)]
     quote = Quoter(Masker(_variables(session), arguments))
     parts = list(_heading(session, quote))
-    said = ""
     for row in rows:
-        parts += _row(row, quote, said)
-        said = row.text.strip() if isinstance(row, Speech) else ""
+        parts += _row(row, quote)
     return "\n\n".join(parts) + "\n"
 
 
@@ -63,12 +61,12 @@ def _heading(session: Session, quote: Quoter) -> Iterator[str]:
     yield tr("Keys that Mihari recognised are masked. Read this through before you share it.")
 
 
-def _row(row: Row, quote: Quoter, said: str) -> Iterator[str]:
+def _row(row: Row, quote: Quoter) -> Iterator[str]:
     match row:
         case Call():
             yield from _call(row, quote)
         case Ending():
-            yield from _ending(row, quote, said)
+            yield from _ending(row, quote)
         case Speech():
             yield _step(row, tr("Reasoning") if row.reasoning else tr("Reply"), quote)
             yield quote.block(row.text)
@@ -111,11 +109,11 @@ def _call(call: Call, quote: Quoter) -> Iterator[str]:
         yield tr("Images left out: {count}", count=len(call.end.images))
 
 
-def _ending(ending: Ending, quote: Quoter, said: str) -> Iterator[str]:
+def _ending(ending: Ending, quote: Quoter) -> Iterator[str]:
     record, problem = ending.record, ending.record.problem
     yield f"### {display.status_word(record.status, record.reason)}"
-    if record.answer and record.answer.strip() != said:
-        yield quote.block(record.answer)
+    if ending.unsaid_answer:
+        yield quote.block(ending.unsaid_answer)
     remarks = (
         *(record.why, problem and problem.cause, problem and problem.advice),
         display.cut_off_line(ending),

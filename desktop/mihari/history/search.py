@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from mihari.history.values import leaves
 from mihari.session import records as r
 from mihari.session.journal import Reader
 from mihari.session.sieve import folded
 from mihari.session.store import Store
 from mihari.session.summary import Summary
+from mihari.session.values import leaves
 from mihari.words import MihariError
 
 _SEARCHED = 100_000

@@ -117,6 +117,7 @@ def _text(session: Session, record: r.Text) -> None:
             turn.start.agent, turn.depth, turn.iteration, record.reasoning, record.at
         )
         session.add_row(turn.speech)
+        session.last_speech = turn.speech
     turn.speech.parts.append(record.text)
 
 
@@ -179,7 +180,10 @@ def _run_ended(session: Session, record: r.RunEnded) -> None:
         why = say("The code that asked has ended, and can't be restored at that point.")
     cut_off = calls.settle(session, why, keep_parkable=record.status in ("waiting", "failed"))
     tally = {outcome: dict(counts) for outcome, counts in session.tally.items()}
-    session.add_row(Ending(record, tally, cut_off, reply_cut_off=bool(session.turns)))
+    answer, said = (record.answer or "").strip(), session.last_speech
+    unsaid = "" if said and said.text.strip() == answer else answer
+    session.add_row(Ending(record, tally, cut_off, bool(session.turns), unsaid))
+    session.last_speech = None
     session.turns.clear()
     session.live = session.paused = False
     session.ending = record

@@ -73,6 +73,7 @@ class Lock:
             _take(self.descriptor, shared=False)
             # The last holder may have removed the file between our open and our lock.
             if os.path.samestat(os.fstat(self.descriptor), self._path.stat()):
+                os.utime(self._path)  # A watcher may have looked at the new file too early.
                 return True
         os.close(self.descriptor)
         return False

@@ -106,6 +106,8 @@ class Ending:
     cut_off: tuple[str, ...]
     """The tools that were running."""
     reply_cut_off: bool
+    unsaid_answer: str = ""
+    """The answer, unless the model has just said it: code or a tool may have made it."""
 
 
 @dataclass(slots=True, frozen=True)
@@ -168,6 +170,7 @@ class Session:
     prompt_delivered: bool = True
     unheard: list[str] = field(default_factory=list)
     turns: dict[str, Turn] = field(default_factory=dict)
+    last_speech: Speech | None = None
     calls: dict[str, Call] = field(default_factory=dict)
     """Calls that have not ended."""
     askings: dict[str, Asking] = field(default_factory=dict)

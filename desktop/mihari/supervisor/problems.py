@@ -16,6 +16,7 @@ _UNREACHABLE = re.compile(
     r"^\w*(Connect\w*Error|Timeout\w*|Throttl\w+|RateLimitError|InternalServerError|OverloadedError"
     r"|ServiceUnavailable\w*|RemoteProtocolError):|ServiceUnavailableException|status code: 5\d\d"
 )
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
 _NO_TOOLS = re.compile(r"(not|n't) support tool")
 _NO_SUCH_MODEL = re.compile(r"^NotFoundError|status code: 404|model identifier is invalid")
 _WRAPPERS = {"EventLoopException", "ExceptionGroup"}
@@ -34,6 +35,9 @@ def explain(failed: Failed, agent: AgentRef) -> Problem:
             "beside the agent."
         )
         return Problem(cause, advice, failed.traceback, "credentials")
+    if failed.in_model_call and (found := _first(chain, _NO_CREDIT)):
+        cause = say("The model's account is out of credit: {error}", error=found)
+        return Problem(cause, None, failed.traceback, "credentials")
     if failed.in_model_call and (found := _first(chain, _UNREACHABLE)):
         cause = say("The model could not be reached: {error}", error=found)
         advice = say("Check its address, that its server is running, and your connection.")

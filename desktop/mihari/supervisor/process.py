@@ -14,11 +14,13 @@ from typing import IO, Any
 
 import msgspec
 import psutil
+from msgspec.structs import replace
 
 from mihari.agents.launch import Launch
 from mihari.session import records as r
+from mihari.session.masking import Masker
 from mihari.supervisor import keeper
-from mihari.supervisor.messages import Failed, Message
+from mihari.supervisor.messages import Failed, Message, ModelDone, Raised
 from mihari.words import say
 
 LONGEST_MESSAGE = 256_000_000
@@ -86,6 +88,8 @@ class AgentProcess:
         piped: int | None = None,
     ) -> None:
         self._post = post
+        # Some servers quote the key that they refuse, and errors are recorded and passed round.
+        self._masked = Masker(launch.environment).known
         self._output_left = MOST_OUTPUT
         keeper.adopt_orphans()
         self._strangers = psutil.Process().children(recursive=True)
@@ -141,9 +145,17 @@ class AgentProcess:
             if isinstance(message, r.Output):
                 self._print(message)
             else:
-                self._post(message)
+                self._post(self._without_keys(message))
         if len(line) == LONGEST_MESSAGE:
             self._give_up("> 256 MB")
+
+    def _without_keys(self, message: Message) -> Message:
+        if isinstance(message, Failed):
+            chain = tuple(Raised(each.type, self._masked(each.message)) for each in message.chain)
+            return replace(message, chain=chain, traceback=self._masked(message.traceback))
+        if isinstance(message, ModelDone) and message.error:
+            return replace(message, error=self._masked(message.error))
+        return message
 
     def _give_up(self, cause: str) -> None:
         why = say("The agent sent something that Mihari can't record: {cause}", cause=cause)
@@ -152,7 +164,7 @@ class AgentProcess:
     def _read_errors(self, pipe: Any) -> None:
         decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         while chunk := pipe.read1(1 << 16):
-            self._print(r.Output(decode(chunk), stderr=True))
+            self._print(r.Output(self._masked(decode(chunk)), stderr=True))
 
     def _print(self, output: r.Output) -> None:
         if self._output_left <= 0:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QStackedWidget
 
@@ -20,7 +20,7 @@ class Frame(QMainWindow):
         self.setWindowTitle("Mihari")
         self.setAcceptDrops(True)
         self.setMinimumSize(900, 560)
-        self.resize(1240, 780)
+        self.resize(QSize(1240, 780).boundedTo(self.screen().availableSize() - QSize(0, 32)))
         self.is_painted = False
         self.may_close = True
         self._memory = QSettings(str(places.home() / "window.ini"), QSettings.Format.IniFormat)

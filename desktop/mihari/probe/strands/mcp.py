@@ -98,7 +98,7 @@ class _Server:
                     name=name,
                     path=missing,
                 ),
-                advice=say("Install it, or give its whole path."),
+                advice=say("Install it, or give its whole path. Its arguments go in `args`."),
             )
         output = "".join(f"\n  {line.rstrip()[:400]}" for line in list(self._output))
         if isinstance(root, TimeoutError):

@@ -6,7 +6,7 @@ import sys
 
 import msgspec
 
-from mihari.supervisor.batch import dry_run
+from mihari.supervisor.batch import dry_run, export
 from mihari.supervisor.batch.background import Load, Reply
 from mihari.supervisor.batch.orders import Order
 from mihari.supervisor.batch.runner import Runner
@@ -26,7 +26,11 @@ def main() -> None:
         else:
             runner = Runner(message)
             _reply(Reply())
-            runner.notifier.ended(runner.run())
+            report = runner.run()
+            try:
+                export.deliver(report)
+            finally:
+                runner.notifier.ended(report)
     except MihariError as error:
         _reply(Reply(error.words))
 

@@ -81,6 +81,12 @@ def check_target(path: Path, task_file: str) -> None:
         raise MihariError("{file} can't be written. Check its folder.", file=str(path))
 
 
+def deliver(report: Report) -> None:
+    """To the file that the batch was given, if any."""
+    if output := report.state.terms.output:
+        save(report, Path(output))
+
+
 def save(report: Report, path: Path) -> None:
     check_target(path, report.state.plan.file)
     content = as_csv(report) if path.suffix.lower() == ".csv" else as_json_lines(report)

@@ -22,6 +22,8 @@ class Terms(Struct, frozen=True):
     budget_tokens: int = 20_000_000
     """Holds where the price is unknown, too."""
     notify: str = ""
+    output: str = ""
+    """The file that gets the results at the end."""
     anyway: bool = False
     """Go on even though every tool would ask."""
 

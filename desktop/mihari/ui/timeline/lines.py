@@ -153,9 +153,6 @@ def _ending(ending: Ending, before: Row | None) -> Line:
     record = ending.record
     if record.status == "waiting":
         return Line(Look("pause", "muted"), tr("Parked until the question is answered"))
-    answer = (record.answer or "").strip()
-    if isinstance(before, Speech) and before.text.strip() == answer:
-        answer = ""
     problem = record.problem
     told_above = isinstance(before, r.Halted) and before.why == record.why
     remarks = [
@@ -168,7 +165,7 @@ def _ending(ending: Ending, before: Row | None) -> Line:
     return Line(
         looks.STATUS[record.status],
         display.status_word(record.status, record.reason),
-        body=_start_of(answer, *_LONGEST_REPLY),
+        body=_start_of(ending.unsaid_answer, *_LONGEST_REPLY),
         style="markdown",
         footnote="\n".join(_start_of(str(remark)) for remark in remarks if remark),
         tint="danger" if record.status == "failed" else "muted",

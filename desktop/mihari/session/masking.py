@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mihari.history.values import leaves
+from mihari.session.values import leaves
 
 MASK = "[masked]"
 _SHORTEST = 6
@@ -55,10 +55,14 @@ class Masker:
         known |= {json.dumps(value)[1:-1] for value in known}
         self._known = sorted(known, key=len, reverse=True)
 
-    def text(self, text: str) -> str:
+    def known(self, text: str) -> str:
+        """Only the values that are known to be secret."""
         for value in self._known:
             text = text.replace(value, MASK)
-        text = _SHAPES.sub(MASK, text)
+        return text
+
+    def text(self, text: str) -> str:
+        text = _SHAPES.sub(MASK, self.known(text))
         for pattern in _IN_CONTEXT:
             text = pattern.sub(rf"\1{MASK}", text)
         return text
