@@ -58,15 +58,35 @@ def test_nothing_runs_if_all_tools_would_ask_but_a_trial_names_the_rules(mihari)
     trial = mihari(*batch, "--try", 1, "--price", "1000/0")
     assert "Rules needed: --allow lookup\n" in trial.err
     assert "all 4 tasks: 440 tokens, cost $0.40" in trial.err
-    assert statuses() == ["waiting"] and not mihari.effects
+    assert statuses() == ["stopped"] and not mihari.effects
+    assert not any(each.questions for each in Store().summaries())
+
+
+def test_after_a_trial_no_task_runs_twice_and_stop_withdraws_questions(mihari):
+    batch = (*batch_of(mihari, "ok 1", "refund 2", "ok 3"), "--allow", "lookup(prompt=ok*)")
+    trial = mihari(*batch, "--try", 2, "--jobs", 2)
+    tried = latest().id
+    assert statuses() == ["done", "stopped"]
+    assert "lookup would ask, except for lookup(prompt=ok*)" in trial.err
+    assert "A trial is real" in trial.err and f"--keep {tried}" in trial.err
+    assert "not a trial of" in mihari(*batch, "--prompt", "ok {line}", "--keep", tried).err
+
+    whole = mihari(*batch, "--keep", tried, "--jobs", 2, "--json")
+    assert column(whole) == ["done", "waiting", "done"]
+    assert mihari.effects == ["ok 1", "ok 3"]
+    assert mihari("stop", latest().id).code == 0
+    assert statuses() == ["done", "stopped", "done"]
 
 
 def test_bad_input_is_found_before_anything_runs(mihari):
     _, agent, tasks = batch_of(mihari, "ok")
     (mihari.folder / "bad.csv").write_text("id,prompt\n1,ok\n2,a,b\n")
+    (mihari.folder / "kinds.csv").write_text("Kind\nok\n")
     broken = mihari.agent("import nowhere", "broken.py", prelude="")
     for arguments, message in [
         ((agent, "bad.csv"), "Line 3"),
+        ((agent, "kinds.csv"), '--prompt "Look up {Kind}"'),
+        ((agent, tasks, "--encoding", "utf-32"), "--encoding cp932"),
         ((agent, tasks, "--jobs", 65), "At most 64"),
         ((agent, tasks, "-o", "out.xls"), ".csv or .jsonl"),
         ((broken, tasks), "No module named 'nowhere'"),

@@ -1,3 +1,4 @@
+import shutil
 import time
 
 import pytest
@@ -11,6 +12,8 @@ from mihari.session.question import Question
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control
+from mihari.supervisor.batch import logbook, report, shelf
+from mihari.supervisor.batch import records as b
 from mihari.words import MihariError, say
 from tests.support.trash import own_trash
 from tests.ui.window.journals import done, store
@@ -70,7 +73,56 @@ def test_clear_shows_first_and_takes_only_the_old_and_finished(mihari, trashed, 
 
 def test_what_was_used_after_it_was_shown_stays(trashed, aged):
     touched, resumed, _ = (aged(id, 40, *done()) for id in ("touched", "resumed", "idle"))
-    shown = trash.older_than(Store().summaries(), 30 * DAY)
+    shown = trash.older_than(Store(), Store().summaries(), 30 * DAY)
     control.rename(touched, "Keep me")
     with Lock(resumed):
         assert [each.id for each in trash.clear_out(Store(), shown)] == trashed() == ["idle"]
+
+
+@pytest.fixture
+def batch(aged):
+    def make(name, *ages, pending=0, begun=True, kept_from=""):
+        folder = shelf.root_of(Store()) / f"batch-{name}"
+        assigned = [b.Assigned(n, f"{name}{n}", begun) for n in range(1, len(ages) + 1)]
+        for each, days in zip(assigned, ages, strict=True):
+            session = aged(each.session, days, *done())
+            header, *rest = journal.Reader(session).read()
+            shutil.rmtree(session)
+            write_journal(
+                session, [replace(header, batch=r.BatchRef(folder.name, each.task)), *rest]
+            )
+        count = len(ages) + pending
+        plan = b.Planned(b.FORMAT, header, "tasks.txt", "", count, kept_from=kept_from)
+        logbook.create(folder, plan, ["ok"] * count, assigned)
+        return folder
+
+    return make
+
+
+def test_a_batch_is_deleted_with_its_sessions_and_never_while_it_runs(mihari, trashed, batch):
+    folder, _ = batch("a", 1, 1), batch("b", 1)
+    for running in (folder, Store().root / "a2"):
+        with Lock(running):
+            assert "is running" in mihari("delete", "batch-a").err and not trashed()
+    assert mihari("delete", "batch-a").code == 0
+    assert (sorted(trashed()), Store().ids()) == (["a1", "a2", "batch-a"], ["b1"])
+
+
+def test_clearing_takes_a_finished_batch_whole_or_not_at_all(trashed, batch):
+    batch("old", 40, 50)
+    batch("mixed", 40, 1, kept_from="batch-needed")
+    batch("unfinished", 40, pending=1)
+    batch("touched", 40, 40)
+    with pytest.raises(MihariError, match="batch-mixed keeps tasks"):
+        trash.delete_batch(batch("needed", 40))
+    shown = trash.older_than(Store(), Store().summaries(), 30 * DAY)
+    assert sorted(each.id for each in shown) == ["old1", "old2", "touched1", "touched2"]
+    control.rename(Store().root / "touched2", "Keep me")
+    trash.clear_out(Store(), shown)
+    assert sorted(trashed()) == ["batch-old", "old1", "old2"]
+
+
+def test_a_deleted_task_of_a_killed_runner_is_not_run_again(trashed, batch):
+    folder = batch("a", 1, begun=False)
+    trash.delete(Store().root / "a1")
+    assert report.read(folder).tasks[0].status == "deleted"

@@ -13,7 +13,7 @@ from mihari.cli.output import chosen_store, write
 from mihari.guard import limits
 from mihari.guard.spelling import misspelt_tools
 from mihari.session.options import Choices
-from mihari.supervisor.batch import claim, dry_run, export, orders, survey, wording
+from mihari.supervisor.batch import claim, dry_run, export, orders, shelf, survey, trial, wording
 from mihari.supervisor.batch.notify import Notifier
 from mihari.supervisor.batch.orders import Order
 from mihari.supervisor.batch.records import Terms
@@ -31,11 +31,12 @@ NOT_ALL_DONE = 3
 @click.option("--encoding", default="utf-8", metavar="NAME", help="Of TASKS, as in cp932.")
 @click.option(
     "--try",
-    "trial",
+    "tried",
     metavar="N",
     callback=parsed_by(limits.parse_count),
     help="Run only the first N tasks, and report the rules needed and the likely cost.",
 )
+@click.option("--keep", metavar="TRIAL", help="Don't run again the tasks that this trial finished.")
 @batch_options
 @python_option
 def batch(
@@ -43,7 +44,8 @@ def batch(
     tasks: Path | None,
     prompt: str,
     encoding: str,
-    trial: int | None,
+    tried: int | None,
+    keep: str | None,
     terms: dict[str, Any],
     choices: Choices,
     python: str | None,
@@ -55,7 +57,7 @@ def batch(
     template. Rules and limits apply to each task. Try: mihari batch demo:night
     """
     if tasks:
-        file = TaskFile(tasks, prompt, encoding)
+        file = TaskFile(tasks, prompt, encoding, from_options=True)
     elif agent == orders.DEMO:
         file, terms = orders.demo_tasks(), {"jobs": orders.DEMO_JOBS} | terms
     else:
@@ -70,8 +72,10 @@ def batch(
             choices=choices,
             python=python,
             folder=Path.cwd(),
-            trial=trial or 0,
+            trial=tried or 0,
         )
+        if keep:
+            order = trial.keeping(order, shelf.find(chosen_store(), keep))
         _check(order)
         runner = take(order)
     except MihariError as error:
@@ -108,6 +112,8 @@ def run_here(runner: Runner, as_json: bool) -> NoReturn:
         tr("Tasks: {count}, {jobs} at a time.", count=len(start.tasks), jobs=terms.jobs), err=True
     )
     write(wording.budget_line(terms), err=True)
+    if start.state.plan.trial_of:
+        write(trial.warning(), err=True, fg="yellow")
     with batch_progress.showing(start) as show:
         report = runner.run(show)
     try:

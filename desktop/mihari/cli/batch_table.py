@@ -5,7 +5,7 @@ from typing import Any
 from mihari.cli.output import print_json, summary_json, write
 from mihari.session import display
 from mihari.session.summary import Summary
-from mihari.supervisor.batch import trial, wording
+from mihari.supervisor.batch import survey, trial, wording
 from mihari.supervisor.batch.report import FOR_REVIEW, Report, Task
 from mihari.words import tr
 
@@ -17,7 +17,7 @@ def show(report: Report, as_json: bool) -> None:
     else:
         write(_table([task for task in report.review_first() if task.status != "pending"]))
     write(status_line(report), err=True, bold=True)
-    for line in filter(None, [wording.notice(report), *trial.findings(report)]):
+    for line in filter(None, [wording.notice(report), *trial.findings(report, as_options=True)]):
         write(line, err=True)
     for step in _next_steps(report):
         write(f"  {step}", err=True)
@@ -60,6 +60,8 @@ def _cells(task: Task) -> list[str]:
 
 def _next_steps(report: Report) -> list[str]:
     steps = []
+    if report.state.plan.trial_of and report.counts["done"]:
+        steps.append(f"mihari batch … --keep {report.id}")
     if report.counts["waiting"]:
         steps.append("mihari answer SESSION allow|deny|TEXT")
     if numbers := [str(task.number) for task in report.tasks if task.status in FOR_REVIEW]:
@@ -68,5 +70,7 @@ def _next_steps(report: Report) -> list[str]:
     if report.can_resume:
         spent = report.state.spent()
         more = {None: "", "cost": " --budget …", "tokens": " --budget-tokens …"}
-        steps.append(f"mihari batches resume {report.id}{more[spent and spent[0]]}")
+        resume = f"mihari batches resume {report.id}{more[spent and spent[0]]}"
+        asking = report.state.ended.asking if report.state.ended else []
+        steps.append(f"{resume} {survey.allow_options(asking)}".rstrip())
     return steps

@@ -98,7 +98,7 @@ def again(
 @click.option("--now", is_flag=True, help="Kill at once, with no time to clean up.")
 @json_option
 def stop(id: str, now: bool, as_json: bool) -> None:
-    """Stop a batch. Returns once nothing of it is left running."""
+    """Stop a batch, and withdraw its questions. Returns once nothing of it is left running."""
     folder = _find(id)
     control.stop(folder, now=now)
     stopped = report.read(folder)

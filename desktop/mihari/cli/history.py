@@ -11,6 +11,7 @@ from mihari.cli.reading import print_summaries
 from mihari.history import report, trash
 from mihari.session import summary
 from mihari.supervisor import control
+from mihari.supervisor.batch import shelf
 from mihari.words import tr
 
 
@@ -29,9 +30,12 @@ def rename(id: str, title: str, as_json: bool) -> None:
 @click.command()
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 def delete(ids: tuple[str, ...]) -> None:
-    """Move sessions to the system's trash. One that is running is refused."""
-    for folder in dict.fromkeys([chosen_store().find(id) for id in ids]):
-        trash.delete(folder)
+    """Move sessions, or batches with their sessions, to the trash. One that runs is refused."""
+    store = chosen_store()
+    batches = {id: shelf.find(store, id) for id in ids if id.lower().startswith(shelf.PREFIX)}
+    sessions = [store.find(id) for id in ids if id not in batches]
+    for folder in dict.fromkeys([*sessions, *batches.values()]):
+        (trash.delete if folder in sessions else trash.delete_batch)(folder)
         write(tr("Moved to the trash: {id}", id=folder.name), err=True)
 
 
@@ -49,7 +53,7 @@ def delete(ids: tuple[str, ...]) -> None:
 def clear(age: float, yes: bool, as_json: bool) -> None:
     """List old, finished sessions, and on your word move them to the trash."""
     store = chosen_store()
-    old = trash.older_than(store.summaries(), age)
+    old = trash.older_than(store, store.summaries(), age)
     if yes:
         old = trash.clear_out(store, old)
     if old or as_json:

@@ -68,6 +68,12 @@ def could_run_unasked(tool: str, rule_sets: Sequence[RuleSet], trait: Trait = ""
     return bool(trait) or any(rule.names(tool) for rule in _parsed(s.allow for s in rule_sets))
 
 
+def only_allowed_by(tool: str, rule_sets: Sequence[RuleSet]) -> list[str]:
+    """The rules that allow some calls of this tool, unless another allows them all."""
+    rules = [rule for rule in _parsed(each.allow for each in rule_sets) if rule.names(tool)]
+    return [rule.text for rule in rules] if all(rule.arg for rule in rules) else []
+
+
 def _parsed(groups: Iterable[Sequence[str]]) -> list[Rule]:
     return [parse_rule(text) for group in groups for text in group]
 

@@ -1,7 +1,8 @@
-"""Moving sessions to the system's trash."""
+"""Moving sessions and batches to the system's trash."""
 
 import contextlib
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from mihari.guard.limits import parse_duration
 from mihari.session import lock, summary
 from mihari.session.store import Store
 from mihari.session.summary import Summary
-from mihari.supervisor.batch import shelf
+from mihari.supervisor.batch import records as b
+from mihari.supervisor.batch import report, shelf
+from mihari.supervisor.batch.logbook import Logbook
 from mihari.words import MihariError
 
 
@@ -19,7 +22,14 @@ class InUseError(MihariError):
 
 def delete(folder: Path) -> None:
     with _held(folder) as session:
-        _to_trash(folder, session)
+        _close_task(Store(folder.parent), session)
+        _to_trash(folder)
+
+
+def delete_batch(folder: Path) -> None:
+    """With every session that it started."""
+    store = shelf.store_of(folder)
+    _delete_batch(folder, _by_batch(store, store.summaries())[folder])
 
 
 def parse_age(text: str) -> float:
@@ -30,26 +40,112 @@ def parse_age(text: str) -> float:
     raise MihariError("{value} is not an age with its unit, such as 30d or 12h.", value=repr(text))
 
 
-def older_than(sessions: Iterable[Summary], seconds: float) -> list[Summary]:
-    """The finished ones in which nothing has happened for so long. An unreadable one has no age."""
-    before = time.time() - seconds
-    return [each for each in sessions if 0 < each.updated < before and _is_finished(each)]
+def older_than(store: Store, sessions: Iterable[Summary], seconds: float) -> list[Summary]:
+    """The finished ones in which nothing has happened for so long. An unreadable one has no age.
+
+    Of a batch's tasks, all or none.
+    """
+    before, known = time.time() - seconds, {each.id: each for each in sessions}
+    old = {id for id, each in known.items() if 0 < each.updated < before and _is_finished(each)}
+    going: set[Path] = set()
+    for folder, tasks in _by_batch(store, known.values()).items():
+        if folder is None:
+            continue
+        if all(each.id in old for each in tasks) and _has_ended(folder, known):
+            going.add(folder)
+        else:
+            old -= {each.id for each in tasks}
+    kept = {trial for folder, trial in _keepers(store).items() if folder not in going}
+    listed = (each for each in known.values() if each.id in old)
+    return [each for each in listed if not (each.batch and each.batch.id in kept)]
 
 
 def clear_out(store: Store, shown: Iterable[Summary]) -> list[Summary]:
     """Trash what the person was shown, but for any that was used since. Returns those that went."""
-    gone = []
-    for old in shown:
+    groups, gone = _by_batch(store, shown), []
+    for old in groups.pop(None, []):
         folder = store.root / old.id
         with contextlib.suppress(InUseError), _held(folder) as session:
             if session.updated == old.updated and not session.questions:
-                _to_trash(folder, session)
+                _to_trash(folder)
                 gone.append(old)
+    now, keepers = _by_batch(store, store.summaries() if groups else ()), _keepers(store)
+    for batch in sorted(filter(None, groups), key=lambda each: each not in keepers):
+        if _ages(now[batch]) == _ages(groups[batch]):
+            with contextlib.suppress(InUseError):
+                _delete_batch(batch, now[batch])
+                gone += groups[batch]
     return gone
+
+
+def _ages(sessions: Iterable[Summary]) -> dict[str, float]:
+    return {each.id: each.updated for each in sessions}
 
 
 def _is_finished(session: Summary) -> bool:
     return not (session.live or session.questions)
+
+
+def _has_ended(batch: Path, sessions: dict[str, Summary]) -> bool:
+    with contextlib.suppress(MihariError):
+        found = report.build(Logbook(batch), sessions.get)
+        return not (found.has_runner or found.counts["pending"])
+    return False
+
+
+def _by_batch(store: Store, sessions: Iterable[Summary]) -> dict[Path | None, list[Summary]]:
+    """Under None, those that belong to no batch that is still there."""
+    batches = {folder.name: folder for folder in shelf.folders(store)}
+    groups: dict[Path | None, list[Summary]] = defaultdict(list)
+    for each in sessions:
+        groups[batches.get(each.batch.id) if each.batch else None].append(each)
+    return groups
+
+
+def _keepers(store: Store) -> dict[Path, str]:
+    """Each batch that keeps a trial's tasks, and that trial's id."""
+    found = {}
+    for folder in shelf.folders(store):
+        with contextlib.suppress(MihariError):
+            if trial := Logbook(folder).state.plan.kept_from:
+                found[folder] = trial
+    return found
+
+
+def _delete_batch(folder: Path, tasks: list[Summary]) -> None:
+    store = shelf.store_of(folder)
+    for keeper, trial in _keepers(store).items():
+        if trial == folder.name:
+            raise InUseError(
+                "{batch} keeps tasks of {id}. Delete that first.", batch=keeper.name, id=trial
+            )
+    try:
+        with lock.Lock(folder):
+            if any(lock.is_held(store.root / each.id) for each in tasks):
+                raise lock.BusyError
+            _to_trash(folder)  # First: however far this gets, nothing is left to resume.
+    except lock.BusyError:
+        raise InUseError("{id} is running. Stop it first.", id=folder.name) from None
+    for each in tasks:
+        with _held(store.root / each.id):
+            _to_trash(store.root / each.id)
+
+
+def _close_task(store: Store, session: Summary) -> None:
+    """A killed runner may not have recorded that it began, and a resume would run it again."""
+    if not session.batch:
+        return
+    batch = shelf.root_of(store) / session.batch.id
+    if batch in shelf.running(store):
+        raise InUseError(
+            "Session {id} is a task of {batch}, which is running.", id=session.id, batch=batch.name
+        )
+    if batch in shelf.folders(store):
+        with contextlib.suppress(MihariError):  # One that can't be read can't be resumed.
+            book, task = Logbook(batch), session.batch.task
+            assigned = book.state.assigned.get(task)
+            if assigned and assigned.session == session.id and not assigned.begun:
+                book.append(b.Assigned(task, session.id, begun=True), sync=True)
 
 
 @contextlib.contextmanager
@@ -61,19 +157,14 @@ def _held(folder: Path) -> Iterator[Summary]:
         raise InUseError("Session {id} is running. Stop it first.", id=folder.name) from None
 
 
-def _to_trash(folder: Path, session: Summary) -> None:
+def _to_trash(folder: Path) -> None:
     from send2trash import send2trash
 
-    batch = session.batch
-    if batch and batch.id in (each.name for each in shelf.running(Store(folder.parent))):
-        raise InUseError(
-            "Session {id} is a task of {batch}, which is running.", id=folder.name, batch=batch.id
-        )
     try:
         send2trash(folder)
     except OSError as error:
         raise MihariError(
-            "Session {id} could not be moved to the trash, and is still there: {cause}",
+            "{id} could not be moved to the trash, and is still there: {cause}",
             id=folder.name,
             cause=error.strerror or str(error),
         ) from error

@@ -58,7 +58,9 @@ def test_denied_and_internal_tools_neither_ask_nor_give_hope():
     found = survey.of_tools(tools, UNKNOWN_AGENT, Options(deny=("wipe",)))
     assert (found.asking, found.is_hopeless) == (["read"], True)
     found = survey.of_tools(tools, UNKNOWN_AGENT, Options(allow=("read(id=A*)",)))
-    assert (found.asking, found.is_hopeless) == (["wipe"], False)
+    assert (found.asking, found.is_hopeless) == (["read", "wipe"], False)
+    assert found.exceptions == {"read": ["read(id=A*)"]}
+    assert not survey.of_tools(tools, UNKNOWN_AGENT, Options(allow=("read(id=A*)", "*"))).asking
     assert not survey.of_tools([], UNKNOWN_AGENT, Options()).is_hopeless
 
 

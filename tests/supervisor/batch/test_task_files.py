@@ -28,6 +28,9 @@ def read(tmp_path):
         ("a.txt", "007\n{x}\n", "Find {line} {{now}}", ["Find 007 {now}", "Find {x} {now}"]),
         ("a.txt", "id\tPrompt\n1\tOne, two\n", "", ["One, two"]),
         ("a.txt", "Title\norder\n7\n", "Find {order}", ["Find 7"]),
+        ("a.csv", "```csv\norder\n7\n```\n", "Find {order}", ["Find 7"]),
+        ("a.txt", "~~~\nprompt,id\nOne,1\n~~~", "", ["One"]),
+        ("a.txt", "```text\nRun ```ls```\n```\n", "", ["Run ```ls```"]),
         ("tasks", '{"prompt": "One"}\n', "", ["One"]),
         ("a.csv", 'prompt\nOne, two\n"3, ""4"""\n,,\n', "", ["One, two", '3, "4"']),
         ("a.CSV", "Night run;\n;\n PROMPT ;id\nOne, two;1\n;\nThree;2", "", ["One, two", "Three"]),
@@ -49,7 +52,7 @@ def test_files_as_people_save_them(read, name, content, template, prompts):
 def test_another_encoding_must_be_named(read, encoding):
     text = "prompt\t番号\n注文を探す\t1\n"
     assert read("a.txt", text, encoding=encoding) == ["注文を探す"]
-    with pytest.raises(MihariError, match=r"can't be decoded as utf-8.*--encoding"):
+    with pytest.raises(MihariError, match=r"can't be decoded as utf-8.*as in cp932"):
         read("a.txt", text.encode(encoding))
 
 

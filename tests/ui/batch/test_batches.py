@@ -3,7 +3,9 @@ import csv
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from mihari.session.store import Store
 from tests.support.night_shift import batch_of, latest, statuses
+from tests.support.trash import own_trash
 
 
 def rows(page):
@@ -110,3 +112,40 @@ async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(p
     await person.click("Stop Them")
     await until(person.bench.frame.isHidden)
     assert "pending" in statuses() and not latest().has_runner and not latest().under_way
+
+
+async def test_from_a_trial_to_the_trash(person, until, mihari, isolated, monkeypatch):
+    trashed = own_trash(isolated, monkeypatch)
+    _, agent, tasks = batch_of(mihari, "ok **1**", "refund 2", "ok 3", "other 4")
+    await person.open_window()
+    person.bench.menus.new_batch.trigger()
+    dialog = await person.dialog()
+    dialog.picker.choose(agent.removesuffix(":agent"))
+    dialog.tasks.file.edit.setText(str(tasks))
+    dialog.terms.edits["jobs"].setText("3")
+    dialog.more.rules["allow"].setPlainText("lookup(prompt=ok*)")
+    await person.click("Try 3")
+    await until(lambda: "Rules needed: refund" in dialog.findings.text())
+    assert statuses() == ["done", "stopped", "done"]
+    assert dialog.tools.tools.item(0).text() == "lookup would ask, except for lookup(prompt=ok*)"
+    assert dialog.height() <= dialog.screen().availableGeometry().height()
+    dialog.tools.tools.item(1).setCheckState(Qt.CheckState.Checked)
+    await person.click("Start")
+
+    page = await batch_page(person, until)
+    await until(lambda: page.progress.counts.text() == "3 done · 1 waiting")
+    await until(lambda: page.status.text() == "Waiting")
+    assert sorted(mihari.effects) == ["ok **1**", "ok 3", "refund 2"]
+    assert rows(page)[1] == ["1", "Done", "Did ok 1"]
+    asked = []
+    page.questions_wanted.connect(asked.extend)
+    await person.click("Answer…")
+    assert asked == [task.session.id for task in latest().tasks]
+    (await until(lambda: person.bench.desk.dialog)).close()
+
+    await person.click("Stop")
+    await until(lambda: page.status.text() == "Needs review")
+    person.bench.history.delete.trigger()
+    await person.click("Move to Trash")
+    await until(lambda: len(trashed()) == 3 and not page.isVisible())
+    assert len(Store().ids()) == 3 and latest().state.plan.trial_of

@@ -1,6 +1,8 @@
 import time
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from mihari.session import journal
@@ -36,6 +38,10 @@ async def test_search_and_filters_follow_what_changes(person, until):
 
     search.text.setText("トウキョウ")
     await until(lambda: titles(person) == ["Counter", "Orders"])
+    search.open()
+    await until(search.text.hasFocus)
+    QTest.keyClick(search.text, Qt.Key.Key_Down)
+    assert person.bench.sidebar.view.hasFocus()
     control.rename(other, "トウキョウ trip")
     await until(lambda: search.count.text() == "3 found")
     await person.click("Filter by status and agent")

@@ -24,7 +24,7 @@ def claim(order: Order, held: contextlib.ExitStack) -> Logbook:
             refuse_twin(shelf.store_of(folder), plan)
             held.enter_context(Lock(folder))
             if order.new:
-                logbook.create(folder, plan, order.prompts)
+                logbook.create(folder, plan, order.prompts, order.kept)
             book = Logbook(folder)
             book.append(order.began)
     except BusyError:
@@ -50,6 +50,5 @@ def _command(plan: b.Planned) -> object:
 
 def _still_running(folder: Path) -> MihariError:
     return MihariError(
-        "These tasks are still running as {id}. Wait for it, or: mihari batches stop {id}",
-        id=folder.name,
+        "These tasks are still running as {id}. Wait for it, or stop it.", id=folder.name
     )

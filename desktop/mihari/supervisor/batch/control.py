@@ -52,7 +52,7 @@ def requeue(folder: Path, numbers: Collection[int]) -> bool:
 
 
 def stop(folder: Path, *, now: bool = False) -> None:
-    """Returns once no task runs and none can start. Parked tasks keep their questions."""
+    """Returns once no task runs and none can start. Their questions are withdrawn."""
     book = Logbook(folder)
     deadline = time.monotonic() + channel.PATIENCE
     while lock.is_held(folder) and time.monotonic() < deadline:
@@ -60,10 +60,7 @@ def stop(folder: Path, *, now: bool = False) -> None:
         if book.state.stop is None:  # Asked again if a runner has only now begun.
             book.append(b.StopAsked(now))
         time.sleep(0.005)
-    book.poll()
-    own = {each.session for each in book.state.assigned.values()}
-    running = lock.held_in(shelf.store_of(folder).root)
-    stop_sessions([each for each in running if each.name in own], now=now)
+    stop_tasks(folder, now=now)
     if lock.is_held(folder):
         raise MihariError(
             "The runner of {id} doesn't answer. Was it suspended with Ctrl-Z?", id=folder.name
@@ -80,6 +77,13 @@ def stopping_all(store: Store, *, now: bool = False) -> Iterator[None]:
     yield
     for folder in running:
         stop(folder, now=now)
+
+
+def stop_tasks(folder: Path, *, now: bool = False) -> None:
+    """Those that run, and those that wait."""
+    root = shelf.store_of(folder).root
+    sessions = (task.session for task in report.read(folder).tasks if task.session)
+    stop_sessions([root / each.id for each in sessions if each.live or each.questions], now=now)
 
 
 def stop_sessions(folders: Collection[Path], *, now: bool = False) -> None:

@@ -61,6 +61,10 @@ class Crew:
         """Those that have come to rest. One that a person set going again is live once more."""
         held = {each.name for each in lock.held_in(self._store.root) if each.name in self._known}
         rested, self.live = self.live - held, held
+        if self._book.state.plan.trial_of:
+            # Answered later, or by a new rule, it would do what the whole batch does too.
+            for id in rested:
+                control.stop(self.folder(id))
         found = [each for id in rested if (each := self._read(id))]
         return sorted((each for each in found if not each.live), key=lambda each: each.updated)
 

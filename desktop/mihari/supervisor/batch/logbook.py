@@ -34,11 +34,13 @@ def _line(record: b.Record) -> bytes:
     return msgspec.json.encode(msgspec.structs.replace(record, at=round(time.time(), 3))) + b"\n"
 
 
-def create(folder: Path, plan: b.Planned, prompts: Sequence[str]) -> None:
+def create(
+    folder: Path, plan: b.Planned, prompts: Sequence[str], kept: Sequence[b.Assigned] = ()
+) -> None:
     """The record is written last: a folder without one is not a batch."""
     try:
         places.replace_file(folder / "prompts.json", msgspec.json.encode(prompts))
-        places.replace_file(record_of(folder), _line(plan))
+        places.replace_file(record_of(folder), b"".join(map(_line, (plan, *kept))))
     except OSError as error:
         raise WriteError(error) from error
 

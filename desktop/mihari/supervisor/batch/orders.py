@@ -27,6 +27,7 @@ class Order(Struct, frozen=True, kw_only=True, tag=True):
     began: b.Began
     new: b.Planned | None = None
     prompts: list[str] = []
+    kept: list[b.Assigned] = []
 
 
 def new_batch(

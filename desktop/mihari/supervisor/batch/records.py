@@ -37,6 +37,8 @@ class Planned(Base, frozen=True, tag="batch"):
     count: int
     trial_of: int = 0
     """For a trial: how many tasks the file holds."""
+    kept_from: str = ""
+    """The trial whose finished tasks stand as this batch's own."""
 
 
 class Began(Base, frozen=True, tag="began"):
@@ -79,6 +81,8 @@ class StopAsked(Base, frozen=True, tag="stop_asked"):
 class Ended(Base, frozen=True, tag="ended"):
     reason: EndReason
     why: Words | None = None
+    asking: list[str] = field(default_factory=list)
+    """The tools, if it ended because every one would ask."""
 
 
 Record = Planned | Began | Assigned | Spent | Requeued | BackedOff | StopAsked | Ended

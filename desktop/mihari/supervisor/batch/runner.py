@@ -19,7 +19,7 @@ from mihari.supervisor.batch.crew import Crew
 from mihari.supervisor.batch.notify import Notifier
 from mihari.supervisor.batch.orders import Order
 from mihari.supervisor.batch.report import Report
-from mihari.words import MihariError, Words
+from mihari.words import MihariError, Words, say
 
 _TICK = 0.03
 
@@ -28,7 +28,7 @@ class Runner:
     """Made on the main thread. Raises `MihariError`, with nothing begun, if it can't run."""
 
     def __init__(self, order: Order, warn: Callable[[Words], None] = lambda _: None) -> None:
-        self._signals = 0
+        self._signals: list[int] = []
         self._catch_signals()
         with contextlib.ExitStack() as held:
             self._book = claim(order, held)
@@ -39,6 +39,7 @@ class Runner:
         self.notifier = Notifier(self._state.terms.notify, warn)
         self._backoff = Backoff()
         self._trouble: Words | None = None
+        self._asking: list[str] = []
 
     def run(self, on_change: Callable[[Report], None] = lambda _: None) -> Report:
         """The caller then gives the report to `notifier.ended`."""
@@ -57,8 +58,11 @@ class Runner:
         if self._catch_up():
             self._refresh(on_change)
         if self._signals or self._state.stop:
-            now = self._signals > 1 or bool(self._state.stop and self._state.stop.now)
+            now = len(self._signals) > 1 or bool(self._state.stop and self._state.stop.now)
             control.stop_sessions([self._crew.folder(id) for id in self._crew.live], now=now)
+            # A closed terminal or a shutdown is no reason to lose a question.
+            if self._state.stop or signal.SIGINT in self._signals or self._state.plan.trial_of:
+                control.stop_tasks(self._book.folder, now=now)
             return b.Ended("stopped")
         upcoming = self._upcoming()
         if upcoming and not self._obstacle() and self._has_room():
@@ -101,7 +105,7 @@ class Runner:
     def _obstacle(self) -> b.Ended | None:
         if spent := self._state.spent():
             return b.Ended("budget", spent[1])
-        return b.Ended("trouble", self._trouble) if self._trouble else None
+        return b.Ended("trouble", self._trouble, self._asking) if self._trouble else None
 
     def _has_room(self) -> bool:
         if not self._backoff.wait:
@@ -115,11 +119,14 @@ class Runner:
             return None
         session = journal.load(self._crew.folder(rested.id), rows=False)
         found = survey.of_tools(session.tools.values(), session.agent, self._state.options)
-        return found.refusal() if found.is_hopeless else None
+        if not found.is_hopeless:
+            return None
+        self._asking = found.asking
+        return say("Every tool would ask, so the tasks would only wait. Allow some.")
 
     def _catch_signals(self) -> None:
-        def stop(*_: object) -> None:
-            self._signals += 1
+        def stop(number: int, _: object) -> None:
+            self._signals.append(number)
 
         signal.signal(signal.SIGINT, stop)
         signal.signal(signal.SIGTERM, stop)

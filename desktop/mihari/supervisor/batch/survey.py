@@ -17,6 +17,8 @@ class Survey(msgspec.Struct, frozen=True):
     asking: list[str]
     unasked: list[str]
     """Those of which some calls, at least, can run with nobody there."""
+    exceptions: dict[str, list[str]] = {}
+    """For a tool that is in both lists, the rules that cover those calls."""
 
     @property
     def is_hopeless(self) -> bool:
@@ -42,4 +44,11 @@ def of_tools(tools: Iterable[r.ToolInfo], agent: AgentRef, options: Options) -> 
         if tool.trait != "internal" and not is_denied:
             can_run = policy.could_run_unasked(tool.name, rule_sets, tool.trait)
             (found.unasked if can_run else found.asking).append(tool.name)
+            if (
+                can_run
+                and not tool.trait
+                and (some := policy.only_allowed_by(tool.name, rule_sets))
+            ):
+                found.asking.append(tool.name)
+                found.exceptions[tool.name] = list(dict.fromkeys(some))
     return found

@@ -1,15 +1,52 @@
 """What a trial on a few tasks says about the whole batch."""
 
+from pathlib import Path
+
+from msgspec.structs import replace
+
 from mihari.guard.rules import suggest_rule
 from mihari.session import display, journal
 from mihari.session.records import Asked
+from mihari.supervisor.batch import records as b
 from mihari.supervisor.batch import shelf, survey
-from mihari.supervisor.batch.report import Report
-from mihari.words import tr
+from mihari.supervisor.batch.orders import Order
+from mihari.supervisor.batch.report import Report, read
+from mihari.words import MihariError, tr
+
+
+def warning() -> str:
+    return tr("A trial is real: its tools run, and what they do is not undone.")
+
+
+def keeping(order: Order, folder: Path) -> Order:
+    """The whole batch, with the tasks that the trial in `folder` finished counted as done."""
+    plan, tried = order.new, read(folder)
+    assert plan
+    if plan.trial_of:
+        raise MihariError("Only a whole batch can keep a trial's tasks.")
+    if tried.status == "running":
+        raise MihariError(
+            "These tasks are still running as {id}. Wait for it, or stop it.", id=tried.id
+        )
+    if not tried.counts["done"]:
+        return order
+    is_same_agent = tried.state.plan.session.agent.spec == plan.session.agent.spec
+    prompts = [task.prompt for task in tried.tasks]
+    if (
+        not (tried.state.plan.trial_of and is_same_agent)
+        or order.prompts[: len(prompts)] != prompts
+    ):
+        raise MihariError("{id} is not a trial of this agent and these tasks.", id=tried.id)
+    kept = [
+        b.Assigned(task.number, task.session.id, begun=True)
+        for task in tried.tasks
+        if task.session and task.status == "done"
+    ]
+    return replace(order, new=replace(plan, kept_from=tried.id), kept=kept)
 
 
 def rules_needed(report: Report) -> list[str]:
-    """From the journals: where a task could not be parked, its question is no longer open."""
+    """From the journals: a trial leaves no question open."""
     root = shelf.store_of(report.folder).root
     stuck = [task.session for task in report.tasks if task.status != "done" and task.session]
     records = (record for each in stuck for record in journal.Reader(root / each.id).read())
@@ -18,7 +55,8 @@ def rules_needed(report: Report) -> list[str]:
     return list(dict.fromkeys(rules))
 
 
-def findings(report: Report) -> list[str]:
+def findings(report: Report, *, as_options: bool = False) -> list[str]:
+    """With `as_options`, rules are spelt for a shell."""
     state, whole = report.state, report.state.plan.trial_of
     tried = [task.session for task in report.tasks if task.session]
     if not whole or not tried or report.status == "running":
@@ -41,7 +79,17 @@ def findings(report: Report) -> list[str]:
     if cost > state.terms.budget or tokens > state.terms.budget_tokens:
         lines.append(tr("That is more than the batch's budget."))
     if rules := rules_needed(report):
-        lines.append(tr("Rules needed: {options}", options=survey.allow_options(rules)))
+        spelt = survey.allow_options(rules) if as_options else ", ".join(rules)
+        lines.append(tr("Rules needed: {options}", options=spelt))
+        lines.append(tr("A trial stops a task that asks, and withdraws its question."))
     else:
         lines.append(tr("These tasks needed no further rules."))
+    if done := report.counts["done"]:
+        lines.append(
+            tr(
+                "Tasks that really ran to their end: {count}. The whole batch runs them again, "
+                "unless it keeps them.",
+                count=done,
+            )
+        )
     return lines

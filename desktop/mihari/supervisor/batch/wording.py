@@ -91,5 +91,16 @@ def tools_line(found: Survey | None) -> str:
         )
     if not found.asking:
         return tr("No tool would ask.")
-    tools = display.one_line(", ".join(found.asking), 2000)
-    return tr("These tools would ask, and a task that calls one waits: {tools}", tools=tools)
+    whole = [name for name in found.asking if name not in found.exceptions]
+    tools = display.one_line(", ".join(whole), 2000)
+    lines = [tr("These tools would ask, and a task that calls one waits: {tools}", tools=tools)]
+    partly = [asking_tool(found, name) for name in found.exceptions]
+    return "\n".join(lines + partly if whole else partly)
+
+
+def asking_tool(found: Survey, name: str) -> str:
+    tool = display.one_line(name)
+    if name not in found.exceptions:
+        return tool
+    rules = display.one_line(", ".join(found.exceptions[name]), 400)
+    return tr("{tool} would ask, except for {rules}", tool=tool, rules=rules)

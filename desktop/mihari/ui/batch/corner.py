@@ -9,6 +9,7 @@ from mihari.session.store import Store
 from mihari.supervisor.batch import background as batches
 from mihari.supervisor.batch import control, orders, shelf
 from mihari.supervisor.batch.records import Terms
+from mihari.supervisor.batch.report import Report
 from mihari.ui import background
 from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.frame import Frame
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 class BatchCorner(QObject):
     wanted = Signal(object)
     """A batch or a session to show, by its id; None if the one on show has gone."""
-    questions_wanted = Signal()
+    questions_wanted = Signal(list)
+    """Those of the sessions with these ids."""
+    changed = Signal()
+    """`shown` may be different."""
 
     def __init__(self, frame: Frame, sessions: SessionWatcher) -> None:
         super().__init__(frame)
@@ -31,6 +35,14 @@ class BatchCorner(QObject):
         self._awaited = ""
         self._starting_demo = False
         self.watcher.changed.connect(self._follow)
+        self.watcher.changed.connect(self.changed)
+        frame.pages.currentChanged.connect(self.changed)
+
+    @property
+    def shown(self) -> Report | None:
+        if self.page is None or self._frame.pages.currentWidget() is not self.page:
+            return None
+        return self.watcher.reports.get(self.page.id)
 
     def show(self, batch_id: str) -> None:
         from mihari.ui.batch.page import BatchPage
@@ -42,6 +54,7 @@ class BatchCorner(QObject):
             self._frame.pages.addWidget(self.page)
         self._frame.pages.setCurrentWidget(self.page)
         self.page.open(batch_id)
+        self.changed.emit()
 
     def new_batch(self) -> None:
         from mihari.ui.batch.new_batch import NewBatchDialog

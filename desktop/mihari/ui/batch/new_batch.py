@@ -4,11 +4,11 @@ from pathlib import Path
 
 import msgspec
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from mihari.session import display
 from mihari.supervisor.batch import background as batches
-from mihari.supervisor.batch import orders, survey, trial, wording
+from mihari.supervisor.batch import orders, shelf, survey, trial, wording
 from mihari.supervisor.batch.orders import Order
 from mihari.supervisor.batch.records import Terms
 from mihari.ui import background
@@ -43,13 +43,23 @@ class NewBatchDialog(FormDialog):
         self.try_some = button(tr("Try {count}", count=TRIAL), self._try_some, sign="play")
         self.findings = Label(wrap=True, selectable=True)
         self.findings.hide()
+        self.keep = QCheckBox(
+            tr("Keep the tasks that the trial finished, and don't run them again")
+        )
+        self.keep.setChecked(True)
+        self.keep.hide()
+        warning = Label(trial.warning(), tone="muted", wrap=True)
+        trying = row(self.try_some, warning)
+        trying.setStretch(1, 1)
         self.lay_out(
-            *(picker, self.tasks, self.terms, row(self.fold, STRETCH, self.try_some)),
-            *(self.more, self.tools, self.findings),
+            *(picker, self.tasks, self.terms, row(self.fold, STRETCH), self.more),
+            *(trying, self.tools, self.findings, self.keep),
             width=36,
         )
         self._unfold(False)
         picker.changed.connect(self._take_agent)
+        for edit in (self.tasks.file.edit, self.tasks.template):
+            edit.textChanged.connect(self._forget_trial)
         watcher.changed.connect(self._follow_trial)
         self._take_agent()
         self.tasks.file.setFocus()
@@ -57,6 +67,9 @@ class NewBatchDialog(FormDialog):
     async def perform(self) -> bool:
         trying, self._trying = self._trying, False
         order = await self._order(TRIAL if trying else 0)
+        if self._trial_id and not trying and self.keep.isChecked():
+            tried = shelf.root_of(self._watcher.sessions.store) / self._trial_id
+            order = await background.call(trial.keeping, order, tried)
         if not await self._is_cleared(order):
             return False
         folder = await background.call(batches.start, order)
@@ -109,9 +122,19 @@ class NewBatchDialog(FormDialog):
             lines += filter(None, [wording.notice(report), *trial.findings(report)])
             self.findings.setText(display.visible("\n".join(lines)))
             self.findings.show()
+            self.keep.setVisible(bool(report.counts["done"]))
+            if report.status != "running":
+                self.tools.offer_rules(trial.rules_needed(report))
+
+    def _forget_trial(self) -> None:
+        """It says nothing of another agent or other tasks."""
+        self._trial_id = ""
+        self.findings.hide()
+        self.keep.hide()
 
     def _take_agent(self) -> None:
         self.tools.forget()
+        self._forget_trial()
         if self.picker.spec() == orders.DEMO and not self.tasks.file.path():
             self.tasks.fill(orders.demo_tasks())
 

@@ -23,7 +23,7 @@ from mihari.words import tr
 
 class BatchPage(QFrame):
     session_wanted = Signal(str)
-    questions_wanted = Signal()
+    questions_wanted = Signal(list)
 
     def __init__(self, watcher: BatchWatcher) -> None:
         super().__init__()
@@ -32,7 +32,7 @@ class BatchPage(QFrame):
         self.id = ""
         self.title, self.source = ElidedLabel(kind="title"), ElidedLabel(tone="muted")
         self._sign, self.status = Sign(16), Label(kind="heading")
-        self.answer = button(tr("Answer…"), self.questions_wanted.emit, kind="primary")
+        self.answer = button(tr("Answer…"), self._answer, kind="primary")
         self.resume = button(tr("Resume…"), self._resume, sign="play")
         self.export = button(tr("Export…"), self._choose_file, sign="file")
         self.stop = button(tr("Stop"), self._stop, kind="danger", sign="stop")
@@ -86,7 +86,7 @@ class BatchPage(QFrame):
         self.source.set_text(f"{report.id} · {report.state.plan.file}")
         self.answer.setVisible(bool(report.counts["waiting"]))
         self.resume.setVisible(report.can_resume)
-        self.stop.setEnabled(report.status == "running")
+        self.stop.setEnabled(report.status in ("running", "waiting"))
         self.progress.show_report(report)
         notes = filter(None, [wording.notice(report), *trial.findings(report)])
         self.note.setText(display.visible("\n".join(notes)))
@@ -103,6 +103,9 @@ class BatchPage(QFrame):
         chosen = self.table.chosen()
         if len(chosen) == 1 and chosen[0].session:
             self.session_wanted.emit(chosen[0].session.id)
+
+    def _answer(self) -> None:
+        self.questions_wanted.emit([task.session.id for task in self.report.tasks if task.session])
 
     def _resume(self) -> None:
         ResumeDialog(self, self.report).open()

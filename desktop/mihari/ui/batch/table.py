@@ -1,5 +1,6 @@
 """A batch's tasks as a table, those that need review first."""
 
+import functools
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from mihari.session import display
 from mihari.supervisor.batch import wording
 from mihari.supervisor.batch.report import Task
-from mihari.ui import icons, looks, paint, theme
+from mihari.ui import icons, looks, markdown, paint, theme
 from mihari.ui.plain import tooltip
 from mihari.ui.rows_view import NO_PARENT, Index, RowsView
 from mihari.words import tr
@@ -18,18 +19,25 @@ NUMBER, PROMPT, STATUS, ITERATIONS, COST, RESULT = range(6)
 _FIGURES = (NUMBER, ITERATIONS, COST)
 _WIDTHS = {NUMBER: 3, STATUS: 8, ITERATIONS: 4.4, COST: 3.8}
 """In lines of text. The task and its result share the rest."""
+_LONGEST_ANSWER = 2000
 _Role = Qt.ItemDataRole
+
+
+@functools.lru_cache(maxsize=512)
+def _without_markup(answer: str) -> str:
+    return markdown.render(answer).toPlainText().strip()
 
 
 def _text(task: Task, column: int) -> str:
     session = task.session
+    if column == RESULT:
+        return task.why or _without_markup(((session and session.answer) or "")[:_LONGEST_ANSWER])
     return (
         str(task.number),
         task.prompt,
         wording.task_status(task),
         str(session.iterations) if session else "",
         "" if session is None else "–" if session.cost is None else display.money(session.cost),
-        task.why or (session and session.answer) or "",
     )[column]
 
 

@@ -1,4 +1,4 @@
-"""The tools that would ask, each of which can be allowed for this batch."""
+"""The tools that would ask and the rules that a trial needed, to be allowed for this batch."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QListWidget, QListWidgetItem
@@ -8,10 +8,10 @@ from mihari.session import display
 from mihari.supervisor.batch import wording
 from mihari.supervisor.batch.survey import Survey
 from mihari.ui.parts import column
-from mihari.ui.plain import Label
+from mihari.ui.plain import Label, tooltip
 from mihari.words import tr
 
-_MOST_SHOWN = 4
+_MOST_SHOWN = 6
 
 
 class ToolsBox(QFrame):
@@ -20,11 +20,14 @@ class ToolsBox(QFrame):
         self.setProperty("kind", "note")
         self.setProperty("tone", "warning")
         self._asking: list[str] = []
+        self._items: dict[str, QListWidgetItem] = {}
+        """By the rule that ticking it adds."""
         self.about = Label(wrap=True)
         self.tools = QListWidget()
         self.tools.setProperty("kind", "bare")
         self.tools.setAccessibleName(tr("Tools to allow"))
         self.tools.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.tools.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.anyway = QCheckBox(tr("Start anyway, and answer each task later"))
         self.setLayout(column(self.about, self.tools, self.anyway, margins=(12, 10, 12, 10)))
         self.forget()
@@ -38,25 +41,38 @@ class ToolsBox(QFrame):
     def show_survey(self, found: Survey | None) -> None:
         """None stands for a script."""
         self._asking, self._is_of_script = found.asking if found else [], found is None
+        self._items.clear()
         self.tools.clear()
-        for name in self._asking:
-            QListWidgetItem(display.one_line(name), self.tools).setCheckState(
-                Qt.CheckState.Unchecked
-            )
-        rows = min(len(self._asking), _MOST_SHOWN)
-        self.tools.setFixedHeight(rows * max(0, self.tools.sizeHintForRow(0)) + 2)
-        self.tools.setVisible(bool(rows))
-        ticking = tr(
-            "A task that calls one of these tools waits for you. Tick those that may run unasked."
-        )
-        self.about.setText(ticking if rows else wording.tools_line(found))
+        self.tools.hide()
+        self.about.setText(wording.tools_line(found))
         self.anyway.setChecked(False)
         self.anyway.setVisible(found is not None and found.is_hopeless)
-        self.setVisible(found is None or bool(rows))
+        self.setVisible(found is None)
+        if found:
+            for name in found.asking:
+                self._offer(suggest_rule(name, {}), wording.asking_tool(found, name))
+
+    def offer_rules(self, rules: list[str]) -> None:
+        for rule in rules:
+            self._offer(rule, rule)
 
     def allowed(self) -> list[str]:
-        return [
-            suggest_rule(name, {})
-            for place, name in enumerate(self._asking)
-            if self.tools.item(place).checkState() == Qt.CheckState.Checked
-        ]
+        ticked = Qt.CheckState.Checked
+        return [rule for rule, item in self._items.items() if item.checkState() == ticked]
+
+    def _offer(self, rule: str, text: str) -> None:
+        if rule in self._items:
+            return
+        item = self._items[rule] = QListWidgetItem(display.one_line(text), self.tools)
+        item.setCheckState(Qt.CheckState.Unchecked)
+        item.setToolTip(tooltip(text))
+        rows = min(len(self._items), _MOST_SHOWN)
+        self.tools.setFixedHeight(rows * self.tools.sizeHintForRow(0) + 2)
+        self.about.setText(
+            tr(
+                "A task that calls one of these tools waits for you. Tick those that may run "
+                "unasked."
+            )
+        )
+        self.tools.show()
+        self.show()

@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 class HistoryActions:
     def __init__(self, bench: "Workbench") -> None:
         self._bench = bench
-        do = HistoryIntents(bench)
+        do = self._do = HistoryIntents(bench)
         self.search = action(bench, tr("Search Sessions"), bench.sidebar.search.open, "Ctrl+K")
         self.clear_out = action(bench, tr("Clear Out Old Sessions…"), do.clear_out)
         self.rename = self._action(tr("Rename…"), "F2", do.rename)
         self.export = self._action(tr("Export a Report…"), "Ctrl+E", do.export)
-        self.delete = self._action(tr("Move to Trash…"), "Del", do.delete)
+        self.delete = action(bench, tr("Move to Trash…"), self._delete, "Del")
         self.branch = self._action(tr("Branch from Here…"), "Ctrl+Shift+B", do.branch_here)
         self.go_back = self._action(tr("Go Back to Before the Loop"), "", do.go_back)
         page, sessions = bench.page, bench.sidebar.view
@@ -43,11 +43,17 @@ class HistoryActions:
         page.changed.connect(self._update)
         page.timeline.picked.connect(self._update)
         bench.watcher.loaded.connect(self._update)
+        bench.batches.changed.connect(self._update)
         self._update()
 
     def _action(self, text: str, keys: str, do: Intent) -> QAction:
         bench = self._bench
         return action(bench, text, lambda: bench.intents.spawn(do(bench.page.session)), keys)
+
+    def _delete(self) -> None:
+        bench, do = self._bench, self._do
+        batch = bench.batches.shown
+        bench.intents.spawn(do.delete_batch(batch) if batch else do.delete(bench.page.session))
 
     def _update(self) -> None:
         page = self._bench.page
@@ -58,7 +64,9 @@ class HistoryActions:
         self.clear_out.setEnabled(may_change)
         self.export.setEnabled(is_shown and bool(session.rows))
         self.rename.setEnabled(is_shown and may_change and bool(session.header))
-        self.delete.setEnabled(is_shown and may_change and not session.live)
+        batch = self._bench.batches.shown
+        at_rest = batch.status != "running" if batch else is_shown and not session.live
+        self.delete.setEnabled(may_change and at_rest)
         self.branch.setEnabled(can_branch and isinstance(page.timeline.selected(), Call | Speech))
         self.go_back.setEnabled(can_branch and bool(session.banner and session.banner.first))
 

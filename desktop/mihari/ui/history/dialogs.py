@@ -82,13 +82,15 @@ class ClearOutDialog(FormDialog):
             row(Label(tr("Finished, and untouched for more than")), self.age, STRETCH),
             *(self.count, self.listing),
             Label(tr("A session that runs, or waits for you, always stays."), tone="muted"),
+            Label(tr("A batch goes whole, once all its tasks are that old."), tone="muted"),
             width=32,
         )
         self.ok.setDefault(False)
         self._list()
 
     def _list(self) -> None:
-        old = trash.older_than(self._watcher.summaries.values(), self.age.currentData())
+        store, sessions = self._watcher.store, self._watcher.summaries.values()
+        old = trash.older_than(store, sessions, self.age.currentData())
         self._old = sorted(old, key=lambda each: each.updated, reverse=True)
         lines = [_line(each) for each in self._old[:_LISTED]]
         if len(old) > _LISTED:

@@ -12,6 +12,8 @@ from mihari.history.points import Point, Points
 from mihari.session import display
 from mihari.session.state import Session
 from mihari.supervisor import control
+from mihari.supervisor.batch import wording
+from mihari.supervisor.batch.report import Report
 from mihari.supervisor.prepare import check_prompt
 from mihari.ui import background
 from mihari.ui.history.dialogs import BranchDialog, ClearOutDialog, RenameDialog
@@ -35,11 +37,19 @@ class HistoryIntents:
     async def delete(self, session: Session) -> None:
         folder = self._watcher.folder(session.id)
         name = session.title or (session.agent.name if session.header else session.id)
-        about = tr("{name} can be put back from the system's trash.", name=display.one_line(name))
-        if session.questions:
-            about += "\n" + tr("Its question has not been answered.")
-        if await choose(self._window, tr("Move to the trash?"), about, tr("Move to Trash")):
+        remarks = [tr("Its question has not been answered.")] if session.questions else []
+        if await self._may_trash(name, *remarks):
             await background.call(trash.delete, folder)
+
+    async def delete_batch(self, batch: Report) -> None:
+        remark = tr("Its sessions go with it: {counts}", counts=wording.counts_line(batch))
+        if await self._may_trash(wording.title(batch), remark):
+            await background.call(trash.delete_batch, batch.folder)
+
+    async def _may_trash(self, name: str, *remarks: str) -> bool:
+        about = tr("{name} can be put back from the system's trash.", name=display.one_line(name))
+        text = "\n".join([about, *remarks])
+        return bool(await choose(self._window, tr("Move to the trash?"), text, tr("Move to Trash")))
 
     def clear_out(self) -> None:
         ClearOutDialog(self._window, self._watcher).open()

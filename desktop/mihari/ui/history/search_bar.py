@@ -41,6 +41,9 @@ class SearchBar(QWidget):
         escape = QShortcut(Qt.Key.Key_Escape, self)
         escape.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         escape.activated.connect(self.clear)
+        down = QShortcut(Qt.Key.Key_Down, self.text)
+        down.setContext(Qt.ShortcutContext.WidgetShortcut)
+        down.activated.connect(self.text.submitted)
 
     def open(self) -> None:
         self.text.setFocus()

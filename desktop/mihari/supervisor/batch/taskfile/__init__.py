@@ -23,9 +23,11 @@ class TaskFile:
     path: Path
     template: str = ""
     encoding: str = "utf-8"
+    from_options: bool = False
+    """Named on the command line, so advice names its options."""
 
     def read(self) -> list[str]:
-        template = Template(self.template or "{prompt}")
+        template = Template(self.template or "{prompt}", "--prompt " if self.from_options else "")
         with mistakes_in(self.path):
             return _prompts(self._rows(self._text(), template), template)
 
@@ -49,23 +51,25 @@ class TaskFile:
         if "\0" in text:
             raise MihariError(
                 "It can't be decoded as {name}. Save it as UTF-8, or name its encoding, as in "
-                "--encoding cp932 (Japanese Excel), cp1252 or utf-16.",
+                "{example} (Japanese Excel), cp1252 or utf-16.",
                 name=self.encoding,
+                example="--encoding cp932" if self.from_options else "cp932",
             )
         return io.StringIO(text.lstrip("\ufeff").removesuffix("\x1a"), newline=None).read()
 
     def _rows(self, text: str, template: Template) -> Iterator[Row]:
         suffix = self.path.suffix.lower()
-        first = text.lstrip().partition("\n")[0]
-        if not first:
+        lines = enumerate(map(str.strip, text.split("\n")), 1)
+        filled = [(number, line) for number, line in lines if line and not table.is_fence(line)]
+        if not filled:
             return iter(())
+        first = filled[0][1]
         if suffix in _JSON_LINES or (suffix not in _TABLES and json_lines.is_object(first)):
             return json_lines.rows(text, template)
         if suffix in _TABLES or table.begins_one(first, template):
             return table.rows(text, template)
         if template.keys == ["prompt"] or template.keys == ["line"]:
-            lines = enumerate(map(str.strip, text.split("\n")), 1)
-            return ((number, {template.keys[0]: line}) for number, line in lines if line)
+            return ((number, {template.keys[0]: line}) for number, line in filled)
         return table.rows(text, template)
 
 

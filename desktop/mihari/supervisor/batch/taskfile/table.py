@@ -16,6 +16,7 @@ from mihari.words import MihariError
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
 _DECLARED = re.compile(r'\s*"?sep=([^"\w \n])"?[,;\t ]*(?=\n)', re.IGNORECASE)
+_FENCE = re.compile(r"(?:`{3,}|~{3,})[a-zA-Z]*")
 _ROWS_SEARCHED, _CHARACTERS_SEARCHED = 30, 200_000
 _TOTALS = {"total", "total:", "totals", "grandtotal", "合計", "総計", "計"}
 
@@ -24,6 +25,11 @@ class _Line(NamedTuple):
     number: int
     cells: list[str]
     separator: str
+
+
+def is_fence(line: str) -> bool:
+    """Markdown's, left round text that was copied from a chat."""
+    return bool(_FENCE.fullmatch(line))
 
 
 def begins_one(first_line: str, template: Template) -> bool:
@@ -96,7 +102,7 @@ def _lines(text: str, separator: str, *, start: int = 1, strict: bool = False) -
     number = start
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := [cell.strip() for cell in cells]) and not is_fence(" ".join(cells)):
                 yield _Line(number, cells, separator)
             number = start + reader.line_num
     except csv.Error:

@@ -19,8 +19,9 @@ def key_of(name: str) -> str:
 
 
 class Template:
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, option: str = "") -> None:
+        """`option` stands before a template that advice suggests."""
+        self._text, self._option = text, option
         found = [field[1] for field in _FIELD.finditer(text) if field[1] is not None]
         self.names = {key_of(name): name.strip() for name in found}
         self.keys = list(self.names)
@@ -61,7 +62,7 @@ class Template:
         keys = [key_of(column) for column in columns]
         for key, name in self.names.items():
             if key not in keys:
-                raise _no_column(name, columns, line)
+                raise _no_column(name, columns, line, self._option)
             if keys.count(key) > 1:
                 raise MihariError(
                     "Line {line} has two columns named {name}. Rename one.", line=line, name=name
@@ -69,15 +70,15 @@ class Template:
         return {key: keys.index(key) for key in self.keys}
 
 
-def _no_column(name: str, columns: Sequence[str], line: int) -> MihariError:
+def _no_column(name: str, columns: Sequence[str], line: int, option: str) -> MihariError:
     named = [display.one_line(column, 40) for column in columns if column.strip()]
     if name == "prompt":
         return MihariError(
             "Line {line} has no column named prompt, only: {columns}. Give a template, as in "
-            "--prompt {example}. If each line is a prompt, save the file as .txt.",
+            "{example}. If each line is a prompt, save the file as .txt.",
             line=line,
             columns=", ".join(named[:20]),
-            example='"Look up {' + next(iter(named), "order") + '}"',
+            example=option + '"Look up {' + next(iter(named), "order") + '}"',
         )
     return MihariError(
         "Line {line} has no column named {name}, only: {columns}. For a plain brace in the "
