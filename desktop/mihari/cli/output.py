@@ -23,8 +23,12 @@ def chosen_store() -> Store:
 def write(text: str, *, err: bool = False, nl: bool = True, **style: Any) -> None:
     """A reader that has gone away must not end a run."""
     shown = display.visible(text.replace("\r\n", "\n"))
+    stream = sys.stderr if err else sys.stdout
     with contextlib.suppress(OSError):
-        click.echo(click.style(shown, **style) if style else shown, err=err, nl=nl)
+        if any(style.values()) and stream.isatty():
+            shown = click.style(shown, **style)
+        stream.write(shown + "\n" * nl)
+        stream.flush()
 
 
 def padded(text: str, width: int) -> str:

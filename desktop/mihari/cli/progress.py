@@ -20,6 +20,8 @@ class Progress:
 
     def hear(self, record: r.Record) -> None:
         assert self._session.rows is not None
+        if isinstance(record, r.Saved | r.ModelStarted | r.CallStarted):
+            return
         fresh, self._session.rows = self._session.rows, []
         if isinstance(record, r.Text):
             self._stream(record, begins=fresh[0] if fresh else None)

@@ -16,13 +16,15 @@ class Saver:
 
     def assume(self, messages: list[Any], values: dict[str, Any]) -> None:
         """This much is in the journal already."""
-        self._messages, self._values = copy.deepcopy(messages), copy.deepcopy(values)
+        self._messages, self._values = _copied(messages), _copied(values)
 
     def save(self, messages: list[Any] | None, values: dict[str, Any]) -> None:
         """`values` become the saver's own. With None, the messages stay as they were."""
         messages = self._messages if messages is None else list(messages)
         keep = kept_spans(self._messages, messages)
-        kept = [message for start, end in keep for message in self._messages[start:end]]
+        kept: list[Any] = []
+        for start, end in keep:
+            kept += self._messages[start:end]
         add = messages[len(kept) :]
         put = {
             k: v for k, v in values.items() if k not in self._values or _differ(self._values[k], v)
@@ -31,7 +33,17 @@ class Saver:
         if add or put or drop or len(kept) != len(self._messages):
             add_json, put_json = self._encode(add), self._encode(put)
             wire.tell("saved", owner=self.owner, keep=keep, add=add_json, put=put_json, drop=drop)
-            self._messages, self._values = kept + copy.deepcopy(add), values
+            self._messages, self._values = kept + _copied(add), values
+
+
+def _copied(value: Any) -> Any:
+    """`deepcopy`, several times quicker for what messages are mostly made of."""
+    kind = type(value)
+    if kind is dict:
+        return {key: item if type(item) is str else _copied(item) for key, item in value.items()}
+    if kind is list:
+        return [_copied(item) for item in value]
+    return value if kind in (str, int, bytes) else copy.deepcopy(value)
 
 
 def _differ(old: Any, new: Any) -> bool:

@@ -28,6 +28,8 @@ SHOWN_CHARACTER = re.compile(r"<U\+[0-9A-F]{4,6}>")
 
 def visible(text: str) -> str:
     """Spell out hidden characters, as in `<U+202E>`. Newlines and tabs stay."""
+    if text.isascii() and text.isprintable():
+        return text
     return _HIDDEN.sub(
         lambda found: found[0] if _PART_OF_A_SIGN.match(text, found.start()) else _spelled(found),
         text,
