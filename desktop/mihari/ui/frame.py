@@ -20,7 +20,7 @@ class Frame(QMainWindow):
         self.setWindowTitle("Mihari")
         self.setAcceptDrops(True)
         self.setMinimumSize(900, 560)
-        self.resize(QSize(1240, 780).boundedTo(self.screen().availableSize() - QSize(0, 32)))
+        self.resize(QSize(1240, 780).boundedTo(self.screen().availableSize() - QSize(8, 32)))
         self.is_painted = False
         self.may_close = True
         self._memory = QSettings(str(places.home() / "window.ini"), QSettings.Format.IniFormat)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLayout,
     QPushButton,
+    QScrollArea,
     QSplitter,
     QVBoxLayout,
     QWidget,
@@ -92,6 +93,13 @@ def rule() -> QFrame:
     return line
 
 
+def keep_on_screen(window: QWidget) -> None:
+    """Lift a window that has grown past the bottom of the screen."""
+    room = window.screen().availableGeometry()
+    if window.isVisible() and (over := window.frameGeometry().bottom() - room.bottom()) > 0:
+        window.move(window.x(), max(room.top(), window.y() - over))
+
+
 def tab_through(layout: QLayout) -> None:
     """Have Tab visit a layout's widgets in the order that they are laid out."""
     for before, after in pairwise(_tab_stops(layout)):
@@ -101,6 +109,8 @@ def tab_through(layout: QLayout) -> None:
 def _tab_stops(layout: QLayout) -> Iterator[QWidget]:
     for item in filter(None, map(layout.itemAt, range(layout.count()))):
         widget = item.widget()
+        if isinstance(widget, QScrollArea) and not widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            widget = widget.widget()
         if inner := widget.layout() if widget else item.layout():
             yield from _tab_stops(inner)
         elif isinstance(widget, QSplitter):

@@ -30,7 +30,7 @@ def choose(form, provider):
 async def save(form, until):
     """What the form objects to, if anything."""
     form.problem.hide()
-    form.save_button.click()
+    form.ok.click()
     await until(lambda: form.names or form.problem.isVisible())
     return "" if form.names else form.problem.text()
 

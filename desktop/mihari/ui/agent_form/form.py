@@ -1,30 +1,29 @@
 """The dialog itself: a name, one of two pages, and limits."""
 
 import msgspec
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QDialog, QLayout, QWidget
+from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from mihari.agents.definition import Definition
 from mihari.agents.saving import save_agent
-from mihari.session.display import visible
 from mihari.ui import background
 from mihari.ui.agent_form.code_page import CodePage
 from mihari.ui.agent_form.fields import PathField, Rows
 from mihari.ui.agent_form.model_page import ModelPage
-from mihari.ui.parts import STRETCH, button, column, row
+from mihari.ui.dialogs.form import FormDialog
+from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.plain import Label, LineEdit
-from mihari.words import MihariError, tr
+from mihari.words import tr
 
 
-class AgentForm(QDialog):
+class AgentForm(FormDialog):
     saved = Signal(str)
     """The name by which the new agent can be run."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(tr("New agent"))
-        self._saving = False
+        super().__init__(parent, tr("New agent"), tr("Save"))
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)  # A model may yet answer.
         self.name = LineEdit()
         self.without_code = button(tr("A model and tools"), sign="sliders")
         self.with_code = button(tr("My own code"), sign="terminal")
@@ -33,11 +32,7 @@ class AgentForm(QDialog):
         self.folder = PathField("")
         self.max_iterations = LineEdit(placeholder=tr("Default"))
         self.max_cost = LineEdit(placeholder=tr("Default"))
-        self.problem = Label(tone="danger", wrap=True, selectable=True)
-        self.problem.hide()
-        cancel = button(tr("Cancel"), self.reject)
-        self.save_button = button(tr("Save"), self._save, kind="primary")
-        self._lay_out(row(STRETCH, cancel, self.save_button))
+        self._lay_out()
 
         kinds = QButtonGroup(self)
         for kind in (self.without_code, self.with_code):
@@ -45,11 +40,10 @@ class AgentForm(QDialog):
             kinds.addButton(kind)
         self.without_code.setChecked(True)
         self.with_code.toggled.connect(self._show_page)
-        self.name.submitted.connect(self._save)
         self._show_page()
         self.name.setFocus()
 
-    def _lay_out(self, buttons: QLayout) -> None:
+    def _lay_out(self) -> None:
         top, bottom = Rows(), Rows()
         top.add(tr("Name"), self.name)
         top.add(tr("Made from"), row(self.without_code, self.with_code))
@@ -64,26 +58,15 @@ class AgentForm(QDialog):
             edit.setFixedWidth(self.fontMetrics().height() * 5)
             limits.addLayout(row(edit, Label(unit, tone="muted"), STRETCH))
         bottom.add(tr("Limits"), limits)
-        pages = (self.model_page, self.code_page)
-        title = Label(tr("New agent"), kind="title")
-        items = (title, 6, top, 8, *pages, bottom, self.problem, STRETCH, 8, buttons)
-        self.setLayout(column(*items, margins=(24, 20, 24, 20)))
-        self.setMinimumWidth(self.fontMetrics().height() * 38)
-
-    def event(self, event: QEvent) -> bool:
-        handled = super().event(event)
-        if event.type() == QEvent.Type.LayoutRequest:  # Rows come and go, and messages wrap.
-            self.resize(self.width(), self.heightForWidth(self.width()))
-        return handled
+        self.lay_out(2, top, 4, self.model_page, self.code_page, bottom, width=35)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.model_page.model.list_models()
 
     def done(self, result: int) -> None:
-        if not self._saving:
-            self.model_page.model.abandon()
-            super().done(result)
+        self.model_page.model.abandon()
+        super().done(result)
 
     def _show_page(self) -> None:
         code = self.with_code.isChecked()
@@ -102,21 +85,9 @@ class AgentForm(QDialog):
             max_cost=self.max_cost.text().strip() or None,
         )
 
-    def _save(self) -> None:
-        if not self._saving:
-            self._saving = True
-            background.spawn(self, self._write(self.name.text().strip()))
-
-    async def _write(self, name: str) -> None:
+    async def perform(self) -> bool:
+        name = self.name.text().strip()
         key = "" if self.with_code.isChecked() else self.model_page.model.typed_key()
-        self.problem.hide()
-        try:
-            await background.call(save_agent, name, self.definition(), key)
-        except MihariError as error:
-            self.problem.setText(visible(str(error)))
-            self.problem.show()
-            return
-        finally:
-            self._saving = False
+        await background.call(save_agent, name, self.definition(), key)
         self.saved.emit(name)
-        self.accept()
+        return True

@@ -1,6 +1,7 @@
 """Which question is put to the person, and when."""
 
 import asyncio
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
@@ -27,6 +28,7 @@ class QuestionDesk(QObject):
         self._queue = Queue(watcher)
         self._asked_for: list[list[Waiting]] = []
         self._wants_queue = self._closed = False
+        self._only: Collection[str] | None = None
         self._sitting: Sitting | None = None
         self._listing: QDialog | None = None
         self._work: asyncio.Task[bool] | None = None
@@ -49,8 +51,9 @@ class QuestionDesk(QObject):
         if self._asked_for:
             self._make_way()
 
-    def show_queue(self) -> None:
-        self._wants_queue, self._asked_for = True, []
+    def show_queue(self, session_ids: Collection[str] | None = None) -> None:
+        """Of every session, or only of these."""
+        self._wants_queue, self._asked_for, self._only = True, [], session_ids
         self._make_way()
 
     def close(self) -> None:
@@ -125,7 +128,7 @@ class QuestionDesk(QObject):
     async def _list(self) -> None:
         from mihari.ui.questions.queue_dialog import QueueDialog
 
-        dialog = self._listing = QueueDialog(self._window, self._queue)
+        dialog = self._listing = QueueDialog(self._window, self._queue, self._only)
         self._watcher.changed.connect(dialog.refresh)
         await finished(dialog)
         self._listing = None

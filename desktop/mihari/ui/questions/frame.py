@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFrame, QScrollArea, QWidge
 from mihari.session.display import one_line
 from mihari.ui import theme
 from mihari.ui.icons import icon
-from mihari.ui.parts import STRETCH, button, column, row
+from mihari.ui.parts import STRETCH, button, column, keep_on_screen, row
 from mihari.ui.plain import Label
 from mihari.ui.questions.cards import Sign
 from mihari.ui.questions.text_block import TextBlock
@@ -105,8 +105,7 @@ class FramedDialog(QDialog):
         room = self.screen().availableGeometry()
         height = min(needed, int(room.height() * 0.88))
         self.resize(width, max(height, self.height()) if self.isVisible() else height)
-        if self.isVisible() and (over := self.frameGeometry().bottom() - room.bottom()) > 0:
-            self.move(self.x(), max(room.top(), self.y() - over))
+        keep_on_screen(self)
 
     def _say_what_is_hidden(self) -> None:
         below = self._bar.value() < self._bar.maximum()

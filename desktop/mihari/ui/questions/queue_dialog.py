@@ -1,11 +1,12 @@
 """Every waiting question, in one list."""
 
+from collections.abc import Collection
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from mihari.session.display import brief_args
 from mihari.session.presentation.question import heading_of
-from mihari.ui import theme
 from mihari.ui.icons import icon
 from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.questions.cards import framed
@@ -18,18 +19,13 @@ from mihari.words import tr
 class QueueDialog(FramedDialog):
     """It answers nothing: a question is only answered where all of it is shown."""
 
-    def __init__(self, parent: QWidget, queue: Queue) -> None:
+    def __init__(self, parent: QWidget, queue: Queue, only: Collection[str] | None = None) -> None:
         super().__init__(parent, "list", tr("Waiting for you"), tr("The oldest comes first."))
-        self._queue = queue
+        self._queue, self._only = queue, only
         self._listed: list[Waiting] = []
         self.chosen: Waiting | None = None
         self.list = QListWidget()
-        colors = theme.colors()
-        self.list.setStyleSheet(
-            "QListWidget::item { padding: 6px; border-radius: 6px; }"
-            f"QListWidget::item:selected {{ background: {colors.accent_soft};"
-            f" color: {colors.text}; }}"
-        )
+        self.list.setObjectName("queue")
         self.list.setUniformItemSizes(True)
         self.list.setProperty("kind", "bare")
         self.list.setAccessibleName(tr("Waiting for you"))
@@ -42,14 +38,18 @@ class QueueDialog(FramedDialog):
         self.foot.addLayout(
             row(self._later, STRETCH, button(tr("Close"), self.reject), self._answer)
         )
-        self._show(queue.all())
+        self._show(self._waiting())
         self.fit()
         self.list.setFocus()
 
     def refresh(self) -> None:
-        waiting = self._queue.all()
+        waiting = self._waiting()
         if [each.key for each in waiting] != [each.key for each in self._listed]:
             self._show(waiting)
+
+    def _waiting(self) -> list[Waiting]:
+        everything, only = self._queue.all(), self._only
+        return [each for each in everything if only is None or each.session.id in only]
 
     def _show(self, waiting: list[Waiting]) -> None:
         current = self._listed[self.list.currentRow()].key if self._listed else None
