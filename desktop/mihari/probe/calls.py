@@ -47,6 +47,10 @@ class Call:
     note: str | None = None
     _reported: str = ""
 
+    @property
+    def parkable(self) -> bool:
+        return self.owner is not None
+
     def report(self) -> None:
         """Let the supervisor know the call as it stands now."""
         if (now := to_json([self.tool, self.args])) != self._reported:
@@ -80,11 +84,7 @@ class Call:
         self.args = _copied(self.args)  # What runs is what was shown, whatever else changes.
 
         def ask() -> None:
-            fields = {
-                "schema": self.schema,
-                "trait": self.trait,
-                "parkable": self.owner is not None,
-            }
+            fields = {"schema": self.schema, "trait": self.trait, "parkable": self.parkable}
             wire.ask("gate", **self.details(), **fields).add_done_callback(hear)
 
         def hear(asked: "Future[Message]") -> None:

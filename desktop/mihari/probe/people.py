@@ -2,7 +2,7 @@
 
 import sys
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
@@ -27,9 +27,13 @@ class Interruption:
     gates: bool = False
     free_text: bool = False
     within: Call | None = None
+    choices: tuple[str, ...] = ()
+    """The decisions that a review of a call takes."""
+    schema: Any = None
+    reply: Message = field(default_factory=dict)
 
     def details(self) -> Message:
-        fields = ("name", "reason", "task", "agent", "gates", "free_text")
+        fields = ("name", "reason", "task", "agent", "gates", "free_text", "choices", "schema")
         about_call = (
             self.call.details() if self.call else {"within": self.within and self.within.id}
         )
@@ -50,11 +54,13 @@ def ask_interrupts(
             kind="interrupt",
             key=each.key,
             restored=restored,
-            parkable=parkable and (each.call is None or each.call.owner is not None),
+            parkable=parkable and (each.call is None or each.call.parkable),
             **each.details(),
         )
         for each in interruptions
     ]
+    for reply, each in zip(asked, interruptions, strict=True):
+        each.reply = reply.result()
     return [_value(reply, each.call) for reply, each in zip(asked, interruptions, strict=True)]
 
 

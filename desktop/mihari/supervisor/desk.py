@@ -63,7 +63,12 @@ class Desk:
             return None
         del self._by_number[ask.n]
         answer = asking.answer or replies.interpret(question, Reply("deny"), self._session.options)
-        return {"value": answer.value, **to_model.about_answer(asking)}
+        return {
+            "value": answer.value,
+            "verdict": answer.verdict,
+            "standard": replies.standard_value(question, answer, self._session.options),
+            **to_model.about_answer(asking),
+        }
 
     def _is_trusted(self, question: Question) -> bool:
         return (question.name, question.tool) in self._session.trusted

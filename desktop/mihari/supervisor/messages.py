@@ -48,6 +48,9 @@ class AskPerson(Ask, frozen=True, tag="person"):
     """It was asked before a restart."""
     gates: bool = False
     free_text: bool = False
+    choices: tuple[str, ...] = ()
+    """The decisions that a review of a call takes."""
+    schema: dict[str, Any] | None = None
     paths: dict[str, list[str]] = {}
     folder: str = ""
     description: str = ""

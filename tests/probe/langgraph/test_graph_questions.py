@@ -4,6 +4,7 @@ import pytest
 
 from mihari.session.question import Reply
 from mihari.supervisor import control, to_model
+from mihari.words import MihariError
 
 REVIEWED = """
     calls = [call("delete", path="a"), call("delete", path="b")]
@@ -140,3 +141,31 @@ def test_parallel_sub_agents_get_their_own_reviews(mihari, graph):
     assert results["a"].endswith(to_model.refusal(""))
     assert results["b"] == "deleted b"
     assert (len(calls), mihari.effects) == (4, ["delete b"])
+
+
+@pytest.mark.parametrize("mode", ["batched", "per_call"])
+def test_a_review_takes_edits_and_keeps_its_question_after_a_bad_decision(mihari, graph, mode):
+    spec = graph(f"""
+        allowed = dict(delete=dict(allowed_decisions=["approve", "edit", "reject"]))
+        review = HumanInTheLoopMiddleware(allowed, interrupt_mode={mode!r})
+        calls = [call("delete", path=path) for path in "abcde"]
+        agent = create_agent(Scripted(calls, "Done."), [delete], middleware=[review])
+    """)
+    edit = '{"type": "edit", "edited_action": {"name": "delete", "args": {"%s": "A"}}}'
+    run = mihari.start("run", spec, "Go", "--json")
+    question = mihari.questions(5)[0]
+    for bad, why in [
+        ('{"type": "aprove"}', "It takes"),
+        ('{"type": "approve"', "It takes"),
+        ('{"type": "edit"}', "It takes"),
+        ('{"type": "respond", "message": "Hi"}', "It takes"),
+        (edit % "pth", "don't fit the tool"),
+    ]:
+        with pytest.raises(MihariError, match=why):
+            control.answer(mihari.latest, question.id, Reply("text", bad))
+    typed = {"a": edit % "path", "c": '{"type": "approve"}', "d": "ＹＥＳ", "e": "No"}
+    replies = {path: Reply("text", text) for path, text in typed.items()}
+    answer_each(mihari, replies | {"b": Reply("allow", args={"path": "B"})})
+    assert mihari.finish(run).json["status"] == "done"
+    assert sorted(mihari.effects) == [f"delete {path}" for path in "ABcd"]
+    assert mihari.session().asked == 5

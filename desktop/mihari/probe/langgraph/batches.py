@@ -1,51 +1,77 @@
-"""The tool calls that a graph's model has asked for, and what has become of each.
+"""The tool calls that a graph's model has asked for or its nodes have made, and their outcomes.
 
-LangGraph resumes by running a node again from the top. A call that has had its turn is then
-given its old result.
+LangGraph resumes by running a node again from the top. So each call is remembered by its step,
+node, tool and order, and one that has had its turn is given its old result.
 """
 
+import hashlib
 import threading
 from dataclasses import dataclass
 from typing import Any
 
 from ..calls import Call
 from ..scope import Scope
-from ..wire import Message, wire
+from ..turns import LOST
+from ..wire import Message, to_json, wire
 from . import histories, results
+from .tool_inputs import is_part
+
+_LOST: Message = {"args": {}, "outcome": "unknown", "result": LOST, "native": None, "refusal": None}
+"""For a call that came to the gate, and whose record is missing."""
 
 
 @dataclass(eq=False)
 class GraphCall(Call):
     asked_at: int | None = None
-    """The step at which the model asked for it."""
+    """The step at which the model, or a node, asked for it."""
     reached_at: int | None = None
     """The step at which it last came to the gate."""
+    node: str = ""
+    given: str = ""
+    """A digest of the arguments that it came with, before any edit."""
     taken_by: object = None
-    """The run in which it did."""
+    """The run in which it came."""
+    is_own: bool = False
+    """Its node made it up, and no model asked for it."""
     known: bool = False
     """The supervisor has heard of it."""
     reviewed: bool = False
     """The agent's own code put it to a person."""
     ended: bool = False
     output: Any = None
+    raised: Exception | None = None
     replayable: bool = True
 
     def report(self) -> None:
         self.known = True
         super().report()
 
+    @property
+    def is_in_history(self) -> bool:
+        """If not, its node may ask for something else when it runs again."""
+        return self.asked_at is None or self.asked_at != self.reached_at
+
+    @property
+    def parkable(self) -> bool:
+        return super().parkable and self.is_in_history
+
+    @property
+    def place(self) -> Message:
+        """What is kept of it beside its step's checkpoint."""
+        names = ("key", "tool", "node", "given", "is_in_history")
+        return {name: getattr(self, name) for name in names}
+
 
 class Batch:
     def __init__(self, inside: Scope, label: str, owner: str | None) -> None:
         self._scope, self._label, self.owner = inside, label, owner
-        self.calls: dict[str, GraphCall] = {}
+        self.calls: list[GraphCall] = []
         self._lock = threading.RLock()
 
     def _add(self, key: str, tool: str, args: Any, **more: Any) -> GraphCall:
         task, parent = self._scope.task, self._scope.call
-        call = self.calls[key] = GraphCall(
-            key, task, self._label, parent, self.owner, tool=tool, args=args, **more
-        )
+        call = GraphCall(key, task, self._label, parent, self.owner, tool=tool, args=args, **more)
+        self.calls = [*(c for c in self.calls if c.key != key or c.reached_at is not None), call]
         return call
 
     def expect(self, requests: list[Any], step: int | None) -> None:
@@ -53,53 +79,82 @@ class Batch:
             for request in requests:
                 self._add(request["id"], request["name"], request["args"], asked_at=step)
 
-    def restore(self, messages: list[Any], step: int) -> None:
-        """From the journal, when a parked session goes on."""
-        if wire.start["prompt"] is not None or self.owner is None:
-            return
+    def restore(self, messages: list[Any], places: dict[str, Message], step: int) -> None:
+        """From the journal, when the graph goes on where an earlier process left it."""
         self.expect(histories.unanswered(messages), None)
-        saved = histories.calls_on_record(self.owner, forget=True)
-        for record in saved.values():
-            self._restore(record).reached_at = step if record["started"] else None
+        records = histories.calls_on_record(self.owner or "", forget=True)
+        records |= {id: at | _LOST | {"id": id} for id, at in places.items() if id not in records}
+        for id, record in records.items():
+            if record["outcome"] == "cancelled" and not record["started"]:
+                continue
+            if id in places:
+                call = self._restore(record)
+                call.reached_at, call.node, call.given = (
+                    step,
+                    places[id]["node"],
+                    places[id]["given"],
+                )
+                call.asked_at = None if places[id]["is_in_history"] else step
+            elif record["outcome"] == "pending":
+                self._restore(record)
 
     def _restore(self, record: Message) -> GraphCall:
         call = self._add(record["key"], record["tool"], record["args"], id=record["id"], known=True)
         call.refusal, call.ended = record["refusal"], record["outcome"] != "pending"
         call.output = results.on_record(record) if call.ended else None
+        call.raised = results.exception_on_record(record)
         return call
 
     def find(self, key: str | None, tool: str, args: Any, but: Any = ()) -> GraphCall | None:
-        """Without an id, a call is known by what it asks for."""
+        """A call that has not ended. Without an id, it is known by what it asks for."""
+        waiting = [call for call in self.calls if not call.ended and call not in but]
         if key is not None:
-            return self.calls.get(key)
-        alike = (c for c in list(self.calls.values()) if (c.tool, c.args) == (tool, args))
-        return next((call for call in alike if call not in but), None)
+            return next((call for call in reversed(waiting) if call.key == key), None)
+        return next((call for call in waiting if (call.tool, call.args) == (tool, args)), None)
 
-    def take(self, key: str | None, tool: str, args: Any, run: object, step: int) -> GraphCall:
-        """The call that has come to the gate. If it has ended, its output stands."""
+    def take(
+        self, key: str | None, tool: str, args: Any, run: object, step: int, node: str
+    ) -> tuple[GraphCall, bool]:
+        """The call that has come to the gate, and whether it is surely that one.
+
+        If it has ended, its output stands.
+        """
+        given = hashlib.sha256(to_json(args).encode(errors="replace")).hexdigest()[:16]
         with self._lock:
-            calls = self.calls.items()
-            self.calls = {k: c for k, c in calls if not c.ended or c.reached_at in (None, step)}
-            taken = [call for call in self.calls.values() if call.taken_by is run]
-            call = self.find(key, tool, args, but=taken)
-            if call is None or call in taken or (call.ended and not call.replayable):
-                asked_at = call.asked_at if call else None if key else step
+            self.calls = [c for c in self.calls if not c.ended or c.reached_at == step]
+            free = [c for c in self.calls if c.taken_by is not run]
+            named = [c for c in self.calls if c.key == key]
+            if named and named[-1].asked_at != step:  # The history gives it its id.
+                call, is_sure = next((c for c in reversed(named) if c in free), None), True
+            else:
+                alike = [c for c in free if c.tool == tool]
+                before = [c for c in alike if (c.reached_at, c.node) == (step, node)]
+                asked = [c for c in alike if c.reached_at != step and key in (None, c.key)]
+                asked.sort(key=lambda c: (not is_part(c.args, args), -(c.asked_at or 0)))
+                same = [c for c in before if c.given == given]
+                owed = [c for c in asked if c.asked_at != step and is_part(c.args, args)]
+                call = next(iter([*same, *owed, *before, *asked]), None)
+                is_sure = call not in before or call in same
+                if call in before and asked and asked[0].asked_at == step:
+                    self.calls.remove(asked[0])  # The model was asked again, for the same call.
+            if call is None or (call.ended and not call.replayable):
+                asked_at = named[-1].asked_at if named else None if key else step
                 call = self._add(key or wire.new_id(), tool, args, asked_at=asked_at)
-            if call.asked_at == step:  # Run again, its node would ask for other calls.
-                call.owner = None
-            call.taken_by, call.reached_at = run, step
-            return call
+                call.is_own = not named
+            call.key, call.taken_by, call.reached_at, call.node = key or call.key, run, step, node
+            if not call.ended:
+                call.given = given
+            return call, is_sure
 
     def settle(self, messages: list[Any], step: int) -> bool:
         """Before a model call. Returns whether that begins a new batch."""
         with self._lock:
             for key, message in histories.latest_results(messages).items():
-                call = self.calls.get(key)
-                if call and not call.ended and not call.running:
+                call = self.find(key, "", None)
+                if call and not call.running and call.reached_at != step:
                     # An unknown tool, a rejected call, or one that middleware answered.
                     results.finish(call, message, denied=call.reviewed)
-            calls = list(self.calls.values())
-            if any(c.reached_at == step or (c.known and not c.ended) for c in calls):
+            if any(c.reached_at == step or (c.known and not c.ended) for c in self.calls):
                 return False
-            self.calls = {call.key: call for call in calls if not call.ended}
+            self.calls = [call for call in self.calls if not call.ended]
             return True

@@ -27,6 +27,8 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
         self._shelves = {owner: Shelf(owner) for owner in histories if histories[owner]["values"]}
         self._unsaved: dict[str, Any] = {}
         self._lock = threading.RLock()
+        self.goes_on = True
+        """False once a new prompt has taken the place of what was under way."""
 
     def _shelf(self, namespace: str) -> Shelf:
         if namespace not in self._shelves:
@@ -36,6 +38,17 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
     def messages(self, namespace: str) -> list[Any]:
         with self._lock:
             return [unpack(each) for each in self._shelf(namespace).messages]
+
+    def places(self, namespace: str) -> dict[str, Any]:
+        """Those of the calls that have come to the gate in the unfinished step, by id."""
+        with self._lock:
+            shelf = self._shelf(namespace)
+            return shelf.named("call", max(shelf.named("head"), default=""))
+
+    def put_place(self, namespace: str, checkpoint_id: str, call_id: str, place: Any) -> None:
+        with self._lock:
+            self._shelf(namespace).values[f"call|{checkpoint_id}|{call_id}"] = place
+            self._shelf(namespace).save()
 
     def unfinished_subgraphs(self) -> list[str]:
         return [name for name in self._shelves if ":" in name]
@@ -87,6 +100,8 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
                     shelf.values[f"channel|{name}|{new_versions[name]}"] = packed
             head = [{**checkpoint, "channel_values": {}}, metadata, parent]
             shelf.values[f"head|{checkpoint['id']}"] = pack(head)
+            if not namespace and metadata.get("source") == "input":
+                shelf.values.update(task=wire.start["task"], own_calls=False)
             # A delta channel is rebuilt from the writes of earlier checkpoints.
             if not metadata.get("counters_since_delta_snapshot"):
                 shelf.prune(checkpoint)

@@ -17,6 +17,7 @@ from ..wire import wire
 from . import ceilings, invocations, prompts
 from .checkpoints import JournalCheckpointer
 from .questions import Questions
+from .tool_inputs import tools_of
 
 _NEEDS_THE_OTHER_WAY = re.compile("ynchronous implementation of|No synchronous function")
 
@@ -27,9 +28,12 @@ def driver_for(target: object) -> frameworks.Driver | None:
     return (lambda: _Driver(target).run()) if isinstance(target, Pregel) else None
 
 
+def _with_subgraphs(graph: Any) -> list[Any]:
+    return [graph, *(each for _, each in graph.get_subgraphs(recurse=True))]
+
+
 def _has_async_only_tool(graph: Any) -> bool:
-    graphs = [graph, *(each for _, each in graph.get_subgraphs(recurse=True))]
-    tools = [tool for each in graphs for tool in invocations.tools_of(each).values()]
+    tools = [tool for each in _with_subgraphs(graph) for tool in tools_of(each).values()]
     return any(getattr(tool, "coroutine", None) and not tool.func for tool in tools)
 
 
@@ -51,6 +55,8 @@ class _Driver:
         try:
             if wire.start["prompt"] is None:
                 self._resume()
+            elif self._must_go_on():
+                self._go_on()
             else:
                 self._begin(wire.start["prompt"])
         except GraphRecursionError:
@@ -65,9 +71,27 @@ class _Driver:
 
     def _begin(self, prompt: str) -> None:
         input = prompts.input_for(self._graph, prompt)
+        self._saved.goes_on = False
         if self._state().tasks:  # Keep what the finished nodes of a cut-off step have written.
             self._graph.update_state(self._graph.config, None, as_node=END)
         self._go(input)
+
+    def _must_go_on(self) -> bool:
+        """With no new prompt, where a fresh start would make the nodes' own calls again."""
+        is_continue = wire.start["prompt"] != wire.start["task_text"]
+        begun_for = self._saved.recall("task", None)
+        if begun_for is None or not (is_continue or begun_for == wire.start["task"]):
+            return False
+        if prompts.conversation_in(self._graph) is None:
+            return True
+        return bool(self._saved.recall("own_calls", False) and self._state().tasks)
+
+    def _go_on(self) -> None:
+        """LangGraph would pass a breakpoint at which the graph had been stopped."""
+        graphs, nodes = _with_subgraphs(self._graph), self._state().next
+        may_be_held = any(g.interrupt_before_nodes or g.interrupt_after_nodes for g in graphs)
+        if not (nodes and may_be_held) or self._questions.may_pass_breakpoint(nodes):
+            self._go(None)
 
     def _resume(self) -> None:
         state, questions = self._state(), self._questions

@@ -11,8 +11,9 @@ from langchain_core.messages import AIMessage
 from .. import scope
 from ..turns import Turn
 from ..wire import Message, wire
-from . import ceilings, histories, invocations, last_call, notes
+from . import ceilings, histories, last_call, notes
 from .runs import Run
+from .tool_inputs import tools_of
 
 _PROVIDERS = {"amazon_bedrock": "bedrock", "google_genai": "gemini"}
 
@@ -61,7 +62,7 @@ class Exchange(BaseCallbackHandler):
         self.messages = notes.woven_in(histories.paired(self.messages), self._notes)
         if verdict["last"]:
             ceilings.halted.add(self._scope.task)
-            tools = invocations.tools_of(self._run.loop)
+            tools = tools_of(self._run.loop)
             self._allowed = last_call.restrict(self.options, verdict["keep"], tools)
         if getattr(self.model, "stream_usage", False) is None:  # Else a stream has no counts.
             self.model = self.model.model_copy(update={"stream_usage": True})

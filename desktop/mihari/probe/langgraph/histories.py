@@ -7,6 +7,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert
 from ..turns import BREAK, LOST
 from ..wire import Message, to_json, wire
 from . import results
+from .tool_inputs import is_part
 
 _LONGEST_QUOTE = 2000
 
@@ -40,10 +41,10 @@ def unanswered(messages: list[Any]) -> list[Any]:
 
 
 def calls_on_record(owner: str, *, forget: bool = False) -> dict[str, Message]:
-    """The calls that were in hand when the previous run ended."""
+    """The calls that were in hand when the previous run ended, by id."""
     history = wire.start["histories"].get(owner, {})
     calls = history.pop("calls", []) if forget else history.get("calls", [])
-    return {call["key"]: call for call in calls}
+    return {call["id"]: call for call in calls}
 
 
 def call_on_record(id: str | None) -> Message | None:
@@ -51,45 +52,67 @@ def call_on_record(id: str | None) -> Message | None:
     return next((c for each in histories for c in each.get("calls", []) if c["id"] == id), None)
 
 
-def closing(messages: list[Any], subgraphs: dict[str, list[Any]]) -> list[Any]:
+def closing(
+    messages: list[Any], subgraphs: dict[str, list[Any]], places: dict[str, dict[str, Message]]
+) -> list[Any]:
     """What must be added before a new prompt: every call's result, then a turn of the model's."""
-    added = [_result(request, calls_on_record("")) for request in unanswered(messages)]
-    lines = [line for name, theirs in subgraphs.items() for line in _account(name, theirs)]
+    unwritten = {owner: _unwritten(owner, theirs) for owner, theirs in places.items()}
+    asked = [(request, _record_of("", request)) for request in unanswered(messages)]
+    # If a node has made calls of its own shape, any of them may have served any request.
+    is_unclear = unwritten[""] or any(_was_changed(*each) for each in asked)
+    added = [_result(*each, LOST if is_unclear else wire.start["unreported"]) for each in asked]
+    lines = unwritten[""].copy()
+    for owner, theirs in subgraphs.items():
+        lines += [*_account(owner, theirs), *unwritten[owner]]
     if added or lines or (messages and not isinstance(messages[-1], AIMessage)):
         added.append(AIMessage("\n".join([BREAK, *lines])))
     return added
 
 
-def _result(request: Any, calls: dict[str, Message]) -> Any:
-    key, tool = request["id"], request["name"]
-    if key not in calls:  # It never reached the gate, unless its record is lost.
-        return results.error(key, tool, wire.start["unreported"])
-    record = calls[key]
+def told(tool: str, args: Any, result: str) -> str:
+    return f"I called {tool} with {to_json(args)[:_LONGEST_QUOTE]}: {result[:_LONGEST_QUOTE]}"
+
+
+def _record_of(owner: str, request: Any) -> Message | None:
+    records = reversed(calls_on_record(owner).values())
+    return next((record for record in records if record["key"] == request["id"]), None)
+
+
+def _was_changed(request: Any, record: Message | None) -> bool:
+    return record is not None and not is_part(request["args"], record["args"])
+
+
+def _result(request: Any, record: Message | None, otherwise: str) -> Any:
+    if record is None:  # It never reached the gate, unless its record is lost.
+        return results.error(request["id"], request["name"], otherwise)
+    if _was_changed(request, record):
+        text = told(record["tool"], record["args"], "") + record["result"]
+        record = record | {"result": text}
     return results.message_in(results.on_record(record)) or results.on_record(
         record | {"native": None}
     )
 
 
+def _unwritten(owner: str, places: dict[str, Message]) -> list[str]:
+    """The calls of a cut-off step that no message asks for."""
+    records = calls_on_record(owner)
+    calls = [records.get(id, at) for id, at in places.items() if not at["is_in_history"]]
+    return [told(each["tool"], each.get("args"), each.get("result", LOST)) for each in calls]
+
+
 def _account(owner: str, messages: list[Any]) -> list[str]:
     """A subgraph that was cut off never passes its messages up, so its calls are told in words."""
-    done: list[tuple[Any, str]] = []
+    lines: list[str] = []
     requests: dict[Any, Any] = {}
     for message in messages:
         if message.type == "human":
-            done.clear()
+            lines.clear()
         elif isinstance(message, AIMessage):
             requests = {each["id"]: each for each in message.tool_calls}
-        elif isinstance(message, ToolMessage) and message.tool_call_id in requests:
-            done.append((requests[message.tool_call_id], results.text_of(message.content)))
-    calls = calls_on_record(owner)
-    done += [
-        (each, calls[each["id"]]["result"]) for each in unanswered(messages) if each["id"] in calls
-    ]
-    return [
-        f"I called {each['name']} with {to_json(each['args'])[:_LONGEST_QUOTE]}: "
-        f"{result[:_LONGEST_QUOTE]}"
-        for each, result in done
-    ]
+        elif isinstance(message, ToolMessage) and (asked := requests.get(message.tool_call_id)):
+            lines.append(told(asked["name"], asked["args"], results.text_of(message.content)))
+    records = filter(None, (_record_of(owner, each) for each in unanswered(messages)))
+    return lines + [told(each["tool"], each["args"], each["result"]) for each in records]
 
 
 def paired(messages: list[Any]) -> list[Any]:

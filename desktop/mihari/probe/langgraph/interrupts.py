@@ -5,11 +5,13 @@ from typing import Any
 
 from .. import people
 from ..people import Interruption
+from ..wire import Message
 from .batches import GraphCall
 from .runs import Run
+from .tool_inputs import schema_of, tools_of
 
 _REVIEW = "human_in_the_loop"
-_YES = ("y", "yes", "allow", "approve", "t", "trust", "はい")
+_DECISIONS = ("approve", "edit", "reject", "respond")
 
 
 def note(run: Run, interrupts: Any, node: str) -> None:
@@ -41,6 +43,8 @@ def questions_in(interrupt: Any, run: Run, node: str) -> list[Interruption]:
         if call:
             call.reviewed = questions[-1].gates = True
             call.tool, call.args = action["name"], action["args"]
+            questions[-1].choices = _decisions(interrupt, call.tool)
+            questions[-1].schema = schema_of(tools_of(run.loop).get(call.tool))
     return questions or [Interruption(interrupt, id, node, interrupt.value, task, run.label)]
 
 
@@ -53,6 +57,14 @@ def _actions(value: Any) -> list[Any]:
     return []
 
 
+def _decisions(interrupt: Any, tool: str) -> tuple[str, ...]:
+    for config in interrupt.value.get("review_configs", []):
+        if config.get("action_name") == tool:
+            return tuple(config.get("allowed_decisions", _DECISIONS))
+    schema = str(getattr(interrupt, "response_schema", ""))
+    return tuple(each for each in _DECISIONS if f"'const': '{each}'" in schema) or _DECISIONS
+
+
 def _reason(action: Any) -> str:
     """The standard description ends with the call, which the question shows anyway."""
     description = str(action.get("description", ""))
@@ -63,25 +75,22 @@ def count_in(interrupt: Any) -> int:
     return len(_actions(interrupt.value)) or 1
 
 
-def response(value: Any, answers: list[Any], refusals: list[str | None]) -> Any:
-    """What `interrupt(value)` returns, given an answer to each of its questions."""
+def response(value: Any, answered: list[Interruption]) -> Any:
+    """What `interrupt(value)` returns, now that each of its questions has a reply."""
     if not _actions(value):
-        return _in_its_terms(value, answers[0])
-    decisions = [_decision(*each) for each in zip(answers, refusals, strict=True)]
+        return _in_its_terms(value, answered[0].reply["standard"])
+    decisions = [_decision(each.reply) for each in answered]
     return {"decisions": decisions} if "action_requests" in value else decisions[0]
 
 
-def is_yes(answer: Any) -> bool:
-    return answer is True or str(answer).strip().lower() in _YES
-
-
-def _decision(answer: Any, refusal: str | None) -> Any:
-    if isinstance(answer, dict) and "type" in answer:
+def _decision(reply: Message) -> Any:
+    answer = reply["value"]
+    if reply["verdict"] != "deny" and isinstance(answer, dict) and answer.get("type") in _DECISIONS:
         return answer
-    if is_yes(answer):
+    if reply["verdict"] == "allow":
         return {"type": "approve"}
     said = f"The user did not allow this call, so it was not run. They said: {answer}"
-    return {"type": "reject", "message": refusal or said}
+    return {"type": "reject", "message": reply["refusal"] or said}
 
 
 def _in_its_terms(value: Any, answer: Any) -> Any:

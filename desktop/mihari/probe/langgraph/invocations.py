@@ -11,6 +11,7 @@ from .. import frameworks, people, scope
 from ..wire import to_json, wire
 from . import ceilings, histories, interrupts, runs
 from .runs import Run
+from .tool_inputs import tools_of
 
 _END = object()
 _PROMPT_FIELDS = ("question", "query", "input", "prompt", "task", "topic", "text")
@@ -99,12 +100,6 @@ def on_writes(put: Any, loop: Any, task: str, writes: Any, **options: Any) -> An
             if channel == "__interrupt__":
                 interrupts.note(run, value, getattr(loop.tasks.get(task), "name", ""))
     return put(loop, task, writes, **options)
-
-
-def tools_of(graph: Any) -> dict[str, Any]:
-    """Those of its `ToolNode`s, by name. It takes a graph, or the loop that runs one."""
-    nodes = [getattr(node, "bound", None) for node in graph.nodes.values()]
-    return {k: v for node in nodes for k, v in getattr(node, "tools_by_name", {}).items()}
 
 
 def announce(graph: Any) -> None:

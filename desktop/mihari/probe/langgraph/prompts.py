@@ -13,9 +13,13 @@ from .checkpoints import JournalCheckpointer
 from .invocations import prompt_field
 
 
+def conversation_in(graph: Any) -> str | None:
+    return next((name for name in ("messages", "__root__") if name in graph.channels), None)
+
+
 def input_for(graph: Any, prompt: str | None) -> Any:
     """With None, a graph that keeps a conversation takes another turn in it."""
-    channel = next((name for name in ("messages", "__root__") if name in graph.channels), None)
+    channel = conversation_in(graph)
     if channel is None:
         return _fields(graph, prompt or "")
     saved: JournalCheckpointer = graph.checkpointer
@@ -23,7 +27,8 @@ def input_for(graph: Any, prompt: str | None) -> Any:
     added = []
     if prompt is not None:
         subgraphs = {name: saved.messages(name) for name in saved.unfinished_subgraphs()}
-        added = [*histories.closing(history, subgraphs), HumanMessage(prompt)]
+        places = {name: saved.places(name) for name in ["", *subgraphs]}
+        added = [*histories.closing(history, subgraphs, places), HumanMessage(prompt)]
     messages = [*history, *added] if isinstance(graph.channels[channel], LastValue) else added
     return {channel: messages} if channel == "messages" else messages
 

@@ -35,8 +35,7 @@ class Questions:
             about = {q.key: q.call and [q.call.id, q.gates] for group in groups for q in group}
             self._saved.remember(asked=about)
         questions = [each for group in groups for each in group]
-        values = people.ask_interrupts(questions, parkable=True, restored=restored)
-        answers = dict(zip(questions, values, strict=True))
+        people.ask_interrupts(questions, parkable=True, restored=restored)
         for call in [each.call for each in questions if restored and each.call]:
             if record := histories.call_on_record(call.id):  # The graph takes it up from there.
                 record["refusal"] = call.refusal
@@ -44,8 +43,7 @@ class Questions:
         self._hand_over()
         resume = {}
         for interrupt, group in zip(raised, groups, strict=True):
-            refusals = [each.call.refusal if each.call else None for each in group]
-            value = interrupts.response(interrupt.value, [answers[q] for q in group], refusals)
+            value = interrupts.response(interrupt.value, group)
             call_id, gates = about.get(group[0].key) or (None, False)
             if call_id and not gates:
                 own_answers.add(self._saved, call_id, value)
@@ -86,6 +84,6 @@ class Questions:
         question = Interruption(
             None, self._key("breakpoint"), "breakpoint", reason, wire.start["task"]
         )
-        [answer] = people.ask_interrupts([question], parkable=True, restored=restored)
+        people.ask_interrupts([question], parkable=True, restored=restored)
         self._hand_over()
-        return interrupts.is_yes(answer)
+        return bool(question.reply["verdict"] == "allow")

@@ -1,6 +1,7 @@
 """What a tool gave back: a `ToolMessage`, a `Command` that holds one, or a bare value."""
 
 import base64
+import builtins
 import contextlib
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +59,18 @@ def on_record(record: Message) -> Any:
     message = error(record["key"], record["tool"], record["result"])
     message.status = "success" if record["outcome"] == "ok" else "error"
     return message
+
+
+def exception_on_record(record: Message) -> Exception | None:
+    """What the tool raised, as near as its text allows: a node may be waiting to catch it."""
+    if record["outcome"] != "error":
+        return None
+    name, _, text = record["result"].partition(": ")
+    kind = getattr(builtins, name, None)
+    if isinstance(kind, type) and issubclass(kind, Exception):
+        with contextlib.suppress(TypeError):
+            return kind(text)
+    return RuntimeError(record["result"])
 
 
 def _native(call: "GraphCall", output: Any) -> str | None:

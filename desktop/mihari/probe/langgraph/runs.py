@@ -5,6 +5,8 @@ import contextvars
 from collections.abc import Iterator
 from typing import Any
 
+from langchain_core.runnables.config import var_child_runnable_config
+
 from .. import scope
 from ..people import Interruption
 from .batches import Batch, GraphCall
@@ -49,8 +51,21 @@ class Run:
         self.batch = _set_aside.pop(self._place, Batch(self.scope, self.label, owner))
         if isinstance(self.scope.call, GraphCall) and loop.checkpointer and not self.is_driven:
             self.scope.call.replayable = False  # A node's subgraphs are known by their order.
-        if owner is not None and not self.batch.calls:
-            self.batch.restore(loop.checkpointer.messages(namespace), loop.step)
+        saved = loop.checkpointer
+        if owner is not None and saved.goes_on and not self.batch.calls:
+            self.batch.restore(saved.messages(owner), saved.places(owner), loop.step)
+
+    def take(self, key: str | None, tool: str, args: Any) -> tuple[GraphCall, bool]:
+        """As `Batch.take`, for the node that is running. Its place is saved before it can run."""
+        metadata = (var_child_runnable_config.get() or {}).get("metadata") or {}
+        node = metadata.get("langgraph_checkpoint_ns", "").rpartition(":")[2]
+        call, is_sure = self.batch.take(key, tool, args, self, self.step, node)
+        if call.owner is not None and not call.ended:
+            saved = self.loop.checkpointer
+            if call.is_own:
+                saved.remember(own_calls=True)
+            saved.put_place(call.owner, self.loop.checkpoint["id"], call.id, call.place)
+        return call, is_sure
 
     def set_aside(self) -> None:
         """For the run that resumes this one."""

@@ -7,7 +7,7 @@ from ..wire import wire
 
 
 class Shelf:
-    """Its values are named `head|ID`, `channel|NAME|VERSION` or `writes|ID|TASK`."""
+    """Its values are named `head|ID`, `channel|NAME|VERSION`, `writes|ID|TASK`, `call|ID|CALL`."""
 
     def __init__(self, owner: str) -> None:
         saved = wire.start["histories"].get(owner, {})
@@ -30,6 +30,7 @@ class Shelf:
         in_use = {f"channel|{name}|{version}" for name, version in versions.items()}
         for name in list(self.values):
             kind, _, rest = name.partition("|")
-            is_older = kind in ("head", "writes") and rest.partition("|")[0] < checkpoint["id"]
+            is_of_step = kind in ("head", "writes", "call")
+            is_older = is_of_step and rest.partition("|")[0] < checkpoint["id"]
             if is_older or (kind == "channel" and name not in in_use):
                 del self.values[name]

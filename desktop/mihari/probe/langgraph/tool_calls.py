@@ -11,10 +11,13 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphInterrupt, ParentCommand
 
 from .. import scope
+from ..report import notice, say
 from ..wire import awaited, wire
-from . import interrupts, own_answers, results, runs, siblings
+from . import histories, interrupts, own_answers, results, runs, siblings
 from .batches import GraphCall
 from .tool_inputs import ToolInput, schema_of
+
+_NOT_AGAIN = "Not run: this step is being repeated, and it has called this tool already."
 
 _allowed: contextvars.ContextVar["_Passage | None"] = contextvars.ContextVar("tool", default=None)
 _gates: set[Any] = set()
@@ -30,18 +33,19 @@ class _Passage:
         given = options[self._keyword] if self._keyword else args[0]
         self._input = ToolInput(tool, given, options.get("tool_call_id"))
         self.run, self.context = runs.current(), runs.innermost()
-        self.call = call = self._find_call()
+        call, is_sure = self._find_call()
+        self.call, self._differs = call, call.ended and not is_sure
         if not call.ended:
             self._input.reveal(call.args)
             call.tool, call.args = tool.name, self._input.shown
             call.description, call.schema = tool.description, schema_of(tool)
 
-    def _find_call(self) -> GraphCall:
+    def _find_call(self) -> tuple[GraphCall, bool]:
         run, key = self.run, self._input.key
         inside = scope.current() or (run.scope if run else scope.Scope(wire.start["task"]))
         if run and run.holds(inside):
-            return run.batch.take(key, self.tool.name, self._input.shown, run, run.step)
-        return GraphCall(key or "", inside.task, run.label if run else "", inside.call)
+            return run.take(key, self.tool.name, self._input.shown)
+        return GraphCall(key or "", inside.task, run.label if run else "", inside.call), True
 
     def refuse(self, refusal: str) -> None:
         self.call.refusal = self.call.remark = None
@@ -73,6 +77,7 @@ class _Passage:
             results.finish(call, raised.args[0])
             raise
         except Exception as error:
+            call.raised = error
             text = f"{type(error).__name__}: {error}"
             results.finish(call, results.error(call.key, call.tool, text))
             raise
@@ -91,8 +96,22 @@ class _Passage:
 
     def verdict(self) -> Any:
         """In place of a call that doesn't run now, in the form that its caller expects."""
-        output = self.call.output
-        return output.content if isinstance(output, ToolMessage) and not self._input.key else output
+        call, key, output = self.call, self._input.key, self.call.output
+        if self._differs:
+            text = say(
+                "{tool} was not run again, although its arguments differ this time. "
+                "The node got the earlier result.",
+                tool=call.tool,
+            )
+            notice(text, warning=True)
+        if not key and call.raised:
+            raise call.raised
+        if not isinstance(output, ToolMessage):
+            return output
+        if key and self._differs:
+            earlier = histories.told(call.tool, call.args, results.text_of(output.content))
+            return results.error(key, call.tool, f"{_NOT_AGAIN} {earlier}")
+        return output.model_copy(update={"tool_call_id": key}) if key else output.content
 
 
 def _has_passed(tool: Any, method: Any) -> bool:

@@ -6,10 +6,21 @@ from typing import Any
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 
+def tools_of(graph: Any) -> dict[str, Any]:
+    """Those of its `ToolNode`s, by name. It takes a graph, or the loop that runs one."""
+    nodes = [getattr(node, "bound", None) for node in graph.nodes.values()]
+    return {k: v for node in nodes for k, v in getattr(node, "tools_by_name", {}).items()}
+
+
 def schema_of(tool: Any) -> Any:
     with contextlib.suppress(Exception):  # One that only code calls may take any Python type.
         return convert_to_openai_tool(tool)["function"].get("parameters")
     return None
+
+
+def is_part(asked: Any, given: Any) -> bool:
+    """A node may add to the arguments that the model gave."""
+    return isinstance(asked, dict) and all(given.get(name) == asked[name] for name in asked)
 
 
 class ToolInput:
