@@ -29,9 +29,12 @@ def takes_prompt(file: Path, name: str) -> bool:
 
 
 def likely_agents(file: Path) -> list[str]:
-    """Top-level names that look like agents, to suggest as `file.py:NAME`."""
-    names = []
-    for node in _top_level(file):
+    """Top-level names that look like agents, to suggest as `file.py:NAME`.
+
+    Those that no other is made from come first.
+    """
+    names, statements = [], _top_level(file)
+    for node in statements:
         match node:
             case (
                 ast.Assign(targets=[ast.Name(name)], value=ast.Call(func=maker))
@@ -41,7 +44,36 @@ def likely_agents(file: Path) -> list[str]:
                     names.append(name)
             case ast.FunctionDef(name=name) if name.endswith("agent") and not node.decorator_list:
                 names.append(name)
-    return names
+    uses = _uses(statements)
+    parts = {part for name in names for part in _reached(name, uses) - {name}}
+    return sorted(names, key=parts.__contains__)
+
+
+def _uses(statements: list[ast.stmt]) -> dict[str, set[str]]:
+    """For each top-level name, the names that go into it."""
+    uses: dict[str, set[str]] = {}
+    for node in statements:
+        match node:
+            case (
+                ast.Assign(targets=[ast.Name(name)])
+                | ast.AnnAssign(target=ast.Name(name))
+                | ast.FunctionDef(name=name)
+                | ast.AsyncFunctionDef(name=name)
+                | ast.Expr(ast.Call(func=ast.Attribute(ast.Name(name))))  # builder.add_node(…)
+            ):
+                names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
+                bound = {each.id for each in names if isinstance(each.ctx, ast.Store)}
+                uses.setdefault(name, set()).update({each.id for each in names} - bound)
+    return uses
+
+
+def _reached(name: str, uses: dict[str, set[str]]) -> set[str]:
+    reached, ahead = {name}, [name]
+    while ahead:
+        found = uses.get(ahead.pop(), set()) - reached
+        reached |= found
+        ahead += found
+    return reached
 
 
 def digest(agent: AgentRef) -> str:

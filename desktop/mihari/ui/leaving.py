@@ -22,7 +22,7 @@ async def settle_sessions(
     if working := live(parkable=False) or batches.watcher.running:
         stop, leave = tr("Stop Them"), tr("Leave Them Running")
         text = tr(
-            "Still running: {count}. Left running, they keep to their rules and limits, and any "
+            "Not finished: {count}. Left running, they keep to their rules and limits, and any "
             "question waits until you are back.",
             count=len(working),
         )

@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextListFormat,
     QTextOption,
     QTextTable,
 )
@@ -20,6 +21,8 @@ from mihari.ui import theme
 from mihari.words import tr
 
 _Feature = QTextDocument.MarkdownFeature
+_Style = QTextListFormat.Style
+_BULLETS = (_Style.ListDisc, _Style.ListCircle, _Style.ListSquare)
 _MOST_CELLS = 800
 """Qt takes seconds over a table of thousands of cells, so such a one stays as it was written."""
 
@@ -83,6 +86,10 @@ def _tidy_block(block: QTextBlock) -> None:
     elif block.textList():
         shape.setTopMargin(1)
         shape.setBottomMargin(1)
+        if block.textList().format().style() in _BULLETS:
+            wide = QTextCharFormat()  # Qt leaves one space of this font after the bullet.
+            wide.setFontStretch(200)
+            cursor.mergeBlockCharFormat(wide)
     cursor.setBlockFormat(shape)
     # From the end, so that a replacement doesn't move what is still to come.
     for span in reversed(block.textFormats()):
@@ -106,6 +113,8 @@ def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int) -> N
         selected.setCharFormat(style)
     elif style.fontFixedPitch() or _is_code(selected.block()):
         style.setFont(theme.mono_font())
+        if not _is_code(selected.block()):
+            style.setBackground(theme.colors().named("hover"))
         selected.setCharFormat(style)
 
 

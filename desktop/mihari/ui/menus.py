@@ -32,6 +32,7 @@ class Menus:
         settings.setMenuRole(_Role.PreferencesRole)
         quit = self._action(tr("Quit"), bench.frame.close, "Ctrl+Q")
         quit.setMenuRole(_Role.QuitRole)
+        bench.frame.addActions([self.stop_all, quit])  # For the questions' dialogs to share.
         about = self._action(tr("About Mihari"), self._about)
         about.setMenuRole(_Role.AboutRole)
         self.file = self._menu(

@@ -1,12 +1,15 @@
 """Text that stays text, and text boxes that are safe under an input method."""
 
 import html
+import time
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from mihari.session import display
+
+_TYPING_SECONDS = 5
 
 
 class Label(QLabel):
@@ -76,7 +79,15 @@ class LineEdit(QLineEdit):
         self.setText(text)
         self.setPlaceholderText(placeholder)
         self._composing = False
+        self._typing_until = 0.0
+        self.textEdited.connect(self._note_typing)
         self.returnPressed.connect(self.submitted)
+
+    def is_being_typed(self) -> bool:
+        return self._composing or time.monotonic() < self._typing_until
+
+    def _note_typing(self) -> None:
+        self._typing_until = time.monotonic() + _TYPING_SECONDS
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         self._composing = bool(event.preeditString())
@@ -110,11 +121,14 @@ class TextEdit(QPlainTextEdit):
         """As it was typed: `toPlainText` would change no-break spaces."""
         return self.document().toRawText().replace("\u2029", "\n")
 
+    def is_composing(self) -> bool:
+        return bool(self.textCursor().block().layout().preeditAreaText())
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         held = event.modifiers()
         if not _is_enter(event) or self.isReadOnly():
             super().keyPressEvent(event)
-        elif self.textCursor().block().layout().preeditAreaText():
+        elif self.is_composing():
             event.accept()
         elif held & Qt.KeyboardModifier.ControlModifier or (
             self._enter_submits and not held & Qt.KeyboardModifier.ShiftModifier
@@ -123,3 +137,11 @@ class TextEdit(QPlainTextEdit):
         else:
             self.insertPlainText("\n")
             self.ensureCursorVisible()
+
+
+def is_writing(window: QWidget) -> bool:
+    """Whether the person is in the middle of some text in this window."""
+    box = window.focusWidget()
+    if isinstance(box, TextEdit):
+        return box.isVisible() and (bool(box.text()) or box.is_composing())
+    return isinstance(box, LineEdit) and box.is_being_typed()

@@ -20,6 +20,7 @@ from mihari.ui.leaving import settle_sessions
 from mihari.ui.menus import Menus
 from mihari.ui.page.actions import SessionActions
 from mihari.ui.page.page import SessionPage
+from mihari.ui.plain import is_writing
 from mihari.ui.questions import QuestionDesk
 from mihari.ui.sidebar.sidebar import Sidebar
 from mihari.ui.status_bar import StatusBar
@@ -37,8 +38,8 @@ class Workbench(QObject):
         self.watcher = SessionWatcher(store, self)
         self.intents = Intents(frame, self.watcher)
         self.actions = SessionActions(self.intents)
-        self.desk = QuestionDesk(frame, self.watcher)
         self.batches = BatchCorner(frame, self.watcher)
+        self.desk = QuestionDesk(frame, self.watcher, self.batches.watcher.entries)
         self.sidebar = Sidebar(self.batches.watcher)
         self.welcome = Welcome()
         self.page = SessionPage(self.intents, self.actions)
@@ -137,8 +138,9 @@ class Workbench(QObject):
             return
         self.is_leaving = True
         try:
-            if await settle_sessions(self.frame, self.watcher, self.intents, self.batches):
-                self.close()
+            with self.desk.standing_aside():
+                if await settle_sessions(self.frame, self.watcher, self.intents, self.batches):
+                    self.close()
         finally:
             self.is_leaving = False
 
@@ -174,6 +176,8 @@ class Workbench(QObject):
         self.batches.wanted.connect(self.show_session)
         self.batches.questions_wanted.connect(self.desk.show_queue)
         self.caller.wanted.connect(self.show_session)
+        self.desk.asking.connect(self._show_asker)
+        self.desk.stop_all_wanted.connect(self.menus.stop_all.trigger)
         self.intents.started.connect(self.show_session)
         self.intents.questions_wanted.connect(self.desk.show_for)
         self.status.counted.connect(self._show_counts)
@@ -199,6 +203,14 @@ class Workbench(QObject):
         if self.frame.pages.currentIndex() == 0:
             self.sidebar.model.regroup()
             self.show_session(self.sidebar.neighbour(0))
+
+    def _show_asker(self, session_id: str) -> None:
+        """So that what shows beside a question belongs to it. A batch's page stays."""
+        asker, shown = self.watcher.summaries[session_id], self.page.session.id
+        has_draft = bool(shown and self.page.composer.box.text())
+        keeps_page = has_draft or is_writing(self.frame) or (asker.batch and not shown)
+        if shown != session_id and not keeps_page:
+            self.show_session(session_id)
 
     def _follow_changes(self, session_ids: list[str]) -> None:
         shown = self.page.session.id

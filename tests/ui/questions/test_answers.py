@@ -3,14 +3,17 @@
 import json
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit
 
 from mihari import places
 from mihari.agents import remembered
 from mihari.session.state import Call
 from mihari.ui.questions import arming
 from mihari.ui.rules.rule_box import RuleBox
+from mihari.ui.timeline.lines import line_for
 from tests.support.dialogs import agent_with, begin, find_button, words_in
 
 
@@ -96,6 +99,8 @@ async def test_parallel_calls_together_and_the_sheet_of_tools(mihari, person):
     spec = agent_with(mihari, steps)
     folder = begin(spec)
     await person.clicks(await person.sees("Allow lookup?"), "Choose…")
+    await person.clicks(await person.sees("Pretends to run a command."), "Cancel")
+    await person.clicks(await person.sees("Allow lookup?"), "Choose…")
     sheet = await person.sees("Pretends to run a command.")
     await person.clicks(sheet.choices["shell"], "Deny")
     await person.clicks(sheet, "Save")
@@ -140,13 +145,20 @@ async def test_a_scripts_inputs(mihari, person):
     dialog = await person.sees("Ship?")
     assert "Ready to ship." in words_in(dialog)
     await person.clicks(dialog, "Trust for this session")
-    await person.clicks(await person.sees("Next?"), "q")
+    await person.clicks(await person.sees("Next?"), "Answer “q”")
     await person.clicks(await person.sees("Size?"), "large")
     dialog = await person.sees("Your name?")
-    dialog.findChild(QPlainTextEdit).setPlainText("見張り")
-    await person.clicks(dialog, "Send")
+    line = dialog.findChild(QLineEdit)
+    await person.until(lambda: dialog.focusWidget() is line)
+    QTest.keyClick(line, Qt.Key.Key_Return)
+    QApplication.sendEvent(line, QInputMethodEvent("みはり", []))
+    QTest.keyClick(line, Qt.Key.Key_Return)
+    QApplication.sendEvent(line, QInputMethodEvent())
+    line.insert("見張り\n")
+    QTest.keyClick(line, Qt.Key.Key_Return)
     await person.waits_for(folder, "done")
     assert mihari.effects == ["t", "q", "large", "見張り"]
+    assert line_for(mihari.session(folder).rows[-2]).footnote == "→ 見張り"
 
 
 async def test_someone_elses_session_is_shown_before_an_answer_runs_it(mihari, person):

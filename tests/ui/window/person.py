@@ -1,6 +1,8 @@
 """Uses the window as a person does: by what is on the screen."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
 from mihari.session.store import Store
@@ -49,6 +51,12 @@ class Person:
         dialog = await self._until(lambda: self.bench.desk.dialog)
         await self.click(text, dialog)
         await self._until(lambda: self.bench.desk.dialog is not dialog)
+
+    async def press_in_question(self, keys):
+        dialog = await self._until(lambda: self.bench.desk.dialog)
+        dialog.activateWindow()
+        await self._until(lambda: QApplication.activeWindow() is dialog)
+        QTest.keySequence(dialog, QKeySequence(keys))
 
     async def start(self, spec, prompt=""):
         self.bench.new_session(spec)

@@ -33,9 +33,8 @@ async def test_counter_is_closed_at_three_and_goes_on_from_there(person, until, 
     await person.click("Counter")
     for _ in range(3):
         await person.answer("Approve")
-    await person.answer("Later")
     await until(lambda: len(results(person)) == 3)
-    person.bench.frame.close()
+    await person.press_in_question("Ctrl+Q")
     await until(lambda: not person.bench.frame.isVisible() and not mihari.processes())
 
     await person.open_window()
@@ -60,6 +59,7 @@ async def test_lookup_shows_each_step_of_the_guard(person, until):
         "could not find",
     ]
     assert sorted(steps, key=timeline.index) == steps
+    await until(lambda: person.listed[0] == "Needs review")
     assert "halted it for your review" in page.banner.text.text()
     assert "Loops: 1" in page.strip.accessibleDescription()
 

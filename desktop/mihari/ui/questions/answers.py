@@ -1,6 +1,6 @@
 """The controls with which each kind of question is answered."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
@@ -36,8 +36,11 @@ class Panel(QWidget):
 
     def add_button(self, text: str, reply: Callable[[], Reply], kind: str = "") -> QPushButton:
         made = button(text, lambda: self.replied.emit(reply()), kind=kind)
-        self._row.addWidget(made)
+        self.place(made)
         return made
+
+    def place(self, made: QPushButton) -> None:
+        self._row.addWidget(made)
 
     def add_deny(self, text: str) -> QPushButton:
         self.reason = LineEdit(placeholder=tr("If you deny: a reason for the model (optional)"))
@@ -55,7 +58,7 @@ class Panel(QWidget):
 def panel_for(question: Question) -> Panel:
     if question.kind == "limit":
         return _limit_panel(question)
-    if question.kind == "input" and (question.choices or question.free_text):
+    if question.kind == "input":
         return _input_panel(question)
     return _words_panel() if question.free_text else _interrupt_panel(question)
 
@@ -78,7 +81,10 @@ def _limit_panel(question: Question) -> Panel:
 
 def _interrupt_panel(question: Question) -> Panel:
     panel = Panel()
-    _add_other_answer(panel, tr("Another answer, as text or JSON"))
+    box = panel.text_box(tr("Another answer, as text or JSON"), 1)
+    send = button(tr("Send"), lambda: panel.replied.emit(Reply("text", box.text())))
+    _send_with(box, send)
+    panel.fields.addLayout(row(box, send))
     panel.add_deny(tr("Deny"))
     if question.can_trust:
         _add_trust(panel)
@@ -92,49 +98,64 @@ def _add_trust(panel: Panel) -> None:
 
 
 def _input_panel(question: Question) -> Panel:
-    if not question.choices:
-        return _words_panel(may_be_empty=True)
-    panel = Panel()
-    decides = replies.is_yes_or_no(question.choices) and not question.free_text
-    if not decides:
-        _add_other_answer(panel, tr("Another answer"), question.choices, may_be_empty=True)
-        return panel
-    plain = [choice for choice in question.choices if not replies.means_trust(choice)]
-    others = [choice for choice in question.choices if replies.verdict_of(choice) == "text"]
-    _add_other_answer(panel, tr("Another answer"), others)
-    panel.add_deny(tr("Deny"))
-    if question.can_trust or any(map(replies.means_trust, question.choices)):
-        _add_trust(panel)
-    if "allow" in map(replies.verdict_of, plain):
-        panel.add_button(tr("Approve"), lambda: Reply("allow"), "primary")
+    panel, choices = Panel(), question.choices
+    if question.free_text and not choices:
+        line, send = _line(panel, tr("Your answer (Enter sends it)"), "primary")
+        panel.first_field = line
+        panel.fields.addWidget(line)
+        panel.place(send)
+    elif question.free_text or (choices and not replies.is_yes_or_no(choices)):
+        offered = [_choice(panel, choice, one_line(choice, 40)) for choice in choices]
+        panel.fields.addLayout(row(*offered, *_line(panel, tr("Another answer"))))
+    else:
+        _add_yes_or_no(panel, question)
     return panel
 
 
-def _add_other_answer(
-    panel: Panel, placeholder: str, choices: Sequence[str] = (), *, may_be_empty: bool = False
-) -> None:
-    def make(choice: str) -> QPushButton:
-        name = one_line(choice, 40).replace("&", "&&")
-        return button(name, lambda: panel.replied.emit(Reply("text", choice)))
+def _add_yes_or_no(panel: Panel, question: Question) -> None:
+    choices = question.choices
+    others = [
+        _choice(panel, choice, tr("Answer “{choice}”", choice=one_line(choice, 40)))
+        for choice in choices
+        if replies.verdict_of(choice) == "text"
+    ]
+    if len(others) == 1:  # There is room for it among its fellows.
+        panel.place(others.pop())
+    panel.fields.addLayout(row(*others, *_line(panel, tr("Another answer"))))
+    panel.add_deny(tr("Deny"))
+    if question.can_trust or any(map(replies.means_trust, choices)):
+        _add_trust(panel)
+    plain = [choice for choice in choices if not replies.means_trust(choice)]
+    if not choices or "allow" in map(replies.verdict_of, plain):
+        panel.add_button(tr("Approve"), lambda: Reply("allow"), "primary")
 
-    box = panel.text_box(placeholder, 1)
-    send = button(tr("Send"), lambda: panel.replied.emit(Reply("text", box.text())))
-    _send_with(box, send, may_be_empty)
-    panel.fields.addLayout(row(*map(make, choices), box, send))
+
+def _choice(panel: Panel, choice: str, name: str) -> QPushButton:
+    return button(name.replace("&", "&&"), lambda: panel.replied.emit(Reply("text", choice)))
 
 
-def _words_panel(*, may_be_empty: bool = False) -> Panel:
+def _line(panel: Panel, placeholder: str, kind: str = "") -> tuple[LineEdit, QPushButton]:
+    """One line, as `input()` returns. An empty one takes the button, as Enter may be a stray."""
+
+    def reply() -> None:
+        panel.replied.emit(Reply("text", " ".join(line.text().splitlines())))  # It may be pasted.
+
+    line, send = LineEdit(placeholder=placeholder), button(tr("Send"), reply, kind=kind)
+    line.setAccessibleName(placeholder)
+    line.submitted.connect(lambda: send.click() if line.text() else None)
+    return line, send
+
+
+def _words_panel() -> Panel:
     panel = Panel()
     box = panel.first_field = panel.text_box(tr("Your answer (Ctrl+Enter sends it)"), 4)
     panel.fields.addWidget(box)
-    send = panel.add_button(tr("Send"), lambda: Reply("text", box.text()), "primary")
-    _send_with(box, send, may_be_empty)
+    _send_with(box, panel.add_button(tr("Send"), lambda: Reply("text", box.text()), "primary"))
     return panel
 
 
-def _send_with(box: TextEdit, send: QPushButton, may_be_empty: bool) -> None:
+def _send_with(box: TextEdit, send: QPushButton) -> None:
     """Never with Enter alone, which may have been meant for the message box behind."""
     box.submitted.connect(send.click)
-    if not may_be_empty:
-        send.setEnabled(False)
-        box.textChanged.connect(lambda: send.setEnabled(bool(box.text().strip())))
+    send.setEnabled(False)
+    box.textChanged.connect(lambda: send.setEnabled(bool(box.text().strip())))

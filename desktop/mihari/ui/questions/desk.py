@@ -1,13 +1,15 @@
 """Which question is put to the person, and when."""
 
 import asyncio
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from mihari.session.store import Store
+from mihari.session.summary import Summary
 from mihari.ui import background
 from mihari.ui.messages import finished
 from mihari.ui.questions.waiting import Queue, Waiting
@@ -22,12 +24,19 @@ _RETRY_MS = 200
 class QuestionDesk(QObject):
     """Opens one modal dialog at a time, for the oldest question that was not put off."""
 
-    def __init__(self, window: QWidget, watcher: SessionWatcher) -> None:
+    asking = Signal(str)
+    """A question of this session is about to be put."""
+    stop_all_wanted = Signal()
+
+    def __init__(
+        self, window: QWidget, watcher: SessionWatcher, batches: Mapping[str, Summary] | None = None
+    ) -> None:
         super().__init__(window)
+        self._batches = batches
         self._window, self._watcher = window, watcher
         self._queue = Queue(watcher)
         self._asked_for: list[list[Waiting]] = []
-        self._wants_queue = self._closed = False
+        self._wants_queue = self._closed = self._aside = False
         self._only: Collection[str] | None = None
         self._sitting: Sitting | None = None
         self._listing: QDialog | None = None
@@ -61,6 +70,17 @@ class QuestionDesk(QObject):
         self._closed = True
         self._make_way()
 
+    @contextlib.contextmanager
+    def standing_aside(self) -> Iterator[None]:
+        """No question is put meanwhile. One that was open comes back afterwards."""
+        self._aside = True
+        self._make_way()
+        try:
+            yield
+        finally:
+            self._aside = False
+            self._timer.start(0)
+
     def _make_way(self) -> None:
         if self._sitting:
             self._sitting.dismiss()
@@ -70,12 +90,12 @@ class QuestionDesk(QObject):
 
     def _on_changed(self, session_ids: list[str]) -> None:
         if self._queue.update(session_ids):
-            if self._sitting:
-                self._sitting.refresh()
             self._timer.start(0)
+        if self._sitting:
+            self._sitting.refresh()
 
     def _go_on(self) -> None:
-        if self._closed or (self._work and not self._work.done()):
+        if self._closed or self._aside or (self._work and not self._work.done()):
             return
         if self._wants_queue:
             self._wants_queue = False
@@ -111,7 +131,8 @@ class QuestionDesk(QObject):
         self._queue.put_off |= keys
         self._sitting = Sitting(self._window, self._watcher.store, self._queue, group)
         try:
-            outcome = await self._sitting.hold()
+            self.asking.emit(self._sitting.session_id)
+            outcome = await self._sitting.hold(self.stop_all_wanted.emit)
         finally:
             self._sitting = None
         match outcome:
@@ -128,7 +149,7 @@ class QuestionDesk(QObject):
     async def _list(self) -> None:
         from mihari.ui.questions.queue_dialog import QueueDialog
 
-        dialog = self._listing = QueueDialog(self._window, self._queue, self._only)
+        dialog = self._listing = QueueDialog(self._window, self._queue, self._only, self._batches)
         self._watcher.changed.connect(dialog.refresh)
         await finished(dialog)
         self._listing = None

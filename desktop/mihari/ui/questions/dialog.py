@@ -10,8 +10,8 @@ from mihari.session.display import one_line
 from mihari.session.presentation.question import Presentation, present
 from mihari.session.question import Reply
 from mihari.ui import theme
-from mihari.ui.parts import STRETCH, button, column, row
-from mihari.ui.plain import Label
+from mihari.ui.parts import STRETCH, action, button, column, row
+from mihari.ui.plain import Label, is_writing
 from mihari.ui.questions import answers, cards
 from mihari.ui.questions.approval import ApprovalPanel
 from mihari.ui.questions.arming import Arming
@@ -29,6 +29,7 @@ SIGNS = {"approval": "shield", "interrupt": "question", "input": "speech", "limi
 class QuestionDialog(FramedDialog):
     replied = Signal(Reply)
     stop_wanted = Signal()
+    stop_all_wanted = Signal()
 
     def __init__(
         self, parent: QWidget, group: list[Waiting], shown: list[Presentation], tools: int = 0
@@ -38,7 +39,10 @@ class QuestionDialog(FramedDialog):
         self._group, self._shown = group, shown
         several = tr("Allow these {count} calls?", count=len(group))
         heading = several if len(group) > 1 else shown[0].heading
-        super().__init__(parent, SIGNS[question.kind], heading, group[0].who)
+        super().__init__(parent, SIGNS[question.kind], heading, group[0].about)
+        self.titles.insertWidget(
+            0, TextBlock(group[0].name, theme.font(1.1, bold=True), color="accent")
+        )
         self.outcome: Outcome = "later"
         self._others = button("", lambda: self.leave("queue"), kind="flat", sign="list")
         self._together = button("", lambda: self.leave("together"), kind="flat", sign="check")
@@ -52,17 +56,20 @@ class QuestionDialog(FramedDialog):
         self._panel.troubled.connect(self.show_problem)
         stop = button(tr("Stop"), self.stop_wanted.emit, kind="danger", sign="stop")
         stop.setToolTip(tr("End this session now. Nothing more runs."))
+        self.body.addAction(action(self, tr("Stop"), self.stop_wanted.emit, "Ctrl+."))
+        self._stop_all = button(tr("Stop All"), self.stop_all_wanted.emit, kind="danger")
         later = button(tr("Later"), self.reject)
         later.setToolTip(tr("The question goes on waiting."))
         self._controls = QWidget()
-        actions = row(later, stop, STRETCH, self._panel.buttons)
+        actions = row(later, stop, self._stop_all, STRETCH, self._panel.buttons)
         self._controls.setLayout(column(self._panel, actions, spacing=12))
         self.foot.addWidget(self._controls)
         self.head.setStretch(1, 1)
         self._fill()
-        gated: list[QWidget] = [self._panel, self._panel.buttons, stop]
+        gated: list[QWidget] = [self._panel, self._panel.buttons, stop, self._stop_all]
         self._arming = Arming(self, gated, self.body)
-        self._arming.armed.connect(self._panel.take_focus)
+        if not is_writing(parent):  # Or the rest of their sentence would become the answer.
+            self._arming.armed.connect(self._panel.take_focus)
         self.show_others(0, 0)
 
     def open(self) -> None:
@@ -83,13 +90,16 @@ class QuestionDialog(FramedDialog):
             self.body.setFocus()
         self._controls.setEnabled(not busy)
 
-    def show_others(self, others: int, calls: int) -> None:
-        """`calls` is how many approvals this session waits for."""
+    def show_others(self, others: int, calls: int, *, has_company: bool = False) -> None:
+        """`calls` is how many approvals this session waits for. Company is any other to stop."""
+        self._stop_all.setVisible(has_company)
         self._others.setText(tr("{count} more waiting", count=others))
         self._others.setVisible(others > 0)
         self._together.setText(tr("See {count} calls together", count=calls))
         alone = len(self._group) == 1 and self.question.kind == "approval"
         self._together.setVisible(alone and 1 < calls <= answers.MOST_TOGETHER)
+        if self.isVisible():
+            self.fit_soon()
 
     def _make_panel(self) -> answers.Panel:
         if len(self._group) > 1:

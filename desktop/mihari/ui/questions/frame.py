@@ -45,16 +45,17 @@ class FramedDialog(QDialog):
     def __init__(self, parent: QWidget, sign: str, heading: str, subheading: str) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Mihari")
+        self.addActions(parent.window().actions())  # Quit and Stop All work from here too.
         self.setAccessibleName(heading)
         self.setMinimumWidth(_WIDTH - 60)
-        titles = column(
+        self.titles = column(
             TextBlock(heading, theme.font(1.35, bold=True)),
             TextBlock(subheading, color="muted"),
             spacing=3,
         )
         self.head = row(
             column(2, Sign(sign, "accent", 26), STRETCH, spacing=0),
-            titles,
+            self.titles,
             spacing=12,
             margins=(_SIDE, 20, _SIDE, 14),
         )
@@ -98,6 +99,7 @@ class FramedDialog(QDialog):
     def fit(self) -> None:
         """Grow to show all of the body, as far as the screen allows."""
         self.ensurePolished()
+        self.head.invalidate()
         self.foot.invalidate()
         width = self.width() if self.isVisible() else _WIDTH
         foot = max(self.foot.heightForWidth(width), self.foot.sizeHint().height())

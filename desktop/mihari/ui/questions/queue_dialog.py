@@ -1,12 +1,13 @@
 """Every waiting question, in one list."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from mihari.session.display import brief_args
 from mihari.session.presentation.question import heading_of
+from mihari.session.summary import Summary
 from mihari.ui.icons import icon
 from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.questions.cards import framed
@@ -19,9 +20,16 @@ from mihari.words import tr
 class QueueDialog(FramedDialog):
     """It answers nothing: a question is only answered where all of it is shown."""
 
-    def __init__(self, parent: QWidget, queue: Queue, only: Collection[str] | None = None) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        queue: Queue,
+        only: Collection[str] | None = None,
+        batches: Mapping[str, Summary] | None = None,
+    ) -> None:
         super().__init__(parent, "list", tr("Waiting for you"), tr("The oldest comes first."))
         self._queue, self._only = queue, only
+        self._batches = batches or {}
         self._listed: list[Waiting] = []
         self.chosen: Waiting | None = None
         self.list = QListWidget()
@@ -58,7 +66,9 @@ class QueueDialog(FramedDialog):
         for each in waiting:
             question = each.question
             args = "" if question.args is None else brief_args(question.args, 120)
-            text = f"{heading_of(question)}  {args}\n{each.who}"
+            batch = self._batches.get(each.session.batch.id) if each.session.batch else None
+            who = " · ".join(filter(None, [batch.title if batch else "", each.name, each.about]))
+            text = f"{heading_of(question)}  {args}\n{who}"
             QListWidgetItem(icon(SIGNS[question.kind], "muted"), text, self.list)
         keys = [each.key for each in waiting]
         self.list.setCurrentRow(keys.index(current) if current in keys else 0)

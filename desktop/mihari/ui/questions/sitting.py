@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -35,7 +35,7 @@ class Sitting:
         self._dismissed = self._rules_changed = False
         self._acting: asyncio.Task[bool] | None = None
 
-    async def hold(self) -> Outcome:
+    async def hold(self, stop_all: Callable[[], object]) -> Outcome:
         shown, tools_to_offer = await background.call(self._load)
         if self._dismissed or not self._still_waiting():
             return "dismissed"
@@ -44,6 +44,7 @@ class Sitting:
         dialog.stop_wanted.connect(
             lambda: self._act(dialog, background.call(control.stop, self._folder))
         )
+        dialog.stop_all_wanted.connect(stop_all)
         # Someone who is typing in another program keeps their keyboard.
         away = not self._window.isActiveWindow()
         dialog.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, away)
@@ -70,7 +71,9 @@ class Sitting:
             return
         if waiting := self._still_waiting():
             calls = len(self._queue.approvals_of(self.session_id))
-            self.dialog.show_others(len(self._queue.all()) - len(waiting), calls)
+            others = len(self._queue.all()) - len(waiting)
+            has_company = self._queue.has_company(self.session_id)
+            self.dialog.show_others(others, calls, has_company=has_company)
         else:
             self.dialog.leave("done")
 
@@ -121,9 +124,10 @@ class Sitting:
     async def _after_offer(self, *, taken: bool) -> None:
         from mihari.ui.rules.tool_sheet import ToolSheet
 
-        await background.call(remembered.change, self._session.agent.spec, sheet_offered=True)
         if taken:
             self._rules_changed = bool(await finished(ToolSheet(self._window, self._session)))
+        if self._rules_changed or not taken:  # After Cancel, the offer stands.
+            await background.call(remembered.change, self._session.agent.spec, sheet_offered=True)
 
     async def _settle(self) -> None:
         """Waits a little, so that questions which the rule covers don't flash by."""

@@ -22,10 +22,13 @@ class Waiting:
         return self.session.id, self.question.id
 
     @property
-    def who(self) -> str:
-        about = one_line(self.session.title or self.session.prompt, 60)
-        names = [one_line(asker(self.session.name, self.question), 120), about, self.session.id]
-        return " · ".join(filter(None, names))
+    def name(self) -> str:
+        return one_line(asker(self.session.name, self.question), 120)
+
+    @property
+    def about(self) -> str:
+        subject = one_line(self.session.title or self.session.prompt, 60)
+        return " · ".join(filter(None, [subject, self.session.id]))
 
 
 class Queue:
@@ -51,6 +54,11 @@ class Queue:
 
     def of(self, session_id: str) -> list[Waiting]:
         return self._by_session.get(session_id, [])
+
+    def has_company(self, session_id: str) -> bool:
+        """Whether any other session runs or waits."""
+        sessions = self._watcher.summaries.values()
+        return any((each.live or each.questions) and each.id != session_id for each in sessions)
 
     def holds(self, waiting: Waiting) -> bool:
         return any(each.key == waiting.key for each in self.of(waiting.session.id))

@@ -1,5 +1,6 @@
-"""The sessions in their groups: those that need a person, those that run, and the rest."""
+"""The sessions in their groups: those that need a person, that run, to review, and the rest."""
 
+import time
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -14,6 +15,8 @@ from mihari.ui.rows_view import NO_PARENT, Index
 from mihari.words import tr
 
 _REGROUP_MS = 40
+_REVIEW_SECONDS = 3 * 24 * 3600
+"""Long enough for a weekend."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class SessionsModel(QAbstractListModel):
 
     def regroup(self) -> None:
         self._soon.stop()
-        groups: list[list[Summary]] = [[], [], []]
+        groups: list[list[Summary]] = [[], [], [], []]
         found = self._finder.matches()  # A batch's tasks among them, each on its own row.
         listed = self._watcher.listed() if found is None else found
         newest_first = sorted(listed, key=attrgetter("created", "id"), reverse=True)
@@ -79,9 +82,8 @@ class SessionsModel(QAbstractListModel):
             groups[_group_of(session)].append(session)
         self.beginResetModel()
         self.entries, self.heading_rows = [], []
-        for name, group in zip(
-            (tr("Needs you"), tr("Running"), tr("Earlier")), groups, strict=True
-        ):
+        names = (tr("Needs you"), tr("Running"), tr("Needs review"), tr("Earlier"))
+        for name, group in zip(names, groups, strict=True):
             if group:
                 self.heading_rows.append(len(self.entries))
                 self.entries += [Heading(name), *group]
@@ -110,4 +112,7 @@ class SessionsModel(QAbstractListModel):
 
 
 def _group_of(session: Summary) -> int:
-    return 0 if session.questions else 1 if session.live else 2
+    if session.questions or session.live:
+        return 0 if session.questions else 1
+    is_recent = time.time() - session.updated < _REVIEW_SECONDS
+    return 2 if session.status == "halted" and is_recent else 3

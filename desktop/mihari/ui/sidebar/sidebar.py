@@ -69,6 +69,8 @@ class Sidebar(QWidget):
         return ids[(ids.index(self._selected) + step) % len(ids)]
 
     def _picked(self, index: Index) -> None:
+        if index.row() - 1 in self.model.heading_rows:
+            self.view.scrollTo(self.model.index(index.row() - 1))
         entry = self.model.entries[index.row()] if index.isValid() else None
         if isinstance(entry, Summary) and entry.id != self._selected:
             self._selected = entry.id
@@ -90,3 +92,5 @@ class Sidebar(QWidget):
         self._empty.setVisible(not self.model.entries and self.search.finder.query.is_open)
         self.select(self._selected)
         self.view.verticalScrollBar().setValue(self._scrolled)
+        if (top := self.view.rowAt(0)) in self.model.heading_rows:  # Never half a heading.
+            self.view.scrollTo(self.model.index(top))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import msgspec
+
 from mihari.session import display
 from mihari.session import records as r
 from mihari.session.state import Asking, Call, Ending, Row, Speech
@@ -144,9 +146,19 @@ def _asking(asking: Asking) -> Line:
         tr("Question"),
         note=fate_of(asking),
         body=_start_of(str(asking.question.text)),
+        footnote=_answer_to(asking),
         tint="warning" if asking.is_open else "",
         agent=display.one_line(asking.question.agent),
     )
+
+
+def _answer_to(asking: Asking) -> str:
+    answer = asking.answer
+    if answer is None or (answer.verdict != "text" and asking.question.kind != "input"):
+        return ""
+    value = answer.value
+    text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    return f"→ {display.one_line(text) or tr('(empty)')}"
 
 
 def _ending(ending: Ending, before: Row | None) -> Line:

@@ -12,6 +12,8 @@ from mihari.ui.timeline.delegate import RowDelegate, plain_row_height
 from mihari.ui.timeline.model import TimelineModel
 from mihari.words import tr
 
+_ARROWS = (Qt.Key.Key_Up, Qt.Key.Key_Down)
+
 
 class TimelineView(RowsView):
     """Rows are measured only as they come near the screen, so their number doesn't matter."""
@@ -77,6 +79,10 @@ class TimelineView(RowsView):
             self.copy()
         elif row is not None and event.key() == Qt.Key.Key_Escape:
             self.follow()
+        elif row is None and self.rows.positions and event.key() in _ARROWS:
+            # Start from what is on the screen. Qt would start from the first row.
+            last_seen = self.rowAt(self.viewport().height() - 1)
+            self.setCurrentIndex(self.rows.index(last_seen % self.rows.rowCount()))
         else:
             super().keyPressEvent(event)
 
