@@ -141,7 +141,7 @@ async def test_from_a_trial_to_the_trash(person, until, mihari, isolated, monkey
     page.questions_wanted.connect(asked.extend)
     await person.click("Answer…")
     assert asked == [task.session.id for task in latest().tasks]
-    (await until(lambda: person.bench.desk.dialog)).close()
+    (await person.dialog()).reject()
 
     await person.click("Stop")
     await until(lambda: page.status.text() == "Needs review")

@@ -38,8 +38,9 @@ async def test_search_and_filters_follow_what_changes(person, until):
 
     search.text.setText("トウキョウ")
     await until(lambda: titles(person) == ["Counter", "Orders"])
+    person.bench.frame.activateWindow()
     search.open()
-    await until(search.text.hasFocus)
+    await until(lambda: search.text.hasFocus())
     QTest.keyClick(search.text, Qt.Key.Key_Down)
     assert person.bench.sidebar.view.hasFocus()
     control.rename(other, "トウキョウ trip")

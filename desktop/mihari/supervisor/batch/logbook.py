@@ -38,9 +38,10 @@ def create(
     folder: Path, plan: b.Planned, prompts: Sequence[str], kept: Sequence[b.Assigned] = ()
 ) -> None:
     """The record is written last: a folder without one is not a batch."""
+    records: list[b.Record] = [plan, *kept]
     try:
         places.replace_file(folder / "prompts.json", msgspec.json.encode(prompts))
-        places.replace_file(record_of(folder), b"".join(map(_line, (plan, *kept))))
+        places.replace_file(record_of(folder), b"".join(map(_line, records)))
     except OSError as error:
         raise WriteError(error) from error
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import msgspec
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from mihari.session import display
@@ -56,6 +56,10 @@ class NewBatchDialog(FormDialog):
             *(trying, self.tools, self.findings, self.keep),
             width=36,
         )
+        # On a small screen, news would appear out of sight. Once the layout has made room:
+        self._reveal = QTimer(self, singleShot=True, interval=50)
+        scroll = self.body.verticalScrollBar()
+        self._reveal.timeout.connect(lambda: scroll.setValue(scroll.maximum()))
         self._unfold(False)
         picker.changed.connect(self._take_agent)
         for edit in (self.tasks.file.edit, self.tasks.template):
@@ -105,9 +109,11 @@ class NewBatchDialog(FormDialog):
         found = None if tools is None else survey.of_tools(tools, header.agent, header.options)
         if not self.tools.has_shown(found):
             self.tools.show_survey(found)
+            self._reveal.start()
             return is_trial or self.tools.isHidden()
         if found and found.is_hopeless and not (is_trial or order.began.terms.anyway):
             self.tools.anyway.show()
+            self._reveal.start()
             raise MihariError("Every tool would ask, so the tasks would only wait. Allow some.")
         return True
 
@@ -125,6 +131,7 @@ class NewBatchDialog(FormDialog):
             self.keep.setVisible(bool(report.counts["done"]))
             if report.status != "running":
                 self.tools.offer_rules(trial.rules_needed(report))
+            self._reveal.start()
 
     def _forget_trial(self) -> None:
         """It says nothing of another agent or other tasks."""
