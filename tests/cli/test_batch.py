@@ -8,7 +8,7 @@ import pytest
 
 from mihari.session.store import Store
 from tests.support.bench import eventually
-from tests.support.night_shift import batch_of, latest, statuses
+from tests.support.night_shift import AGENT, batch_of, latest, statuses
 
 ALLOW = ("--allow", "lookup")
 
@@ -168,3 +168,15 @@ def test_a_terminal_gets_a_bar(mihari):
     assert "━".encode() in shown and b"2/2" in shown and b"1 done" in shown
     os.close(screen)
     os.close(terminal)
+
+
+def test_a_batch_withdraws_the_question_that_a_killed_trial_left(mihari):
+    batch = batch_of(mihari, "hold")
+    mihari.agent(AGENT.replace('f"Did {prompt}"', 'call("refund", prompt=prompt)'))
+    runner = mihari.start(*batch, *ALLOW, "--try", 1)
+    eventually(lambda: mihari.effects == ["hold"])
+    runner.kill()
+    mihari.release("go")
+    eventually(lambda: statuses() == ["waiting"] and not latest().tasks[0].is_live)
+    whole = mihari(*batch, *ALLOW, "--json")
+    assert [each.id for each in Store().summaries() if each.questions] == column(whole, "id")

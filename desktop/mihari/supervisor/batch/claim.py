@@ -34,7 +34,7 @@ def claim(order: Order, held: contextlib.ExitStack) -> Logbook:
 
 def refuse_twin(store: Store, plan: b.Planned) -> None:
     for folder in shelf.running(store):
-        if _command(Logbook(folder).state.plan) == _command(plan):
+        if command_of(Logbook(folder).state.plan) == command_of(plan):
             raise _still_running(folder)
 
 
@@ -44,7 +44,7 @@ def refuse_foreign(folder: Path, plan: b.Planned) -> None:
         raise MihariError("Someone else made {id}, so it can only be read.", id=folder.name)
 
 
-def _command(plan: b.Planned) -> object:
+def command_of(plan: b.Planned) -> object:
     return plan.session.agent.spec, plan.session.agent.args, plan.file, plan.template
 
 

@@ -20,7 +20,7 @@ from mihari.supervisor import channel
 from mihari.supervisor import control as sessions
 from mihari.supervisor.batch import records as b
 from mihari.supervisor.batch import report, shelf
-from mihari.supervisor.batch.claim import refuse_foreign
+from mihari.supervisor.batch.claim import command_of, refuse_foreign
 from mihari.supervisor.batch.logbook import Logbook
 from mihari.supervisor.batch.orders import Order
 from mihari.words import MihariError
@@ -84,6 +84,17 @@ def stop_tasks(folder: Path, *, now: bool = False) -> None:
     root = shelf.store_of(folder).root
     sessions = (task.session for task in report.read(folder).tasks if task.session)
     stop_sessions([root / each.id for each in sessions if each.live or each.questions], now=now)
+
+
+def settle_trials(store: Store, plan: b.Planned) -> None:
+    """A trial of the same file whose runner was killed has left its questions open."""
+    for folder in shelf.folders(store):
+        try:
+            other = Logbook(folder).state.plan
+        except MihariError:
+            continue
+        if other.trial_of and command_of(other) == command_of(plan):
+            stop_tasks(folder)
 
 
 def stop_sessions(folders: Collection[Path], *, now: bool = False) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from mihari.session import journal
 from mihari.session.summary import Summary
-from mihari.supervisor.batch import control, report, survey
+from mihari.supervisor.batch import control, report, shelf, survey
 from mihari.supervisor.batch import records as b
 from mihari.supervisor.batch.backoff import Backoff
 from mihari.supervisor.batch.claim import claim
@@ -32,6 +32,8 @@ class Runner:
         self._catch_signals()
         with contextlib.ExitStack() as held:
             self._book = claim(order, held)
+            if order.new and not order.new.trial_of:
+                control.settle_trials(shelf.store_of(self._book.folder), order.new)
             self._crew = Crew(self._book)
             self.report = report.build(self._book, self._crew.find)
             self._held = held.pop_all()
