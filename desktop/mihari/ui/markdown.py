@@ -114,7 +114,7 @@ def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int) -> N
     elif style.fontFixedPitch() or _is_code(selected.block()):
         style.setFont(theme.mono_font())
         if not _is_code(selected.block()):
-            style.setBackground(theme.colors().named("hover"))
+            style.setBackground(theme.colors().named("border"))
         selected.setCharFormat(style)
 
 

@@ -60,7 +60,7 @@ async def test_deny_edit_trust_and_the_limit(mihari, person):
     assert dialog.findChild(RuleBox).text() == "shell(command=ls [*]; pwd<U+000A><U+200B>)"
     await person.clicks(dialog, "Approve and save the rule")
     await person.clicks(await person.sees("ls a; pwd"), "Approve")
-    await person.clicks(await person.sees("5 iterations"), "5 more")
+    await person.clicks(await person.sees("iteration limit of 5"), "5 more")
     await person.clicks(await person.sees("This is a repeat"), "Stop")
     await person.waits_for(folder, "stopped")
     assert mihari.effects == [4242, "ls *; pwd\n\u200b", "ls *; pwd\n\u200b", "ls a; pwd"]
@@ -130,7 +130,7 @@ async def test_interrupts_and_wrapping_up(mihari, person):
     dialog.findChild(QPlainTextEdit).setPlainText(json.dumps({"only": [1]}))
     await person.clicks(dialog, "Send")
     await person.clicks(await person.sees("step-3"), "Trust for this session")
-    await person.clicks(await person.sees("5 iterations"), "Wrap up")
+    await person.clicks(await person.sees("iteration limit of 5"), "Wrap up")
     assert (await person.waits_for(folder, "halted")).answer == "This is all I found."
     assert mihari.effects == ["y", "n", {"only": [1]}, "y", "y"]
 

@@ -71,3 +71,25 @@ async def test_a_form_taller_than_the_screen_keeps_its_buttons_on_it(person, unt
     await until(lambda: form.body.verticalScrollBar().maximum())
     assert form.height() < form.screen().availableSize().height()
     assert form.rect().contains(form.ok.geometry())
+
+
+async def test_a_question_grows_when_others_join_it(person, until):
+    parked("asker", approval(tool="shell", command="echo a"))
+    await person.open_window()
+    dialog = await until(lambda: person.bench.desk.dialog)
+    dialog.show_others(3, 3)
+    await until(lambda: person.button("Approve", dialog))
+    await until(lambda: not dialog.body.verticalScrollBar().maximum())
+
+
+async def test_the_first_session_comes_into_view_with_its_heading(person, until):
+    for number in range(30):
+        journals.store(f"s{number:02}", *journals.done())
+    await person.open_window()
+    sidebar = person.bench.sidebar
+    await until(lambda: len(sidebar.model.row_of) == 30)
+    ids = list(sidebar.model.row_of)
+    person.bench.show_session(ids[-1])
+    assert sidebar.view.rowViewportPosition(0) < 0
+    person.bench.show_session(ids[0])
+    assert sidebar.view.rowViewportPosition(0) == 0
