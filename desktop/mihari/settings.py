@@ -6,9 +6,8 @@ from typing import Literal
 import msgspec
 
 from mihari import places
-from mihari.agents.files import read_toml, write_toml
+from mihari.agents.files import mistakes_in, read_toml, write_toml
 from mihari.guard.limits import checked
-from mihari.words import MihariError
 
 
 class DefaultLimits(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -31,10 +30,8 @@ def _file() -> Path:
 
 def load() -> Settings:
     settings = read_toml(_file(), Settings) if _file().exists() else Settings()
-    try:
+    with mistakes_in(_file()):
         checked(msgspec.to_builtins(settings.limits))
-    except MihariError as error:
-        raise MihariError("{file}: {cause}", file=str(_file()), cause=error.words) from None
     return settings
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from mihari.guard import replies
+from mihari.guard.edits import check_edit
 from mihari.session.options import Options, Responses
 from mihari.session.question import Question, Reply
 from mihari.words import MihariError, say
@@ -55,4 +56,4 @@ def test_a_slip_never_approves():
 def test_an_edit_with_a_misspelt_name_is_refused():
     schema = {"type": "object", "properties": {"dry_run": {"type": "boolean"}}}
     with pytest.raises(MihariError, match="dryrun"):
-        replies.check_arguments({"dryrun": True}, schema)
+        check_edit({"dryrun": True}, schema)

@@ -1,5 +1,7 @@
 import pytest
 
+from mihari.supervisor import control
+
 WRITER = """
 @tool
 def write(name: str, size: int = 1) -> str:
@@ -90,6 +92,29 @@ def test_asking_again_after_a_denial_is_marked_as_a_repeat(mihari):
     mihari("answer", mihari.latest.name, "deny")
     mihari.settled()
     assert [question.repeat for question in mihari.questions()] == [1]
+
+
+def test_a_rule_revoked_during_a_pause_brings_the_question_back(mihari):
+    mihari.start("run", writer(mihari, 'call("write", name="a")'), "go")
+    mihari.questions()
+    control.pause(mihari.latest, True)
+    control.change(mihari.latest, {"allow": ["write"]})
+    assert mihari.session().questions == []
+    control.change(mihari.latest, revoke={"allow": ["write"]})
+    control.pause(mihari.latest, False)
+    assert (mihari.questions()[0].id, mihari.effects) == ("q2", [])
+
+
+def test_a_background_task_is_one_call_and_is_asked_about(mihari):
+    agent = writer(mihari, 'call("write", name="a")', '"Done."').replace(":agent", ":other")
+    with (mihari.folder / "agent.py").open("a") as file:
+        file.write("agent.model.log = False\nlater = {'always': [write]}\n")
+        file.write("other = Agent(agent.model, tools=[write], background_tasks=later)")
+    running = mihari.start("run", agent, "go", "--json", "--max-iterations", "2")
+    assert not mihari.questions()[0].parkable
+    mihari("answer", mihari.latest.name, "allow")
+    [call] = mihari.finish(running).json["calls"]
+    assert (call["outcome"], call["by"], mihari.effects) == ("ok", "you", ["a"])
 
 
 def test_an_edit_is_judged_again_and_trust_settles_the_rest(mihari):

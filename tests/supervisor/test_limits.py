@@ -76,16 +76,17 @@ def test_the_time_budget_ends_a_hung_tool_and_waiting_is_free(mihari):
         def hang():
             "Hang."
             time.sleep(600)
-        agent = Agent(model=Scripted(call("hang")), tools=[hang])
+        agent = Agent(model=Scripted([call("hang"), call("hang")]), tools=[hang])
     """)
     running = mihari.start("run", agent, "go", "--json")
-    mihari.questions()
+    mihari.questions(2)
     waiting = mihari.session()
     assert waiting.working_time(waiting.updated + 3600) == waiting.seconds
     control.change(mihari.latest, {"max_time": waiting.seconds + 1.5})
     control.answer(mihari.latest, "q1", Reply("allow"))
     finished = mihari.finish(running)
-    assert (finished.json["reason"], finished.outcomes) == ("time", [("hang", "unknown")])
+    assert finished.json["reason"] == "time"
+    assert finished.outcomes == [("hang", "unknown"), ("hang", "cancelled")]
 
 
 @pytest.mark.parametrize(("demo", "most"), [("lookup", 8), ("pingpong", 10)])
@@ -138,6 +139,13 @@ def test_max_repeat_and_a_final_tool(mihari):
     shown = mihari("run", mihari.agent(STUCK), "go", *options, "--json").json
     assert (shown["reason"], shown["answer"]) == ("loop", "It is not there.")
     assert (mihari.effects, mihari.requests[-1]["tools"]) == (["same"], ["final_answer"])
+
+
+def test_max_repeat_can_be_set_on_a_running_task(mihari):
+    running = mihari.start("run", mihari.agent(STUCK), "go")
+    mihari.questions()
+    control.change(mihari.latest, {"max_repeat": {"lookup": 1}, "allow": ["lookup"]})
+    assert (mihari.finish(running).code, mihari.effects) == (3, ["same"])
 
 
 def test_the_guard_remembers_across_parking_and_can_be_told_it_is_no_loop(mihari):

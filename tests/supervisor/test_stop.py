@@ -2,7 +2,8 @@ import signal
 
 import pytest
 
-from mihari.supervisor import control
+from mihari.session.store import Store
+from mihari.supervisor import control, prepare
 from tests.support.bench import eventually
 from tests.support.stuck_agents import STATES
 
@@ -35,11 +36,21 @@ def test_stop_leaves_no_process(mihari, state):
 )
 def test_a_signal_is_stop_and_the_session_takes_a_new_prompt(mihari, state, how):
     running = stuck(mihari, STATES[state])
+    control.message(mihari.latest, "stale order")
     running.send_signal(how)
     assert mihari.finish(running).code == 4
     again = mihari("resume", mihari.latest.name, "again")
     assert (again.code, again.out, mihari.effects) == (0, "Back.\n", ["there"])
     assert ("is unknown" in mihari.last_request_text()) == (state == "tool asleep")
+    assert "stale order" not in mihari.last_request_text()
+
+
+def test_a_logout_parks_a_session_that_waits_in_the_background(mihari):
+    agent = mihari.agent(STATES["tool asleep"])
+    supervisor = control.start(prepare.new_session(Store(), agent, "go"))
+    mihari.questions()
+    supervisor.terminate()
+    assert mihari.settled().json["status"] == "waiting"
 
 
 def test_stop_withdraws_questions_live_or_parked(mihari):

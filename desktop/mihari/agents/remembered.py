@@ -6,10 +6,9 @@ from pathlib import Path
 import msgspec
 
 from mihari import places
-from mihari.agents.files import read_toml, write_toml
+from mihari.agents.files import mistakes_in, read_toml, write_toml
 from mihari.guard.rules import parse_rule
 from mihari.session.lock import Lock
-from mihari.words import MihariError
 
 
 class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -33,16 +32,10 @@ def file_of(spec: str) -> Path:
 
 def _read(path: Path) -> Remembered:
     remembered = read_toml(path, Remembered)
-    try:
-        _check(remembered)
-    except MihariError as error:
-        raise MihariError("{file}: {cause}", file=str(path), cause=error.words) from None
+    with mistakes_in(path):
+        for rule in (*remembered.allow, *remembered.ask, *remembered.deny):
+            parse_rule(rule)
     return remembered
-
-
-def _check(remembered: Remembered) -> None:
-    for rule in (*remembered.allow, *remembered.ask, *remembered.deny):
-        parse_rule(rule)
 
 
 def load(spec: str) -> Remembered:

@@ -1,7 +1,6 @@
 """Saving a definition among the user's agents."""
 
 import re
-import unicodedata
 from pathlib import Path
 
 import msgspec
@@ -11,6 +10,7 @@ from mihari.agents import catalog, keys
 from mihari.agents.definition import Definition, check_definition
 from mihari.agents.files import write_toml
 from mihari.agents.resolve import agent_of
+from mihari.guard.arguments import folded
 from mihari.words import MihariError
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
@@ -20,7 +20,7 @@ def path_for(name: str) -> Path:
     """Where an agent of this name is, or would be. Case counts for nothing, as on many disks."""
     if not re.fullmatch(r"\w[\w ()・-]{0,59}", name) or _RESERVED_ON_WINDOWS.fullmatch(name):
         raise MihariError("Give a name of up to 60 letters, digits, spaces and hyphens.")
-    same = [saved for saved in catalog.saved_names() if _folded(saved) == _folded(name)]
+    same = [saved for saved in catalog.saved_names() if folded(saved) == folded(name)]
     return catalog.saved_folder() / f"{same[0] if same else name}.toml"
 
 
@@ -43,7 +43,3 @@ def save_agent(name: str, definition: Definition, key: str = "") -> None:
         write_toml(path, msgspec.structs.replace(definition, **numbers))
     except OSError as error:
         raise MihariError("{file}: {cause}", file=str(path), cause=error.strerror or "") from None
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

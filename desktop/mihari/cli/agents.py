@@ -1,6 +1,5 @@
 """`mihari agents`: the agents known by name, their connections and their keys."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from mihari.agents.definition import read_definition
 from mihari.agents.providers import installed_models
 from mihari.agents.resolve import resolve
 from mihari.cli.options import json_option
-from mihari.cli.output import padded
+from mihari.cli.output import padded, print_json
 from mihari.session.display import one_line
 from mihari.words import MihariError, tr
 
@@ -27,7 +26,7 @@ def agents(context: click.Context, as_json: bool) -> None:
     listed = [_saved(name) for name in catalog.saved_names()]
     listed += [_entry(demo.spec, demo.description) for demo in catalog.demos()]
     if as_json:
-        click.echo(json.dumps(listed))
+        print_json(listed)
         return
     from rich.cells import cell_len
 

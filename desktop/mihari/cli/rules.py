@@ -1,14 +1,12 @@
 """`mihari rules`: the rules that are remembered for agents."""
 
-import json
-
 import click
 
 from mihari.agents import remembered
 from mihari.agents.remembered import Remembered
 from mihari.agents.resolve import resolve
 from mihari.cli.options import Decorator, json_option, parsed_by
-from mihari.cli.output import chosen_store
+from mihari.cli.output import chosen_store, print_json
 from mihari.guard.rules import parse_rule
 from mihari.session.presentation.parts import single_line
 from mihari.supervisor import settling
@@ -64,7 +62,7 @@ def _rules_of(known: Remembered) -> list[tuple[str, str]]:
 def _print(agents: list[Remembered], as_json: bool) -> None:
     if as_json:
         fields = ("agent", *_ACTIONS)
-        click.echo(json.dumps([{name: getattr(each, name) for name in fields} for each in agents]))
+        print_json([{name: getattr(each, name) for name in fields} for each in agents])
         return
     for each in agents:
         click.echo(single_line(each.agent))

@@ -1,14 +1,36 @@
 """A tool's arguments as its own validation will make them: defaults filled in, types converted."""
 
 import contextlib
+import dataclasses
+from collections.abc import Sequence
 from typing import Any
+
+from mihari.guard.policy import RuleSet, Ruling, judge
+from mihari.guard.rules import Subject
+from mihari.session.records import Trait
 
 _BOOLEANS = dict.fromkeys(("1", "on", "t", "true", "y", "yes"), True) | dict.fromkeys(
     ("0", "off", "f", "false", "n", "no"), False
 )
 
 
-def as_converted(args: Any, schema: dict[str, Any] | None) -> Any:
+def judge_both_forms(
+    call: Subject,
+    schema: dict[str, Any] | None,
+    rule_sets: Sequence[RuleSet],
+    protected: Sequence[str],
+    trait: Trait = "",
+) -> Ruling:
+    """The stricter ruling, on the arguments as given and as the tool will read them."""
+    forms = [call]
+    converted = _converted(call.args, schema)
+    if repr(converted) != repr(call.args):  # To `==`, 1 and 1.0 and True are the same.
+        forms.append(dataclasses.replace(call, args=converted))
+    rulings = [judge(each, rule_sets, protected, trait) for each in forms]
+    return max(rulings, key=lambda ruling: ("allow", "ask", "deny").index(ruling.action))
+
+
+def _converted(args: Any, schema: dict[str, Any] | None) -> Any:
     properties = (schema or {}).get("properties")
     if not isinstance(args, dict) or not isinstance(properties, dict):
         return args

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from mihari.guard.edits import check_edit
 from mihari.session.options import Options, Responses
 from mihari.session.question import Question, Reply, Verdict
 from mihari.session.records import Answered
@@ -101,7 +102,7 @@ def _to_review(question: Question, reply: Reply) -> Answered:
         case {"type": "edit", "edited_action": {"args": args} as action} if (
             action.get("name", question.tool) == question.tool
         ):
-            check_arguments(args, question.schema)
+            check_edit(args, question.schema)
             edit = {"type": "edit", "edited_action": {"name": question.tool, "args": args}}
             return Answered(question.id, "allow", edit, args=args)
     forms: dict[str, dict[str, Any]] = {
@@ -122,7 +123,7 @@ def _to_approval(question: Question, reply: Reply) -> Answered:
         return Answered(question.id, "deny", note="" if is_bare_no else reply.text.strip())
     edited = reply.args if reply.args != question.args else None
     if edited is not None:
-        check_arguments(edited, question.schema)
+        check_edit(edited, question.schema)
     return Answered(question.id, "allow", args=edited)
 
 
@@ -162,26 +163,3 @@ def _verdict_of_value(value: Any, responses: Responses) -> Verdict:
     if value is False or value == responses.deny:
         return "deny"
     return verdict_of(value) if isinstance(value, str) else "text"
-
-
-def check_arguments(args: Any, schema: dict[str, Any] | None) -> None:
-    """Raise unless edited arguments fit the tool's schema."""
-    import jsonschema
-    import referencing
-
-    if not isinstance(args, dict):
-        raise MihariError("The arguments must be a JSON object.")
-    # A misspelt name would be dropped in silence, and the tool would run on its default.
-    strict = {"additionalProperties": False, **schema} if schema and "properties" in schema else {}
-    try:
-        # With a registry of our own, a schema's remote references are never fetched.
-        validator = jsonschema.Draft202012Validator(strict, registry=referencing.Registry())
-        error = jsonschema.exceptions.best_match(validator.iter_errors(args))
-    except Exception as unusable:
-        raise MihariError(
-            "The tool's schema can't be used to check an edit: {cause}", cause=str(unusable)
-        ) from None
-    if error:
-        place = ".".join(map(str, error.absolute_path))
-        cause = f"{place}: {error.message}" if place else error.message
-        raise MihariError("The arguments don't fit the tool: {cause}", cause=cause[:500])

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from mihari.guard import arguments, path_patterns
 from mihari.session.display import as_text
+from mihari.session.values import leaves
 from mihari.words import MihariError
 
 _RULE = re.compile(r"([\w.:/@*-]+)\s*(?:\(\s*([\w.-]+)\s*=(.*)\))?", re.DOTALL)
@@ -109,7 +110,7 @@ class Rule:
         return self.restrains(call.tool) and (self.arg is None or self._found_in(self.arg, call))
 
     def _found_in(self, name: str, call: Subject) -> bool:
-        texts = [text.strip() for item in call.items(name) for text in _leaves(item)]
+        texts = [as_text(value).strip() for _, value in leaves(call.items(name))]
         if texts and name in arguments.COMMAND_NAMES:
             # A list may be several commands, or the words of one.
             texts = [
@@ -161,13 +162,6 @@ class Rule:
             arguments.folded(arguments.unquoted(text)),
             arguments.folded(arguments.unquoted(self.pattern)),
         )
-
-
-def _leaves(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        inner = value.values() if isinstance(value, dict) else value
-        return [text for item in inner for text in _leaves(item)]
-    return [as_text(value)]
 
 
 @functools.lru_cache(maxsize=4096)

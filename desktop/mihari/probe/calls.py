@@ -100,6 +100,11 @@ class Call:
                 except BaseException as error:
                     verdict.set_exception(error)
 
+        def withdraw(_: object) -> None:
+            if verdict.cancelled():  # The agent's code gave up waiting.
+                self.end("cancelled", "")
+
+        verdict.add_done_callback(withdraw)
         ask()
         return verdict
 
@@ -140,6 +145,12 @@ class Call:
         ]
         extra = {} if native is None else {"native": native}
         wire.tell("call_done", id=self.id, outcome=outcome, result=text, images=pictures, **extra)
+
+
+def call_on_record(id: str | None) -> Message | None:
+    """As the supervisor had it when this run began."""
+    histories = wire.start["histories"].values()
+    return next((c for each in histories for c in each.get("calls", []) if c["id"] == id), None)
 
 
 def resolved_paths(args: Any, schema: Any = None) -> dict[str, list[str]]:

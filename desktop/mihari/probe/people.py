@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 from . import scope
-from .calls import Call
+from .calls import Call, call_on_record
 from .wire import Message, wire
 
 _FRAMES_SEARCHED = 8
@@ -83,8 +83,11 @@ def ask_input(prompt: str, said: str = "") -> str:
 def _value(asked: "Future[Message]", call: Call | None) -> Any:
     reply = asked.result()
     wire.check()
-    if call:
+    if call and call.id == reply["call"]:
         call.refusal, call.remark = reply["refusal"] or call.refusal, reply["remark"]
+    # After a restart, a call may not be taken up from its record until later.
+    if record := call_on_record(reply["call"]):
+        record["refusal"] = reply["refusal"] or record["refusal"]
     return reply["value"]
 
 

@@ -113,6 +113,8 @@ def status_word(status: r.Status, reason: r.Reason | None = None) -> str:
         "halted": tr("Halted"),
         "failed": tr("Failed"),
     }[status]
+    if reason == "branch":
+        return reason_word(reason)
     if reason in (None, "error"):
         return word
     return tr("{status} ({reason})", status=word, reason=reason_word(reason))
@@ -129,6 +131,7 @@ def reason_word(reason: r.Reason | None) -> str:
         "question": tr("needs a person"),
         "error": tr("error"),
         "crash": tr("crash"),
+        "branch": tr("Branch point"),
     }[reason]
 
 

@@ -80,6 +80,7 @@ def _prompted(session: Session, record: r.Prompted) -> None:
         session.prompt_delivered = False
     if record.by == "person":
         session.last_prompt = record.text
+        session.unheard.clear()  # Or an old order would reach the model after the new one.
     session.prompt = session.prompt or record.text
     session.task = session.tasks[record.id] = Task(record.id, record.text)
     if len(session.tasks) > _RECENT_TASKS:

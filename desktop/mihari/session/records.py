@@ -12,7 +12,9 @@ FORMAT = 1
 NOT_NATIVE = Raw(b"null")
 
 Status = Literal["running", "waiting", "paused", "done", "stopped", "halted", "failed"]
-Reason = Literal["loop", "iterations", "tokens", "cost", "time", "question", "error", "crash"]
+Reason = Literal[
+    "loop", "iterations", "tokens", "cost", "time", "question", "error", "crash", "branch"
+]
 Outcome = Literal["pending", "ok", "error", "denied", "blocked", "cancelled", "unknown"]
 Trait = Literal["", "reads", "internal"]
 """`reads`: one of Mihari's own reading tools. `internal`: the framework's, with no side effect."""

@@ -248,10 +248,9 @@ class Session:
 
     @property
     def working(self) -> bool:
-        """Whether the clock runs. It doesn't while a person is awaited."""
-        if not self.live or (self.askings and self.questions):
-            return False
-        return not self.paused or bool(self.turns or self.busy_calls())
+        """Whether the clock runs. It doesn't while nothing but a person is awaited."""
+        held = self.paused or (self.askings and self.questions)
+        return self.live and bool(not held or self.turns or self.busy_calls())
 
     def working_time(self, now: float) -> float:
         return self.seconds + (max(0.0, now - self.updated) if self.working else 0.0)

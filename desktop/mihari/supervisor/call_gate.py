@@ -4,13 +4,12 @@
 so a restart, a new rule and an answer need no paths of their own.
 """
 
-import dataclasses
 import time
 from typing import Literal
 
 from mihari.agents import remembered
 from mihari.guard import policy
-from mihari.guard.conversion import as_converted
+from mihari.guard.conversion import judge_both_forms
 from mihari.guard.policy import Ruling
 from mihari.guard.rules import Subject
 from mihari.session import records as r
@@ -69,20 +68,19 @@ class CallGate:
             answers = [asking.answer for asking in call.askings if asking.answer]
             by = _PERSON if any(a.verdict != "allow" for a in answers) else say("the agent's hook")
             self._writer.append(r.CallRefused(call.id, "denied", by, ""))
+        for asking in call.askings:
+            if asking.is_open:
+                self._desk.withdraw(asking, say("The agent no longer waits for this call."))
         if outcome == "ok" and call.tool == self._session.options.final_tool:
             self.final_answer = _answer_in(call, done.result)
         end = r.CallEnded(call.id, outcome, done.result, done.native, done.images)
         self._loops.record_end(call, end, time.time())
 
     def _judge(self, call: Call, ask: AskCall) -> Ruling:
-        """The stricter ruling, on the arguments as given and as the tool will read them."""
-        forms = [Subject(call.tool, call.args, self._session.agent.folder, ask.paths)]
-        if repr(converted := as_converted(call.args, ask.schema)) != repr(call.args):
-            forms.append(dataclasses.replace(forms[0], args=converted))
+        subject = Subject(call.tool, call.args, self._session.agent.folder, ask.paths)
         try:
             rule_sets: list[policy.RuleSet] = [self._session.options, self._remembered.current()]
-            rulings = [policy.judge(each, rule_sets, self._protected, ask.trait) for each in forms]
-            return max(rulings, key=lambda ruling: ("allow", "ask", "deny").index(ruling.action))
+            return judge_both_forms(subject, ask.schema, rule_sets, self._protected, ask.trait)
         except MihariError as unreadable:
             return Ruling("ask", unreadable.words)
 
@@ -91,6 +89,8 @@ class CallGate:
         for asking in reversed(call.askings):
             if asking.question.kind != "approval" or asking.withdrawn:
                 continue
+            if asking.answer and asking.answer.by == "rule":
+                break  # That rule may since have been revoked.
             if _shows(asking, call) or (asking.answer and _shows(asking, call, edited=True)):
                 return asking
             self._desk.withdraw(asking, say("The call has changed since it was shown."))

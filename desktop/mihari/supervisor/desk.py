@@ -64,6 +64,7 @@ class Desk:
         del self._by_number[ask.n]
         answer = asking.answer or replies.interpret(question, Reply("deny"), self._session.options)
         return {
+            "call": question.call,
             "value": answer.value,
             "verdict": answer.verdict,
             "standard": replies.standard_value(question, answer, self._session.options),

@@ -16,13 +16,16 @@ class LoopWatch:
         self._session = writer.session
         self._guards: dict[str, LoopGuard] = {}
         self._options = self._session.options
+        self._max_repeat: dict[str, int] = {}
+        """Shared with every guard, so that a change reaches them all."""
 
     def guard(self, task_id: str) -> LoopGuard:
         task = self._session.task_for(task_id)
         guard = self._guards.pop(task.id, None)
         if guard is None:
             options = self._session.options
-            guard = LoopGuard(task.text, options.max_repeat)
+            self._max_repeat.update(options.max_repeat)
+            guard = LoopGuard(task.text, self._max_repeat)
             for tool in options.not_loops:
                 guard.excuse(tool)
         self._guards[task.id] = guard
@@ -49,7 +52,8 @@ class LoopWatch:
         for guard in self._guards.values():
             guard.hear(text)
 
-    def take_excuses(self) -> None:
+    def take_changes(self) -> None:
+        self._max_repeat.update(self._session.options.max_repeat)
         for tool in set(self._session.options.not_loops) - set(self._options.not_loops):
             for guard in self._guards.values():
                 guard.excuse(tool)

@@ -68,7 +68,7 @@ class ModelDone(Struct, frozen=True, tag="model_done"):
 
 class CallDone(Struct, frozen=True, tag="call_done"):
     id: str
-    outcome: Literal["ok", "error", "denied"]
+    outcome: Literal["ok", "error", "denied", "cancelled"]
     result: str
     native: Raw = r.NOT_NATIVE
     images: tuple[r.Image, ...] = ()

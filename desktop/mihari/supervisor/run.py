@@ -125,7 +125,8 @@ class Run:
             self._wake.put(None)
 
         signal.signal(signal.SIGINT, stop)
-        signal.signal(signal.SIGTERM, stop)
+        # In the background, SIGTERM is a logout or a reboot, not a person.
+        signal.signal(signal.SIGTERM, stop if self._request.foreground else hang_up)
         if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
             signal.signal(signal.SIGHUP, hang_up)
 
@@ -178,7 +179,7 @@ class Run:
             return min(left, 60)
         # Not while the agent is still loading, with the questions of its last run.
         wanted = session.run is not None and session.run.park and self._talk.is_held_up
-        if not (wanted and session.questions) or session.busy_calls():
+        if not (wanted and session.questions):
             return 60
         left = self._quiet_since + _QUIET_BEFORE_PARKING - time.monotonic()
         if left <= 0:
@@ -209,7 +210,7 @@ class Run:
                 self._talk.loops.hear(text)
             case commands.Answer() | commands.Change() | commands.Rename():
                 amend(self.writer, command)
-                self._talk.loops.take_excuses()
+                self._talk.loops.take_changes()
 
     def _fail(self, problem: r.Problem) -> None:
         self._end(r.RunEnded("failed", "error", problem=problem))

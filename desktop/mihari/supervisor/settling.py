@@ -9,6 +9,7 @@ from mihari import places
 from mihari.agents import remembered
 from mihari.agents.launch import steering_files
 from mihari.guard import policy
+from mihari.guard.conversion import judge_both_forms
 from mihari.guard.rules import Subject
 from mihari.session import journal, origin
 from mihari.session.options import AgentRef
@@ -62,7 +63,12 @@ def _is_decided(folder: Path, session: Session, question: Question) -> bool:
         return False
     call = Subject(question.tool, question.args, session.agent.folder, question.paths)
     rule_sets: list[policy.RuleSet] = [session.options, remembered.load(session.agent.spec)]
-    return policy.judge(call, rule_sets, protected_paths(folder, session.agent)).action != "ask"
+    return (
+        judge_both_forms(
+            call, question.schema, rule_sets, protected_paths(folder, session.agent)
+        ).action
+        != "ask"
+    )
 
 
 def _await_decision(follower: journal.Follower, question: Question) -> None:

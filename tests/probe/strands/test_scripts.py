@@ -163,6 +163,23 @@ print(reader(9)("too long"), reader(1)("short"), sep="")
     assert len([row for row in mihari.session().rows if isinstance(row, r.Halted)]) == 1
 
 
+def test_a_call_that_the_script_gave_up_on_is_no_longer_asked(mihari):
+    impatient = """
+async def main():
+    task = asyncio.create_task(reader(1).invoke_async("go"))
+    await asyncio.to_thread(wait_for, "give up")
+    task.cancel()
+    await asyncio.to_thread(wait_for, "end")
+asyncio.run(main())
+"""
+    running = mihari.start("run", script(mihari, PAGES + impatient), "--json")
+    mihari.questions()
+    mihari.release("give up")
+    eventually(lambda: mihari.session().status == "running")
+    mihari.release("end")
+    assert mihari.finish(running).outcomes == [("page", "cancelled")]
+
+
 def test_budgets_cap_a_script_that_retries_for_ever(mihari):
     retry = "while True:\n    try: reader(0)('again')\n    except BaseException: pass\n"
     shown = mihari("run", script(mihari, PAGES + retry), "--max-tokens", "500", "--json").json

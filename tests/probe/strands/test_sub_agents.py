@@ -1,6 +1,7 @@
 import pytest
 
 from mihari.session.state import Call
+from tests.support.bench import eventually
 
 DANGER = """
 @tool
@@ -46,6 +47,15 @@ def test_questions_two_levels_down_can_be_parked(mihari, monkeypatch, keeps):
     assert shown.outcomes == [(tool, "ok") for tool in ("middle", "worker", "safe", "danger")]
     assert (shown.json["iterations"], mihari.effects) == (7, ["safe", "danger"])
     assert [row.depth for row in mihari.session().rows if isinstance(row, Call)] == [0, 1, 2, 2]
+
+
+def test_a_no_given_while_a_parked_sub_agent_is_being_restored_reaches_it(mihari, monkeypatch):
+    monkeypatch.setenv("ASKS", "1")
+    mihari("run", mihari.agent(DANGER + TWO_DOWN), "go", "--allow", "*", "--no-wait")
+    running = mihari.start("resume", mihari.latest.name, "--json")
+    eventually(lambda: mihari.session().live and mihari.session().seen_agent)
+    mihari("answer", mihari.latest.name, "deny")
+    assert [outcome for _, outcome in mihari.finish(running).outcomes] == ["ok"] * 3 + ["denied"]
 
 
 BY_HAND = """
@@ -132,6 +142,13 @@ def test_a_team_is_one_prompt(mihari, monkeypatch, team):
     shown = mihari.finish(running).json
     assert (shown["answer"], shown["iterations"]) == ("Worked.", len(mihari.requests))
     assert mihari.effects == ["safe", "danger"]
+
+
+def test_a_swarm_has_no_default_timeout_and_fails_at_a_limit_of_its_own(mihari):
+    limited = TEAMS["swarm"].replace("worker()]", "worker()], max_handoffs=1")
+    limited += "effect(agent.node_timeout > 86400)"
+    finished = mihari("run", mihari.agent(DANGER + limited), "go", "--allow", "*")
+    assert (finished.code, "ended unfinished" in finished.err, mihari.effects) == (1, True, [True])
 
 
 def test_a_direct_call_goes_through_the_gate(mihari):

@@ -47,11 +47,6 @@ def calls_on_record(owner: str, *, forget: bool = False) -> dict[str, Message]:
     return {call["id"]: call for call in calls}
 
 
-def call_on_record(id: str | None) -> Message | None:
-    histories = wire.start["histories"].values()
-    return next((c for each in histories for c in each.get("calls", []) if c["id"] == id), None)
-
-
 def closing(
     messages: list[Any], subgraphs: dict[str, list[Any]], places: dict[str, dict[str, Message]]
 ) -> list[Any]:

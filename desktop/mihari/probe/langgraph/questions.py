@@ -6,10 +6,10 @@ from typing import Any
 from langgraph.types import Command
 
 from .. import people
-from ..calls import Call
+from ..calls import Call, call_on_record
 from ..people import Interruption
 from ..wire import wire
-from . import histories, interrupts, own_answers
+from . import interrupts, own_answers
 from .checkpoints import JournalCheckpointer
 
 
@@ -36,9 +36,6 @@ class Questions:
             self._saved.remember(asked=about)
         questions = [each for group in groups for each in group]
         people.ask_interrupts(questions, parkable=True, restored=restored)
-        for call in [each.call for each in questions if restored and each.call]:
-            if record := histories.call_on_record(call.id):  # The graph takes it up from there.
-                record["refusal"] = call.refusal
         about = self._saved.recall("asked", {})
         self._hand_over()
         resume = {}
@@ -69,7 +66,7 @@ class Questions:
 
     def _call_of(self, key: str) -> Call | None:
         call_id, _ = self._saved.recall("asked", {}).get(key) or (None, False)
-        record = histories.call_on_record(call_id)
+        record = call_on_record(call_id)
         if record is None:
             return None
         known = {name: record[name] for name in ("id", "tool", "args")}

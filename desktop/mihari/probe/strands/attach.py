@@ -21,6 +21,7 @@ _FIRST, _LAST = float("-inf"), float("inf")
 def attach() -> None:
     wrap(Agent, "__init__", _initialize)
     wrap(Agent, "stream_async", invocations.of_agent)
+    wrap(Swarm, "__init__", _without_default_timeouts)
     wrap(Swarm, "stream_async", invocations.of_team)
     wrap(Graph, "stream_async", invocations.of_team)
     # Taken from where the agent has it: the registry's own module has moved between versions.
@@ -39,6 +40,12 @@ def _initialize(original: Any, agent: Any, *args: Any, **kwargs: Any) -> None:
     agent.add_hook(tool_calls.finish, AfterToolCallEvent, order=_LAST)
     agent.add_hook(_save_reply, MessageAddedEvent, order=_LAST)
     announce(agent)
+
+
+def _without_default_timeouts(original: Any, swarm: Any, *args: Any, **kwargs: Any) -> None:
+    """They would run while a person thinks. The session's own time budget doesn't."""
+    a_year = 365 * 86_400.0
+    original(swarm, *args, **{"execution_timeout": a_year, "node_timeout": a_year, **kwargs})
 
 
 def _save_reply(event: Any) -> None:

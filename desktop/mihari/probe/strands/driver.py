@@ -5,9 +5,10 @@ from typing import Any
 
 from strands import Agent
 from strands.hooks import AfterToolsEvent
-from strands.multiagent.base import MultiAgentBase
+from strands.multiagent.base import MultiAgentBase, Status
 
 from .. import frameworks, people
+from ..report import Refusal, say
 from ..scope import Scope
 from ..wire import wire
 from . import histories, interrupts, restoring
@@ -73,4 +74,7 @@ def _drive_team(team: Any) -> str:
         result = team(interrupts.responses(people.pending[id(team)], parkable=False))
     if failures := [n.result for n in result.results.values() if isinstance(n.result, Exception)]:
         raise failures[0]
+    if result.status is not Status.COMPLETED:
+        cause = say("The {team} ended unfinished, at a limit of its own.", team=type(team).__name__)
+        raise Refusal(cause, say("Check its timeouts, and its limits on hand-offs and nodes."))
     return answer_of(result)

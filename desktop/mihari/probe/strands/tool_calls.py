@@ -1,5 +1,6 @@
 """A Strands tool call, from the first hook to the last."""
 
+import asyncio
 import contextlib
 import dataclasses
 from collections.abc import AsyncIterator
@@ -13,6 +14,7 @@ from .. import scope
 from ..calls import LARGEST_RESULT, TOO_LARGE, size_of
 from ..wire import awaited, to_json
 from . import restoring
+from .histories import text_result
 from .watch import StrandsCall, watch_of
 
 
@@ -36,12 +38,15 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
         if earlier := watch.calls.pop(call.key).result:
             _end(call, earlier)
         call = watch.call_for(agent, context.tool_use)
+    if hasattr(context, "_background_interrupt"):  # Its model call goes on, so it can't be parked.
+        watch.background[asyncio.current_task()] = watch.calls.pop(call.key)
+        call.owner = None
     call.describe(context.tool, context.tool_use)
     if context.tool is not None:  # Else the SDK reports an unknown tool, and nothing runs.
         watch.save(agent)
         if refusal := await awaited(call.permission()):
             call.refusal = call.remark = None
-            call.result = _error(call, refusal)
+            call.result = text_result(call.key, refusal)
             yield ToolResultEvent(call.result)
             return
         context = dataclasses.replace(context, tool_use={**context.tool_use, "input": call.args})
@@ -62,13 +67,13 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
 
 def finish(event: Any) -> None:
     watch = watch_of(event.agent)
-    call = watch.call_for(event.agent, event.tool_use)
-    del watch.calls[call.key]
+    call = watch.background.pop(asyncio.current_task(), None)
+    call = call or watch.calls.pop(watch.call_for(event.agent, event.tool_use).key)
     if not call.tool:
         call.describe(event.selected_tool, event.tool_use)
     result = event.result
     if size_of(result["content"]) > LARGEST_RESULT:
-        result = _error(call, TOO_LARGE)
+        result = text_result(call.key, TOO_LARGE)
     failed = result.get("status") != "success"
     denied = call.was_denied(_text_of(result), failed=failed) or bool(event.cancel_message)
     if call.refusal:  # The tool itself may have returned no more than False.
@@ -79,10 +84,6 @@ def finish(event: Any) -> None:
     event.result = result
     watch.save(event.agent)
     _end(call, result, denied=denied)
-
-
-def _error(call: StrandsCall, text: str) -> Any:
-    return {"toolUseId": call.key, "status": "error", "content": [{"text": text}]}
 
 
 def _end(call: StrandsCall, result: Any, *, denied: bool = False) -> None:

@@ -46,6 +46,8 @@ class Watch:
         self.saver: Saver | None = None
         self.calls: dict[str, StrandsCall] = {}
         """Those of the latest model call that have not ended, by the provider's id."""
+        self.background: dict[object, StrandsCall] = {}
+        """Calls that outlive their model call, by the asyncio task that runs each."""
         self.turns = 0
         self.echo = False
         self.invoked = False

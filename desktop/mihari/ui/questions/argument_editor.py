@@ -7,7 +7,7 @@ import msgspec
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from mihari.guard import replies
+from mihari.guard.edits import check_edit
 from mihari.session.display import as_text, one_line, visible
 from mihari.session.question import Question
 from mihari.ui import theme
@@ -50,7 +50,7 @@ class ArgumentEditor(FramedDialog):
     def _apply(self) -> None:
         try:
             args = msgspec.json.decode(self.box.text())
-            replies.check_arguments(args, self._schema)
+            check_edit(args, self._schema)
         except (ValueError, RecursionError) as error:
             self.show_problem(tr("This is not JSON: {cause}", cause=str(error)))
         except MihariError as error:
