@@ -79,7 +79,7 @@ _CHOICES: dict[str, Decorator] = {
         "--final-tool", metavar="TOOL", help="The tool through which the agent gives its answer."
     ),
     "grace": _option(
-        "--grace", "TIME", limits.parse_duration, "Time to clean up after Stop.  [0.1s]"
+        "--grace", "TIME", limits.parse_duration, "Time to clean up after Stop.  [70ms]"
     ),
 }
 

@@ -69,9 +69,8 @@ def _seam(original: Session, point: Point, allowed_then: tuple[str, ...]) -> Ite
         iteration=point.iteration,
         caveat=caveat(),
     )
-    yield r.RunEnded(
-        "stopped", "branch", why=why
-    )  # Withdraws every question, and every unused answer.
+    # Withdraws every question, and every unused answer.
+    yield r.RunEnded("stopped", "branch", why=why)
     # Today's limits and rules, but nothing that was allowed only later, or has been revoked.
     allow = tuple(rule for rule in original.options.allow if rule in allowed_then)
     yield r.Configured(replace(original.options, allow=allow), original.agent.python)

@@ -57,7 +57,7 @@ class Options(Struct, frozen=True):
     not_loops: tuple[str, ...] = ()
     final_tool: str | None = None
     price: Price | None = None
-    grace: float = 0.1
+    grace: float = 0.07
     """Seconds that the agent has to clean up after Stop."""
     interrupts: dict[str, Responses] = {}
 
