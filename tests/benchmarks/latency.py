@@ -14,7 +14,7 @@ from mihari.session.question import Reply
 from mihari.session.state import Call
 from mihari.session.store import Store
 from mihari.supervisor import control, prepare
-from mihari.ui import theme
+from mihari.ui import garbage, theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
 from tests.benchmarks.rig import is_quick, ms, scratch, table
@@ -84,6 +84,7 @@ async def run(mihari, count):
     frame.show()
     bench = Workbench(frame, Store())
     gc.freeze()
+    garbage.collect_on_this_thread()
     events = await watch(mihari, bench, count, allow=["stamp"])
     questions = await watch(mihari, bench, count, allow=[])
     rows = [

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from mihari.session import journal, summary
 from mihari.session.store import Store
-from mihari.ui import theme
+from mihari.ui import garbage, theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
 from tests.benchmarks.rig import median_seconds, ms, scratch, table
@@ -34,6 +34,7 @@ async def run():
     bench = Workbench(frame, Store())
     search = bench.sidebar.search
     gc.freeze()
+    garbage.collect_on_this_thread()
     await measure("List 5,000 sessions", lambda: None, lambda: bench.page.feed.is_ready)
     await asyncio.sleep(1)
     for name, text in (("First search", "4321-7"), ("Next search, all match", "注文")):

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from mihari.session import journal, summary
 from mihari.session.store import Store
-from mihari.ui import theme
+from mihari.ui import garbage, theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
 from tests.benchmarks.rig import median_seconds, ms, scratch, table
@@ -109,6 +109,7 @@ async def run():
     bench.desk.close()
     page, known = bench.page, bench.watcher.summaries
     gc.freeze()
+    garbage.collect_on_this_thread()
     await asyncio.sleep(0)
     await measure("List 5,000 sessions", lambda: None, lambda: bench.watcher.is_loaded)
     await measure(

@@ -10,13 +10,14 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 import pytest
 import qasync
 
-from mihari.ui import theme
+from mihari.ui import garbage, theme
 
 
 @pytest.fixture(scope="session")
 def themed_app(qapp):
     qapp.setQuitOnLastWindowClosed(False)
     theme.apply(qapp, "light")
+    garbage.collect_on_this_thread()
     return qapp
 
 

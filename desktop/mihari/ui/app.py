@@ -11,7 +11,7 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from mihari import settings
-from mihari.ui import language, theme
+from mihari.ui import garbage, language, theme
 from mihari.ui.frame import Frame
 from mihari.ui.instance import Instance
 from mihari.words import MihariError
@@ -84,4 +84,5 @@ def _serve(
         if complaint:
             show_error(frame, complaint)
         gc.freeze()  # Or each full collection would walk all of Qt's classes.
+        garbage.collect_on_this_thread()
         loop.run_forever()

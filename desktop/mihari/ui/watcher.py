@@ -14,7 +14,7 @@ from mihari.session.store import Store
 from mihari.session.summary import Stamp, Summary
 from mihari.words import MihariError
 
-_LIVE_INTERVAL_MS = 15
+_LIVE_INTERVAL_MS = 8
 _SLICE_SECONDS = 0.008
 _BITE = 400
 

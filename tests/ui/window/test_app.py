@@ -1,13 +1,17 @@
 """The window as an application: launching, settings and the remembered layout."""
 
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
+import pytest
 from PySide6.QtCore import QSize
 
 from mihari import places, settings
 from mihari.ui import theme
 from mihari.ui.instance import Instance
+from tests.support.bench import eventually
 
 
 async def test_a_second_launch_calls_the_first_and_exits(until, mihari):
@@ -18,6 +22,22 @@ async def test_a_second_launch_calls_the_first_and_exits(until, mihari):
     await until(lambda: calls and second.poll() is not None)
     assert mihari.finish(second).code == 0
     first.release()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_real_command_opens_the_window_and_closes_it_on_sigterm(mihari):
+    window = mihari.start()
+
+    def is_ready():
+        status = Path(f"/proc/{window.pid}/status").read_text()
+        caught = int(status.partition("SigCgt:")[2].split()[0], 16)
+        return caught >> (signal.SIGTERM - 1) & 1 or window.poll() is not None
+
+    eventually(is_ready)
+    window.terminate()
+    finished = mihari.finish(window)
+    assert (finished.code, "Traceback" in finished.err) == (0, False)
+    assert (places.home() / "window.ini").exists()
 
 
 def test_the_first_paint_waits_for_nothing_slow():
