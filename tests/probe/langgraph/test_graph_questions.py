@@ -86,6 +86,28 @@ def test_tools_of_one_node_get_their_own_answers_and_finished_ones_do_not_run_ag
     assert "The user denied what this tool asked about" in mihari.last_request_text()
 
 
+def test_a_no_to_a_hinted_interrupt_is_both_the_word_and_false(mihari, graph):
+    spec = graph('''
+        @tool
+        def pay():
+            """Pay."""
+            answer = interrupt("Pay? (y/n)")
+            effect([answer.lower(), bool(answer)])
+
+        def confirm(state):
+            answer = interrupt("Start? (yes/no)")
+            effect([answer.lower(), bool(answer)])
+
+        builder = StateGraph(MessagesState)
+        builder.add_sequence([confirm, ("work", hand_built(Scripted(call("pay"), "Done."), [pay]))])
+        agent = builder.add_edge("__start__", "confirm").compile()
+    ''')
+    run = mihari.start("run", spec, "Go", "--allow", "pay")
+    for _ in range(2):
+        control.answer(mihari.latest, mihari.questions()[0].id, Reply("deny"))
+    assert (mihari.finish(run).code, mihari.effects) == (0, [["no", False], ["n", False]])
+
+
 def test_a_node_and_a_breakpoint_ask_in_a_graph_without_messages(mihari, graph):
     spec = graph("""
         import threading

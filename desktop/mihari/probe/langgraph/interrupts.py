@@ -94,9 +94,20 @@ def _decision(reply: Message) -> Any:
 
 
 def _in_its_terms(value: Any, answer: Any) -> Any:
-    """Allow and Deny come as "y" and "n". To `if interrupt(…):`, "n" would be a yes."""
-    if answer not in ("y", "n") or re.search(r"\by ?/ ?n\b", str(value), re.IGNORECASE):
+    """Allow and Deny come as "y" and "n". To `if interrupt(…):`, a plain "n" would be a yes."""
+    if answer not in ("y", "n"):
         return answer
+    if re.search(r"\by ?/ ?n\b", str(value), re.IGNORECASE):
+        return false_if_no(answer)
     if re.search(r"\byes ?/ ?no\b", str(value), re.IGNORECASE):
-        return "yes" if answer == "y" else "no"
+        return "yes" if answer == "y" else false_if_no("no")
     return answer == "y"
+
+
+class _No(str):
+    def __bool__(self) -> bool:
+        return False
+
+
+def false_if_no(answer: Any) -> Any:
+    return _No(answer) if answer in ("n", "no") else answer

@@ -11,6 +11,7 @@ from typing import Any
 
 from .batches import GraphCall
 from .checkpoints import JournalCheckpointer
+from .interrupts import false_if_no
 
 _PAD, _SEND, _RESUME = "__pregel_scratchpad", "__pregel_send", "__resume__"
 
@@ -27,7 +28,7 @@ def config_for(call: GraphCall, config: Any, checkpointer: JournalCheckpointer) 
         return config
     pad = dataclasses.replace(
         settings[_PAD],
-        resume=list(checkpointer.recall("answers", {}).get(call.id, [])),
+        resume=list(map(false_if_no, checkpointer.recall("answers", {}).get(call.id, []))),
         interrupt_counter=itertools.count().__next__,
         subgraph_counter=itertools.count().__next__,
         get_null_resume=lambda *_: None,
