@@ -15,7 +15,6 @@ from mihari.supervisor.batch import orders
 from mihari.supervisor.batch.records import Terms
 from mihari.supervisor.batch.taskfile import TaskFile
 from mihari.ui import language, theme
-from mihari.ui.agent_form import AgentForm
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.plain import LineEdit, TextEdit
 from mihari.ui.rules.tool_sheet import ToolSheet
@@ -53,7 +52,7 @@ class Reader:
             await asyncio.sleep(0.01)
         self.faults += [f"{name}, English: {text}" for text in english_in(screen, CONTENT)]
         self.faults += [f"{name}, clipped: {text}" for text in clipped_in(screen)]
-        scrolls = isinstance(screen, FormDialog | AgentForm)  # Then the display is its bound.
+        scrolls = isinstance(screen, FormDialog)  # Then the display is its bound.
         tallest = screen.screen().availableSize().height() if scrolls else 640
         if screen.width() > 1024 or screen.height() > tallest:
             self.faults.append(f"{name} is too large: {screen.size()}")

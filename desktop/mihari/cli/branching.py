@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from mihari.cli.options import choice_options, json_option
+from mihari.cli.options import choice_options, foreign_option, json_option, no_wait_option
 from mihari.cli.output import chosen_store, write
 from mihari.cli.running import resume
 from mihari.history import branch as branches
@@ -24,8 +24,8 @@ _NUMBER = click.IntRange(min=1)
 @click.option("--of-prompt", metavar="N", type=_NUMBER, help="Whose iteration.  [the latest]")
 @click.option("--before-loop", is_flag=True, help="Go back to before the loop. Needs no MESSAGE.")
 @choice_options
-@click.option("--no-wait", is_flag=True, help="At a question, park the session and exit.")
-@click.option("--foreign", is_flag=True, help="Go on even if someone else made the session.")
+@no_wait_option
+@foreign_option
 @json_option
 def branch(
     id: str,

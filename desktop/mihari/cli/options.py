@@ -48,6 +48,12 @@ def _rule(text: str) -> str:
 
 
 json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+no_wait_option: Decorator = click.option(
+    "--no-wait", is_flag=True, help="At a question, park the session and exit."
+)
+foreign_option: Decorator = click.option(
+    "--foreign", is_flag=True, help="Go on even if someone else made the session."
+)
 python_option: Decorator = click.option(
     "--python", metavar="PATH", help="The interpreter that runs the agent."
 )

@@ -8,7 +8,14 @@ import click
 import msgspec
 
 from mihari.cli import BAD_INPUT, lines
-from mihari.cli.options import WithAgentArguments, choice_options, json_option, python_option
+from mihari.cli.options import (
+    WithAgentArguments,
+    choice_options,
+    foreign_option,
+    json_option,
+    no_wait_option,
+    python_option,
+)
 from mihari.cli.output import (
     chosen_store,
     is_one_stream,
@@ -30,15 +37,13 @@ from mihari.words import tr
 
 _EXIT_STATUS = {"done": 0, "failed": 1, "halted": 3, "stopped": 4, "waiting": 5}
 
-_no_wait = click.option("--no-wait", is_flag=True, help="At a question, park the session and exit.")
-
 
 @click.command(cls=WithAgentArguments)
 @click.argument("agent")
 @click.argument("prompt", required=False)
 @choice_options
 @python_option
-@_no_wait
+@no_wait_option
 @json_option
 def run(
     agent: str,
@@ -71,8 +76,8 @@ def run(
 @click.argument("prompt", required=False)
 @choice_options
 @python_option
-@_no_wait
-@click.option("--foreign", is_flag=True, help="Go on even if someone else made the session.")
+@no_wait_option
+@foreign_option
 @json_option
 def resume(
     id: str,
