@@ -70,6 +70,28 @@ def test_a_malformed_rule_is_refused_and_named(text):
     assert repr(text) in str(refusal.value)
 
 
+def test_a_rule_beyond_the_limit_is_told_so():
+    with pytest.raises(MihariError, match="limit of 100,000"):
+        parse_rule(f"shell(command={'x' * 100_000})")
+
+
+@pytest.mark.parametrize(
+    ("odd_one", "action"),
+    [("docs/z", "allow"), ("other/z", "ask"), ("docs/$HOME", "ask"), ("docs/keys/z", "deny")],
+)
+def test_one_path_among_thousands_decides(odd_one, action):
+    given = [f"docs/{n}" for n in range(2000)]
+    given.insert(1000, odd_one)
+    call = Subject("write", {"paths": given}, "/shop", {"paths": [f"/shop/{p}" for p in given]})
+    options = Options(allow=("write(paths=docs/*)",), deny=("*(paths=docs/keys)",))
+    assert judge(call, [options]).action == action
+
+
+def test_a_denied_root_holds_everything_as_any_denied_folder_does():
+    call = Subject("write", {"path": "a"}, "/shop", {"path": ["/shop/a"]})
+    assert judge(call, [Options(allow=("*",), deny=("write(path=/)",))]).action == "deny"
+
+
 @pytest.mark.parametrize(("tool", "args"), [("*", {}), ("shell", {"command": ""})])
 def test_no_broad_rule_is_suggested_for_an_odd_call(tool, args):
     with pytest.raises(MihariError):

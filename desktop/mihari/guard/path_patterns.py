@@ -8,6 +8,7 @@ import fnmatch
 import glob
 import os
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from mihari.guard.arguments import folded
@@ -20,17 +21,26 @@ def is_literal(path: object) -> bool:
     return isinstance(path, str) and not glob.has_magic(path) and not _INDIRECT.search(path)
 
 
-def holds(pattern: str, folder: str, given: str, resolved: str) -> bool:
-    """For an allow rule. A link in the pattern's last part is not followed: it names no target."""
+def any_fits(texts: Iterable[str], *patterns: str) -> bool:
+    """As `fnmatchcase`, for the many thousands of items that one call can hold."""
+    return any(map(re.compile("|".join(map(fnmatch.translate, patterns))).match, texts))
+
+
+def holds(pattern: str, folder: str, given: list[str], resolved: list[str]) -> bool:
+    """For an allow rule: every path is what the pattern names.
+
+    A link in the pattern's last part is not followed: it names no target.
+    """
     if not pattern.strip("*"):
         return True
-    if not given.strip() or not set(_INDIRECT.findall(given)) <= set(_INDIRECT.findall(pattern)):
+    indirect = set(_INDIRECT.findall("\n".join(given)))
+    if not all(map(str.strip, given)) or not indirect <= set(_INDIRECT.findall(pattern)):
         return False
     stem, rest = _split(pattern, folder)
     if not rest:
         stem, name = os.path.split(stem)
         rest = [glob.escape(name)]
-    return fnmatch.fnmatch(resolved, _joined(os.path.realpath(stem), rest))
+    return fnmatch.filter(resolved, _joined(os.path.realpath(stem), rest)) == resolved
 
 
 def touches(pattern: str, folder: str, paths: list[str]) -> bool:
@@ -39,14 +49,9 @@ def touches(pattern: str, folder: str, paths: list[str]) -> bool:
     forms = {_joined(each, rest) for each in (stem, os.path.realpath(stem))}
     if pattern.startswith("*"):
         forms.add(pattern)
-    wanted = [folded(form + end) for form in forms for end in ("", os.sep + "*")]
+    forms |= {os.path.join(form, "*") for form in forms}
     spelled = {folded(os.path.normpath(_absolute(path, folder))) for path in paths}
-    return any(
-        fnmatch.fnmatchcase(path + end, form)
-        for path in spelled
-        for end in ("", os.sep)
-        for form in wanted
-    )
+    return any_fits((path + end for path in spelled for end in ("", os.sep)), *map(folded, forms))
 
 
 def lies_in(pattern: str, folder: str, paths: list[str]) -> bool:
@@ -55,7 +60,8 @@ def lies_in(pattern: str, folder: str, paths: list[str]) -> bool:
         return False
     stem = _split(pattern, folder)[0]
     places = [PurePath(folded(each)) for each in (os.path.normpath(stem), os.path.realpath(stem))]
-    return any(place.is_relative_to(folded(path)) for place in places for path in paths)
+    around = {str(each) for place in places for each in (place, *place.parents)}
+    return not around.isdisjoint(map(folded, paths))
 
 
 def _split(pattern: str, folder: str) -> tuple[str, list[str]]:
@@ -66,7 +72,8 @@ def _split(pattern: str, folder: str) -> tuple[str, list[str]]:
 
 
 def _absolute(path: str, folder: str) -> str:
-    return os.path.join(folder, os.path.expanduser(path.replace("\0", "")))
+    path = path.replace("\0", "")
+    return os.path.join(folder, os.path.expanduser(path) if path.startswith("~") else path)
 
 
 def _joined(stem: str, rest: list[str]) -> str:

@@ -78,10 +78,8 @@ class Rule:
         if self.arg in arguments.COMMAND_NAMES:
             return all(map(self._covers_command, call.commands()))
         if self.arg in arguments.PATH_NAMES:
-            paths = call.paths.get(self.arg, [])
-            return call.is_located(self.arg) and all(
-                path_patterns.holds(self.pattern, call.folder, as_text(item), path)
-                for item, path in zip(items, paths, strict=True)
+            return call.is_located(self.arg) and path_patterns.holds(
+                self.pattern, call.folder, list(map(as_text, items)), call.paths[self.arg]
             )
         return all(self._covers_text(as_text(item)) for item in items)
 
@@ -116,7 +114,7 @@ class Rule:
             texts = [
                 form for text in [*texts, " ".join(texts)] for form in arguments.spellings(text)
             ]
-        if any(map(self._fits_loosely, texts)):
+        if self._fits_loosely(texts):
             return True
         return name in arguments.PATH_NAMES and path_patterns.touches(
             arguments.unquoted(self.pattern), call.folder, [*texts, *call.paths.get(name, [])]
@@ -141,7 +139,8 @@ class Rule:
         items, paths = call.items(name), call.paths.get(name, [])
         if not call.is_located(name) or not all(map(path_patterns.is_literal, items)):
             return True
-        return self._found_in(name, call) or (
+        is_misnamed = name != self.arg and self._found_in(name, call)
+        return is_misnamed or (
             arguments.sweeps(call.tool) and path_patterns.lies_in(self.pattern, call.folder, paths)
         )
 
@@ -151,22 +150,27 @@ class Rule:
         program = arguments.program_of(self.pattern).rstrip("*")
         if glob.has_magic(command) and program in ("", arguments.program_of(command)):
             return True  # The shell may expand it to just what the rule is about.
-        return any(map(self._fits_loosely, arguments.wrapped_commands(command, program)))
+        return self._fits_loosely(arguments.wrapped_commands(command, program))
 
     def _doubts_words(self, call: Subject) -> bool:
         """A list may be the words of one command."""
         return len(call.commands()) > 1 and self._doubts_command(" ".join(call.commands()))
 
-    def _fits_loosely(self, text: str) -> bool:
-        return fnmatch.fnmatchcase(text, self.pattern) or fnmatch.fnmatchcase(
-            arguments.folded(arguments.unquoted(text)),
-            arguments.folded(arguments.unquoted(self.pattern)),
+    def _fits_loosely(self, texts: list[str]) -> bool:
+        return path_patterns.any_fits(texts, self.pattern) or path_patterns.any_fits(
+            map(_loosened, texts), _loosened(self.pattern)
         )
+
+
+def _loosened(text: str) -> str:
+    return arguments.folded(arguments.unquoted(text))
 
 
 @functools.lru_cache(maxsize=4096)
 def parse_rule(text: str) -> Rule:
-    found = _RULE.fullmatch(text.strip()) if len(text) <= _LONGEST_RULE else None
+    if len(text) > _LONGEST_RULE:
+        raise MihariError("The rule is longer than the limit of 100,000 characters.")
+    found = _RULE.fullmatch(text.strip())
     if not found or (found[2] and not _is_pattern(found[3])):
         raise MihariError(
             "{rule} is not a rule. Write TOOL or TOOL(ARG=GLOB), such as "
