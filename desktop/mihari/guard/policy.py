@@ -45,7 +45,7 @@ def judge(
         if rule.doubts(call):
             why = say("This is not plain enough to check against {rule}.", rule=rule.text)
             return Ruling("ask", why)
-    if trait != "reads" and (path := _protected_path(call, protected)):
+    if call.paths and trait != "reads" and (path := _protected_path(call, protected)):
         why = say(
             "{path} belongs to Mihari or defines this agent, so no rule covers it.", path=path
         )

@@ -23,6 +23,7 @@ _PART_OF_A_SIGN = re.compile(
     r"|(?<=[\ufe0f\U0001f000-\U0001faff])\u200d(?=[\u2600-\u2bff\U0001f000-\U0001faff])"
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+_JSON = json.JSONEncoder(ensure_ascii=False)
 SHOWN_CHARACTER = re.compile(r"<U\+[0-9A-F]{4,6}>")
 
 
@@ -65,9 +66,10 @@ def brief_args(args: Any, most: int = 200) -> str:
 
 def _json_start(value: Any, most: int) -> str:
     """At least `most` characters of a value's JSON, without encoding the rest."""
+    if not isinstance(value, dict | list):
+        return _JSON.encode(value[:most] if isinstance(value, str) else value)
     text = ""
-    whole = value[:most] if isinstance(value, str) else value
-    for piece in json.JSONEncoder(ensure_ascii=False).iterencode(whole):
+    for piece in _JSON.iterencode(value):
         text += piece
         if len(text) > most:
             break

@@ -1,6 +1,7 @@
 """Tells the next item of a list that the agent was given from another guess."""
 
 import re
+import string
 from collections import deque
 
 from mihari.guard.loops.fingerprints import ends
@@ -13,9 +14,8 @@ _MAX_ARGUMENTS = 8
 _MAX_MENTIONS = 20
 _PIECES = re.compile(r"([^\w-]+)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-# In these two, \0 stands for the item. An escaped line break separates, as in JSON.
-_JOINED = re.compile(r"[a-z0-9_-](?<!\\n)\0|\0[a-z0-9_-]")
-_PROSE = re.compile(r"[a-z] \0 (?!and |or )[a-z]")
+_JOINS = frozenset(string.ascii_lowercase + string.digits + "_-")
+_PROSE = re.compile(r"[a-z] \0 (?!and |or )[a-z]")  # \0 stands for the item
 _NUMBER = re.compile(r"(\D*)(\d{1,18})(\D*)")
 _RANGE = re.compile(
     r"(?<![\d.])(?<!\d-)(\d{1,18})[番号]?"
@@ -88,8 +88,15 @@ def _is_entry(item: str, text: str) -> bool:
         if start < 0:
             break
         end = start + len(item)
-        setting = f"{text[max(0, start - 2) : start]}\0{text[end : end + 5]}"
-        in_prose = item.replace(" ", "").isalpha() and _PROSE.match(setting)
-        if not (in_prose or _JOINED.search(setting)):
+        if text[end : end + 1] in _JOINS:
+            continue
+        before = text[max(0, start - 2) : start]
+        if (
+            before[-1:] in _JOINS and before != "\\n"
+        ):  # An escaped line break separates, as in JSON.
+            continue
+        if not (
+            item.replace(" ", "").isalpha() and _PROSE.match(f"{before}\0{text[end : end + 5]}")
+        ):
             return True
     return False
