@@ -158,7 +158,7 @@ def resolved_paths(args: Any, schema: Any = None) -> dict[str, list[str]]:
     if not isinstance(args, dict):
         return {}
     paths, shapes = {}, (schema or {}).get("properties") or {}
-    for name in wire.start["path_names"]:
+    for name in sorted((args.keys() | shapes.keys()).intersection(wire.start["path_names"])):
         if (value := args.get(name, _default(shapes.get(name)))) is not None:
             with contextlib.suppress(TypeError, ValueError, OSError):  # Unresolved, it is doubted.
                 items = value if isinstance(value, list) else [value]

@@ -19,21 +19,24 @@ class Saver:
         self._messages, self._values = _copied(messages), _copied(values)
 
     def save(self, messages: list[Any] | None, values: dict[str, Any]) -> None:
-        """`values` become the saver's own. With None, the messages stay as they were."""
+        """Only what has changed is copied. With None, the messages stay as they were."""
         messages = self._messages if messages is None else list(messages)
         keep = kept_spans(self._messages, messages)
         kept: list[Any] = []
         for start, end in keep:
             kept += self._messages[start:end]
         add = messages[len(kept) :]
-        put = {
-            k: v for k, v in values.items() if k not in self._values or _differ(self._values[k], v)
-        }
-        drop = [name for name in self._values if name not in values]
+        saved = self._values
+        put = {k: _copied(v) for k, v in values.items() if k not in saved or _differ(saved[k], v)}
+        drop = sorted(saved.keys() - values.keys())
         if add or put or drop or len(kept) != len(self._messages):
+            add = _copied(add)
             add_json, put_json = self._encode(add), self._encode(put)
             wire.tell("saved", owner=self.owner, keep=keep, add=add_json, put=put_json, drop=drop)
-            self._messages, self._values = kept + _copied(add), values
+            self._messages = kept + add
+            saved.update(put)
+            for name in drop:
+                del saved[name]
 
 
 def _copied(value: Any) -> Any:

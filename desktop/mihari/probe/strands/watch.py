@@ -14,7 +14,6 @@ from ..wire import wire
 from . import traits
 
 STATE = "state/"
-_SAVED = ["state", "interrupt_state", "conversation_manager_state", "model_state"]
 _DEFAULT_NAME = "Strands Agents"
 
 
@@ -62,10 +61,8 @@ class Watch:
             return
         # A tool on another thread may change the state as it is copied. The next save has it.
         with self._saving, contextlib.suppress(RuntimeError):
-            values = agent.take_snapshot(include=_SAVED).data
-            values |= {STATE + key: value for key, value in values.pop("state").items()}
             # After Stop, the SDK fills the history with results of its own invention.
-            self.saver.save(None if wire.stopped else agent.messages, values)
+            self.saver.save(None if wire.stopped else agent.messages, _values_of(agent))
 
     def call_for(self, agent: Any, tool_use: Any) -> StrandsCall:
         key = str(tool_use.get("toolUseId"))
@@ -77,6 +74,16 @@ class Watch:
                 call = StrandsCall(key, outer.task, self.label, outer.call)
             self.calls[key] = call
         return self.calls[key]
+
+
+def _values_of(agent: Any) -> dict[str, Any]:
+    """What `take_snapshot` gives, but not copied: that would cost the whole state at each save."""
+    return {
+        "interrupt_state": agent._interrupt_state.to_dict(),
+        "conversation_manager_state": agent.conversation_manager.get_state(),
+        "model_state": agent._model_state,
+        **{STATE + key: value for key, value in list(agent.state._data.items())},
+    }
 
 
 def watch_of(agent: Any) -> Watch:
