@@ -74,13 +74,10 @@ def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
         block = block.next()
 
 
-def _is_code(block: QTextBlock) -> bool:
-    return block.blockFormat().hasProperty(QTextFormat.Property.BlockCodeLanguage)
-
-
 def _tidy_block(block: QTextBlock) -> None:
     cursor, shape = QTextCursor(block), block.blockFormat()
-    if _is_code(block):
+    is_code = shape.hasProperty(QTextFormat.Property.BlockCodeLanguage)
+    if is_code:
         shape.setNonBreakableLines(False)
         shape.setBackground(theme.colors().named("window"))
     elif block.textList():
@@ -95,27 +92,31 @@ def _tidy_block(block: QTextBlock) -> None:
     for span in reversed(block.textFormats()):
         cursor.setPosition(block.position() + span.start)
         cursor.setPosition(cursor.position() + span.length, QTextCursor.MoveMode.KeepAnchor)
-        _tidy_span(cursor, QTextCharFormat(span.format), heading=shape.headingLevel())
+        _tidy_span(cursor, QTextCharFormat(span.format), shape.headingLevel(), is_code)
 
 
-def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int) -> None:
-    aside = QTextCharFormat()
-    aside.setForeground(theme.colors().named("muted"))
+def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int, is_code: bool) -> None:
     if style.isImageFormat():
-        selected.insertText(tr("[image not loaded]"), aside)
+        selected.insertText(tr("[image not loaded]"), _aside())
     elif style.isAnchor():
         words, address = selected.selectedText(), display.one_line(style.anchorHref())
         selected.insertText(words, QTextCharFormat())
         if not address.endswith(words):
-            selected.insertText(f" ({address})", aside)
+            selected.insertText(f" ({address})", _aside())
     elif heading:
         style.setProperty(QTextFormat.Property.FontSizeAdjustment, 1 if heading < 3 else 0)
         selected.setCharFormat(style)
-    elif style.fontFixedPitch() or _is_code(selected.block()):
+    elif style.fontFixedPitch() or is_code:
         style.setFont(theme.mono_font())
-        if not _is_code(selected.block()):
+        if not is_code:
             style.setBackground(theme.colors().named("border"))
         selected.setCharFormat(style)
+
+
+def _aside() -> QTextCharFormat:
+    style = QTextCharFormat()
+    style.setForeground(theme.colors().named("muted"))
+    return style
 
 
 def _tidy_table(table: QTextTable) -> None:

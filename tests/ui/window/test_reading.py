@@ -14,7 +14,6 @@ from mihari.session.question import Question
 from mihari.session.store import Store
 from mihari.session.writer import Writer
 from mihari.supervisor import control
-from mihari.ui import markdown
 from mihari.words import say
 from tests.ui.window.journals import call, done, reply, store
 
@@ -112,24 +111,25 @@ async def test_a_huge_result_comes_in_parts_and_copies_whole(person, qtbot):
 async def test_an_answer_too_long_for_the_timeline_fills_the_pane(person):
     store("a", *call("get", {}), *done("A finding.\n\n" * 1000 + "The last word."))
     await person.open_window()
+    assert "The last word." not in person.details
+    person.follow_link("Previous")
     assert person.details.rstrip().endswith("The last word.")
 
 
-def test_markdown_loads_nothing_and_hides_nothing(tmp_path):
-    (tmp_path / "a.png").write_bytes(png())
-    text = (
-        f"**List<String>** ![x]({tmp_path}/a.png) <img src='a.png'> [bank](http://b.test) a\u202eb"
-    )
-    assert markdown.render(text).toPlainText() == (
-        "List<String> [image not loaded] <img src='a.png'> bank (http://b.test) a<U+202E>b"
-    )
+async def test_the_pane_has_the_whole_of_a_long_notice(person):
+    store("a", r.Notice(say("{text}", text="Mind this. " * 500 + "The end.")), *done())
+    await person.open_window()
+    person.select("Mind this.")
+    person.follow_link("Next")
+    assert person.details.endswith("The end.")
 
 
-@pytest.mark.parametrize(("rows", "tables"), [(20, 1), (2000, 0)])
-def test_only_a_table_of_a_modest_size_is_drawn_as_one(rows, tables):
-    document = markdown.render("|a|b|\n|-|-|\n" + "|1|cell|\n" * rows)
-    assert len(document.rootFrame().childFrames()) == tables
-    assert document.toPlainText().count("cell") == rows
+async def test_the_strip_underlines_the_mark_that_was_clicked(person):
+    store("a", *(record for n in range(700) for record in call("t", n)), *done())
+    await person.open_window()
+    strip = person.page.strip
+    marks = range(strip._marks())
+    assert [strip._mark_of(strip._number_of(mark)) for mark in marks] == list(marks)
 
 
 async def test_the_timeline_follows_the_end_until_it_is_scrolled_up(person, until):

@@ -43,9 +43,9 @@ def write_row(sheet: Sheet, row: Row, overview: Overview, jump: Callable[[int], 
             _title(sheet, tr("Notice"), row.at)
             _section(sheet, tr("Text"), str(row.text))
         case _:
-            line = line_for(row)
-            _title(sheet, line.title, row.at)
-            _section(sheet, tr("Why"), line.body)
+            _title(sheet, line_for(row).title, row.at)
+            if isinstance(row, r.Alarmed | r.Halted):
+                _section(sheet, tr("Why"), row.why)
             if isinstance(row, r.Alarmed):
                 _section(sheet, tr("What the model was told"), row.guidance)
 
@@ -59,7 +59,7 @@ def _title(sheet: Sheet, title: str, at: float, *facts: str, tone: str = "text")
 def _section(sheet: Sheet, heading: str, text: object) -> None:
     if text:
         sheet.heading(heading)
-        sheet.line(str(text))
+        sheet.prose(str(text), heading)
 
 
 def _call(sheet: Sheet, call: Call) -> None:

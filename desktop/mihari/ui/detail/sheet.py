@@ -20,10 +20,11 @@ from PySide6.QtGui import (
 
 from mihari.session import records as r
 from mihari.ui import markdown, theme
+from mihari.ui.markdown_parts import Parts
 from mihari.words import tr
 
 Action = Callable[[], object]
-_PAGE, _MARKDOWN_PAGE = 4000, 20_000
+_PAGE = 4000
 _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 
 
@@ -75,17 +76,17 @@ class Sheet:
         self.write("    ")
         self.link(text, action, theme.font(0.88))
 
-    def prose(self, text: str) -> None:
-        shown = self._page_of(text, "prose", _PAGE)
-        self.line(shown)
+    def prose(self, text: str, key: str = "prose") -> None:
+        self.line(self._page_of(text, key))
 
     def markdown(self, text: str) -> None:
-        rendered = markdown.render(self._page_of(text, "markdown", _MARKDOWN_PAGE))
+        parts = Parts(text)
+        rendered = markdown.render(parts[self._pager("markdown", len(parts))])
         with self._frame(QTextFrameFormat()):
             self._cursor.insertFragment(QTextDocumentFragment(rendered))
 
     def code(self, text: str, key: str) -> None:
-        shown = self._page_of(text, key, _PAGE)
+        shown = self._page_of(text, key)
         with self.box():
             self.write(shown.rstrip("\r\n"), font=theme.mono_font())
 
@@ -125,16 +126,20 @@ class Sheet:
         yield
         self._cursor.movePosition(QTextCursor.MoveOperation.End)
 
-    def _page_of(self, text: str, name: str, size: int) -> str:
+    def _page_of(self, text: str, name: str) -> str:
+        page = self._pager(name, math.ceil(len(text) / _PAGE))
+        return text[page * _PAGE : (page + 1) * _PAGE]
+
+    def _pager(self, name: str, pages: int) -> int:
         """Long text comes a page at a time, since laying out all of it would stall the window."""
-        key, pages = (name, "page"), math.ceil(len(text) / size)
-        page = self.state.get(key, 0)
+        key = (name, "page")
+        page: int = max(min(self.state.get(key, 0), pages - 1), 0)
         if pages > 1:
             self.line(tr("Part {n} of {total}", n=page + 1, total=pages), "muted", theme.font(0.88))
             for word, step in ((tr("Previous"), -1), (tr("Next"), 1)):
                 self.write("    ")
                 self.switch(word, key, (page + step) % pages, theme.font(0.88))
-        return text[page * size : (page + 1) * size]
+        return page
 
 
 def _style(color: str, font: QFont | None) -> QTextCharFormat:

@@ -16,6 +16,7 @@ from mihari.ui.timeline.model import TimelineModel
 _MARGIN, _GUTTER, _SIGN, _INDENT, _PADDING = 20, 28, 24, 18, 5
 _RIGHT_MARGIN = 6
 _DEEPEST = 6
+_NARROWEST = 80
 
 
 class RowDelegate(QStyledItemDelegate):
@@ -124,18 +125,20 @@ def _paint_heading(room: paint.Line, line: Line) -> None:
 
 def _texts(line: Line, width: int) -> list[markdown.SealedDocument]:
     parts = ((line.body, line.style), (line.footnote, "plain"))
-    return [_laid_out(text, style, width, theme.is_dark()) for text, style in parts if text]
+    texts = [_document(text, style, theme.is_dark()) for text, style in parts if text]
+    for text in texts:
+        if text.textWidth() != max(width, _NARROWEST):  # Setting it lays all of it out again.
+            text.setTextWidth(max(width, _NARROWEST))
+    return texts
 
 
 @functools.lru_cache(maxsize=128)
-def _laid_out(text: str, style: str, width: int, dark: bool) -> markdown.SealedDocument:
+def _document(text: str, style: str, dark: bool) -> markdown.SealedDocument:
     if style == "markdown":
-        document = markdown.render(text)
-    else:
-        font = theme.mono_font() if style == "mono" else theme.font()
-        font.setItalic(style == "aside")
-        document = markdown.SealedDocument()
-        document.setDefaultFont(font)
-        document.setPlainText(markdown.readable(text))
-    document.setTextWidth(max(width, 80))
+        return markdown.render(text)
+    font = theme.mono_font() if style == "mono" else theme.font()
+    font.setItalic(style == "aside")
+    document = markdown.SealedDocument()
+    document.setDefaultFont(font)
+    document.setPlainText(markdown.readable(text))
     return document

@@ -1,5 +1,6 @@
 """What the timeline says of each kind of row."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,10 +11,13 @@ from mihari.session import records as r
 from mihari.session.state import Asking, Call, Ending, Row, Speech
 from mihari.ui import looks
 from mihari.ui.looks import Look
+from mihari.ui.markdown_parts import Parts
 from mihari.words import tr
 
-_LONGEST_REPLY = (6000, 150)
-"""In characters and in lines. The pane has the rest."""
+_LONGEST_REPLY, _MOST_REPLY_LINES = 6000, 150
+_MORE = "\n\n…"
+"""A paragraph of its own, or a table would swallow it."""
+_BEYOND_BLANKS = re.compile(r"\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +111,7 @@ def fate_of(asking: Asking) -> str:
 
 
 def is_cut_short(reply: str | None) -> bool:
-    return _start_of(reply or "", *_LONGEST_REPLY).endswith(" …")
+    return _start_of_reply(reply or "").endswith(_MORE)
 
 
 def _call(call: Call) -> Line:
@@ -132,7 +136,7 @@ def _speech(speech: Speech) -> Line:
     text = speech.text
     return Line(
         Look("thought" if speech.reasoning else "speech", "muted"),
-        body=_start_of(text) if speech.reasoning else _start_of(text, *_LONGEST_REPLY),
+        body=_start_of(text) if speech.reasoning else _start_of_reply(text),
         style="aside" if speech.reasoning else "markdown",
         iteration=speech.iteration,
         depth=speech.depth,
@@ -177,14 +181,20 @@ def _ending(ending: Ending, before: Row | None) -> Line:
     return Line(
         looks.STATUS[record.status],
         display.status_word(record.status, record.reason),
-        body=_start_of(ending.unsaid_answer, *_LONGEST_REPLY),
+        body=_start_of_reply(ending.unsaid_answer),
         style="markdown",
         footnote="\n".join(_start_of(str(remark)) for remark in remarks if remark),
         tint="danger" if record.status == "failed" else "muted",
     )
 
 
-def _start_of(text: str, most: int = 700, most_lines: int = 12) -> str:
+def _start_of_reply(text: str) -> str:
+    """The pane has the rest."""
+    text = text[: 2 * _LONGEST_REPLY].replace("\r\n", "\n")
+    return _start_of(text, len(Parts(text[:_LONGEST_REPLY])[0]), _MOST_REPLY_LINES, _MORE)
+
+
+def _start_of(text: str, most: int = 700, most_lines: int = 12, more: str = " …") -> str:
     kept = "\n".join(text[:most].split("\n")[:most_lines])
-    cut = bool(text[len(kept) : len(kept) + 100].strip())
-    return kept.strip("\r\n") + (" …" if cut else "")
+    cut = _BEYOND_BLANKS.search(text, len(kept))
+    return kept.strip("\r\n") + (more if cut else "")

@@ -55,7 +55,7 @@ class Strip(QWidget):
             for mark, call in enumerate(marks):
                 self._paint_mark(painter, mark, call)
             if self._marked is not None:
-                mark, _ = self._span(self._marked, self._marked)
+                mark = self._mark_of(self._marked)
                 under = QRectF(self._left(mark) + 1, self.height() - 5, max(self._slot() - 2, 3), 2)
                 paint.box(painter, under, "text", 1)
 
@@ -81,8 +81,10 @@ class Strip(QWidget):
         return _PADDING + mark * self._slot()
 
     def _span(self, first: int, last: int) -> tuple[int, int]:
-        share = self._marks() / len(self._overview.calls)
-        return int(first * share), int(last * share)
+        return self._mark_of(first), self._mark_of(last)
+
+    def _mark_of(self, number: int) -> int:
+        return ((number + 1) * self._marks() - 1) // len(self._overview.calls)
 
     def _number_of(self, mark: int) -> int:
         calls, marks = len(self._overview.calls), self._marks()
