@@ -7,7 +7,7 @@ import click
 import pytest
 
 from mihari.agents.definition import read_definition
-from mihari.cli import mihari as commands
+from mihari.cli.commands import mihari as commands
 from tests.support.mock_providers import MockProviders, call
 
 ROOT = Path(__file__).parent.parent

@@ -1,4 +1,4 @@
-"""The user's own defaults."""
+"""The user's own defaults. Every launch loads them, so it imports only what their file needs."""
 
 from pathlib import Path
 from typing import Literal
@@ -6,8 +6,6 @@ from typing import Literal
 import msgspec
 
 from mihari import places
-from mihari.agents.files import mistakes_in, read_toml, write_toml
-from mihari.guard.limits import checked
 
 
 class DefaultLimits(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -29,12 +27,25 @@ def _file() -> Path:
 
 
 def load() -> Settings:
-    settings = read_toml(_file(), Settings) if _file().exists() else Settings()
+    if not _file().exists():
+        return Settings()
+    from mihari.agents.files import mistakes_in, read_toml
+
+    settings = read_toml(_file(), Settings)
     with mistakes_in(_file()):
-        checked(msgspec.to_builtins(settings.limits))
+        _check(settings.limits)
     return settings
 
 
 def save(settings: Settings) -> None:
-    checked(msgspec.to_builtins(settings.limits))
+    from mihari.agents.files import write_toml
+
+    _check(settings.limits)
     write_toml(_file(), settings)
+
+
+def _check(limits: DefaultLimits) -> None:
+    if limits != DefaultLimits():
+        from mihari.guard.limits import checked
+
+        checked(msgspec.to_builtins(limits))

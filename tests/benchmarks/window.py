@@ -1,8 +1,10 @@
 """The window: its launch, and how it bears scale."""
 
+import ast
 import asyncio
 import gc
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -16,35 +18,54 @@ from mihari.session.store import Store
 from mihari.ui import garbage, theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
-from tests.benchmarks.rig import median_seconds, ms, scratch, table
+from tests.benchmarks.rig import ms, scratch, table
 from tests.ui.window.journals import call, done, reply, store
 
 EMPTY_WINDOW = """
-import os
+import os, time
 from PySide6.QtWidgets import QApplication, QMainWindow
 class Empty(QMainWindow):
-    def paintEvent(self, event): os._exit(0)
+    def paintEvent(self, event):
+        print({"an empty PySide6 window is painted": time.monotonic()}, flush=True)
+        os._exit(0)
 app = QApplication(); window = Empty(); window.show(); app.exec()
 """
 MIHARI_WINDOW = """
-import os
+import gc, os, time
+gc.disable()  # As `open_window` does before it imports the window.
+from mihari.ui import app
+from PySide6.QtCore import QTimer
+
+moments, serve = {}, app._serve
+
+def note(name):
+    moments.setdefault(name, time.monotonic())
+
+def finish():
+    print(moments, flush=True)
+    os._exit(0)
+
+def watch(application, frame, *others):
+    assert frame.is_painted and frame.sidebar.new.isVisible()
+    note("Mihari's controls are painted")
+    from mihari.ui.page.header import Header
+    from mihari.ui.sidebar.delegate import SessionDelegate
+    paint = SessionDelegate.paint
+    SessionDelegate.paint = lambda *args: (paint(*args), note("the first sessions are listed"))[0]
+    Header.paintEvent = lambda *_: (note("the newest session is on show"), finish())
+    QTimer.singleShot(0, lambda: note("they answer a click"))
+    if frame.pages.currentWidget() is not frame.blank:
+        QTimer.singleShot(0, finish)
+    serve(application, frame, *others)
+
+app._serve = watch
 from mihari.cli import main
-from mihari.ui.frame import Frame
-Frame.paintEvent = lambda *_: os._exit(0)
-main()
-"""
-MIHARI_CONTROLS = """
-import os
-from mihari.cli import main
-from mihari.ui.sidebar.sidebar import Sidebar
-Sidebar.paintEvent = lambda *_: os._exit(0)
 main()
 """
 STREAMS = """
 import time
 from mihari.session import records as r
 from mihari.session.writer import Writer
-from tests.benchmarks.rig import median_seconds, ms, scratch, table
 from tests.ui.window.journals import done, store
 writers = [Writer(store(f"stream{n}", *done())) for n in range(20)]
 for writer in writers:
@@ -55,26 +76,45 @@ for n in range(250):
     for writer in writers:
         writer.append(r.Text("m", "A few **more** words. " + "\\n\\n" * (n % 9 == 0)))
 """
+DENSE = """
+## Finding {n}
+- **Order {n}** has `status` *late*, see [the log](http://logs.test/{n}) and ~~not~~ `sku`.
+  - `a` **b** *c* `d` **e**
 
+| key | value |
+|---|---|
+| `id` | **{n}** |
 
+```python
+retry({n})
+```
+"""
+ANSWERS = {
+    "dense Markdown": "".join(DENSE.format(n=n) for n in range(500)),
+    "short list items": "- `a`\n" * 20_000,
+    "one paragraph of marks": "**a** `b` [c](d) " * 6000,
+    "a wide table": "|a|b|c|d|e|\n|-|-|-|-|-|\n" + "|`1`|**2**|three|four|five|\n" * 130,
+    "Japanese": "注文を**確認**しました。`状態`は遅延です。\n\n" * 4000,
+}
 ROWS = []
 
 
-def time_launches():
-    launches = {
-        "an empty PySide6 window": EMPTY_WINDOW,
-        "Mihari's window, first painted": MIHARI_WINDOW,
-        "with its controls painted": MIHARI_CONTROLS,
-    }
-    times = {
-        name: median_seconds(
-            lambda c=code: subprocess.run([sys.executable, "-c", c], check=True), 11
-        )
-        for name, code in launches.items()
-    }
+def time_launches(title):
+    """They take turns, so that a busy moment costs each the same. The first round fills caches."""
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": os.path.join(os.environ["TMPDIR"], "pyc")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed copy is compiled.
+
+    def launch(code):
+        began = time.monotonic()
+        command = [sys.executable, "-c", code]
+        said = subprocess.run(command, env=environment, check=True, capture_output=True).stdout
+        return {name: moment - began for name, moment in ast.literal_eval(said.decode()).items()}
+
+    rounds = [launch(EMPTY_WINDOW) | launch(MIHARI_WINDOW) for _ in range(22)][1:]
+    times = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
     baseline = next(iter(times.values()))
     rows = [(name, ms(took), f"{took / baseline:.1f}") for name, took in times.items()]
-    table("Launch, with 5,000 sessions", ["until", "time", "ratio"], rows)
+    table(title, ["until", "time", "ratio"], rows)
 
 
 async def measure(name, begin, finished):
@@ -88,6 +128,9 @@ async def measure(name, begin, finished):
         if is_over:
             break
     took = time.perf_counter() - began
+    for _ in range(20):  # Qt paints, and goes on laying text out, in later turns.
+        await asyncio.sleep(0.001)
+        longest, turn = max(longest, time.thread_time() - turn), time.thread_time()
     ROWS.append((name, ms(took), ms(longest)))
 
 
@@ -98,7 +141,10 @@ def fill_store():
     steps = ((*reply(f"Step **{n}**."), *call(f"tool{n % 5}", {"n": n})) for n in range(16_667))
     long = store("long", *(record for step in steps for record in step), *done())
     big = store("big", *call("dump", {}, "x" * 5_000_000), *done())
-    for folder in (long, big, store("newest", *done())):
+    rows = [{"id": n, "tags": ["a", "b"], "note": "x" * 60} for n in range(50_000)]
+    nested = store("nested", *call("save", {"rows": rows}), *done())
+    answers = [store(f"answer{n}", *done(text)) for n, text in enumerate(ANSWERS.values())]
+    for folder in (long, big, nested, *answers, store("newest", *done())):
         summary.save(folder, journal.load(folder))
 
 
@@ -108,20 +154,23 @@ async def run():
     bench = Workbench(frame, Store())
     bench.desk.close()
     page, known = bench.page, bench.watcher.summaries
+
+    async def measure_opening(name, id):
+        await measure(f"Open {name}", lambda: bench.show_session(id), lambda: page.feed.is_ready)
+
     gc.freeze()
     garbage.collect_on_this_thread()
     await asyncio.sleep(0)
     await measure("List 5,000 sessions", lambda: None, lambda: bench.watcher.is_loaded)
-    await measure(
-        "Open 100,000 records", lambda: bench.show_session("long"), lambda: page.feed.is_ready
-    )
+    await measure_opening("100,000 records", "long")
     await measure("Jump to their middle", lambda: page.jump(16_000), lambda: True)
     await measure(
         "Find in them", lambda: page.find_bar.text.setText("Found it"), page.timeline.rows.rowCount
     )
-    await measure(
-        "Open a 5 MB result", lambda: bench.show_session("big"), lambda: page.feed.is_ready
-    )
+    await measure_opening("a 5 MB result", "big")
+    await measure_opening("5 MB of nested arguments", "nested")
+    for n, name in enumerate(ANSWERS):
+        await measure_opening(f"a long answer: {name}", f"answer{n}")
 
     streams = subprocess.Popen([sys.executable, "-c", STREAMS], cwd=Path(__file__).parents[2])
     await measure("20 streams begin", lambda: None, lambda: "stream19" in known)
@@ -141,8 +190,9 @@ async def run():
 def main():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with scratch():
+        time_launches("Launch, with no sessions")
         fill_store()
-        time_launches()
+        time_launches("Launch, with 5,000 sessions")
         app = QApplication()
         app.setQuitOnLastWindowClosed(False)
         theme.apply(app)

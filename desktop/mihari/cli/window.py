@@ -1,5 +1,6 @@
 """Opening the window, or saying why it can't be opened."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ def open_window(sessions: Path | None) -> int:
             "There is no display, so the window can't open. Everything also works from the "
             "command line: try `mihari run demo:lookup`, or see `mihari --help`."
         )
+    gc.disable()  # Imports make little garbage. Once open, the window collects its own.
     try:
         from mihari.ui.app import main
     except ImportError as error:

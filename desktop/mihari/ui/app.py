@@ -1,4 +1,7 @@
-"""Opens the window. What is slow to import waits until the window has been painted."""
+"""Opens the window. What is slow to import waits until the window has been painted.
+
+Clicks and keys stay in the system's queue meanwhile, and arrive once the controls are connected.
+"""
 
 import contextlib
 import gc
@@ -11,6 +14,7 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from mihari import settings
+from mihari.session.store import Store
 from mihari.ui import garbage, language, theme
 from mihari.ui.frame import Frame
 from mihari.ui.instance import Instance
@@ -24,7 +28,11 @@ def main(sessions: Path | None = None) -> int:
     app.setApplicationName("Mihari")
     app.setDesktopFileName("mihari")
     app.setQuitOnLastWindowClosed(False)
-    instance = Instance()
+    try:
+        instance = Instance()
+    except OSError as error:
+        file, cause = str(error.filename), error.strerror or ""
+        raise MihariError("{file}: {cause}", file=file, cause=cause) from None
     if not instance.claim(sessions):
         return 0
     complaint = None
@@ -35,6 +43,9 @@ def main(sessions: Path | None = None) -> int:
     language.speak(app, chosen.language)
     theme.apply(app, chosen.theme)
     frame = Frame()
+    if not sessions and not Store().ids():
+        frame.pages.setCurrentWidget(frame.welcome)
+        frame.sidebar.empty.show()
     _paint(app, frame)
     if frame.isVisible():
         _serve(app, frame, instance, sessions, complaint)
@@ -46,8 +57,8 @@ def _paint(app: QApplication, frame: Frame) -> None:
     frame.show()
     deadline = time.monotonic() + _FIRST_PAINT_SECONDS
     while not frame.is_painted and time.monotonic() < deadline:
-        app.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
         time.sleep(0.001)
+        app.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
 
 def _serve(
@@ -62,7 +73,6 @@ def _serve(
     import qasync
 
     from mihari.history.strands_files import open_folder
-    from mihari.session.store import Store
     from mihari.ui.messages import show_error
     from mihari.ui.welcome import app_icon
     from mihari.ui.workbench import Workbench
@@ -78,6 +88,7 @@ def _serve(
         bench = Workbench(frame, open_folder(sessions) if sessions else Store())
         bench.closed.connect(lambda: loop.call_soon(loop.stop))
         instance.called.connect(answer_call)
+        instance.listen()
         for each in (signal.SIGINT, signal.SIGTERM):
             with contextlib.suppress(NotImplementedError):  # Windows
                 loop.add_signal_handler(each, bench.close)

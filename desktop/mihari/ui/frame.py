@@ -1,12 +1,23 @@
-"""The window as it is first painted. `Workbench` then brings it to life."""
+"""The window and the controls that it opens with. `Workbench` then connects them."""
 
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QStackedWidget
 
 from mihari import places
+from mihari.ui.sidebar.sidebar import Sidebar
+from mihari.ui.status_bar import StatusBar
+from mihari.ui.watcher import SessionWatcher
+from mihari.words import tr
+
+if TYPE_CHECKING:
+    from mihari.ui.welcome import Welcome
+
+_SIDEBAR_WIDTH = 256
 
 
 class Frame(QMainWindow):
@@ -25,15 +36,30 @@ class Frame(QMainWindow):
         self.may_close = True
         self._memory = QSettings(str(places.home() / "window.ini"), QSettings.Format.IniFormat)
         self._splitters: dict[str, QSplitter] = {}
-        blank = QFrame()
-        blank.setProperty("kind", "page")
-        self.pages = QStackedWidget()
-        self.pages.addWidget(blank)
-        self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self.splitter.addWidget(self.pages)
-        self.setCentralWidget(self.splitter)
         if geometry := self._recall("geometry"):
             self.restoreGeometry(geometry)
+        self.watcher = SessionWatcher(parent=self)
+        self.watcher.close()  # Until all who listen to it are there.
+        self.file_menu = self.menuBar().addMenu(tr("&File"))
+        self.session_menu = self.menuBar().addMenu(tr("&Session"))
+        self.view_menu = self.menuBar().addMenu(tr("&View"))
+        self.help_menu = self.menuBar().addMenu(tr("&Help"))
+        self.sidebar = Sidebar(self.watcher)
+        self.blank = QFrame()
+        self.blank.setProperty("kind", "page")
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.blank)
+        self.status = StatusBar(self.watcher)
+        self._lay_out()
+
+    @cached_property
+    def welcome(self) -> "Welcome":
+        """Joins the pages when it is first wanted."""
+        from mihari.ui.welcome import Welcome
+
+        welcome = Welcome()
+        self.pages.addWidget(welcome)
+        return welcome
 
     def remember(self, name: str, splitter: QSplitter) -> None:
         """Put a splitter where it last was, and note where it is on closing."""
@@ -68,6 +94,17 @@ class Frame(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         if file := _agent_file(event.mimeData()):
             self.file_dropped.emit(file)
+
+    def _lay_out(self) -> None:
+        self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self.setCentralWidget(self.splitter)
+        self.splitter.addWidget(self.sidebar)
+        self.splitter.addWidget(self.pages)
+        self.splitter.setStretchFactor(1, 1)
+        self.splitter.setSizes([_SIDEBAR_WIDTH, self.width() - _SIDEBAR_WIDTH])
+        self.remember("sidebar", self.splitter)
+        self.setStatusBar(self.status)
+        self.sidebar.view.setFocus()
 
     def _recall(self, name: str) -> QByteArray | None:
         value = self._memory.value(name)

@@ -15,9 +15,7 @@ from mihari.session.state import Session
 from mihari.supervisor import control, prepare
 from mihari.supervisor.commands import Request
 from mihari.ui import background
-from mihari.ui.dialogs.limits import LimitsDialog
 from mihari.ui.messages import choose, finished
-from mihari.ui.rules import confirm_definition, confirm_foreign
 from mihari.ui.watcher import SessionWatcher
 from mihari.words import tr
 
@@ -39,6 +37,8 @@ class Intents(QObject):
         return background.spawn(self._window, work)
 
     async def start(self, request: Request, parent: QWidget | None = None) -> bool:
+        from mihari.ui.rules.confirm import confirm_definition
+
         assert request.new
         if not await confirm_definition(parent or self._window, request.new.agent):
             return False
@@ -54,6 +54,8 @@ class Intents(QObject):
                 )
 
     async def run_again(self, session: Session) -> None:
+        from mihari.ui.rules.confirm import confirm_foreign
+
         with self._marked(self.starting, session.id):
             if await confirm_foreign(self._window, session):
                 await self.start(
@@ -105,10 +107,14 @@ class Intents(QObject):
 
     async def change_limits(self, session: Session, first: str = "", why: str = "") -> bool:
         """`first` names the limit to put the cursor in."""
+        from mihari.ui.dialogs.limits import LimitsDialog
+
         dialog = LimitsDialog(self._window, self._folder(session), session.options, first, why)
         return bool(await finished(dialog))
 
     async def _may_run(self, session: Session) -> bool:
+        from mihari.ui.rules.confirm import confirm_definition, confirm_foreign
+
         if not await confirm_foreign(self._window, session):
             return False
         if not await confirm_definition(self._window, session.agent):

@@ -1,4 +1,4 @@
-"""The menu bar, with the shortcuts."""
+"""The entries of the menus, with their shortcuts."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -23,20 +23,20 @@ class Menus:
     def __init__(self, bench: "Workbench") -> None:
         self._bench = bench
         spawn, session, page = bench.intents.spawn, bench.actions, bench.page
-        history = bench.history
+        frame, history = bench.frame, bench.history
         self.new_session = self._action(tr("New Session…"), bench.new_session, _Key.New)
         self.new_batch = self._action(tr("New Batch…"), bench.new_batch, "Ctrl+B")
         self.demos = self._action(tr("Demos"), lambda: bench.show_session(None))
         self.stop_all = self._action(tr("Stop All"), lambda: spawn(bench.stop_all()), "Ctrl+Alt+.")
         settings = self._action(tr("Settings…"), lambda: spawn(bench.edit_settings()), "Ctrl+,")
         settings.setMenuRole(_Role.PreferencesRole)
-        quit = self._action(tr("Quit"), bench.frame.close, "Ctrl+Q")
+        quit = self._action(tr("Quit"), frame.close, "Ctrl+Q")
         quit.setMenuRole(_Role.QuitRole)
-        bench.frame.addActions([self.stop_all, quit])  # For the questions' dialogs to share.
+        frame.addActions([self.stop_all, quit])  # For the questions' dialogs to share.
         about = self._action(tr("About Mihari"), self._about)
         about.setMenuRole(_Role.AboutRole)
-        self.file = self._menu(
-            tr("&File"),
+        _fill(
+            frame.file_menu,
             self.new_session,
             self.new_batch,
             self._action(tr("New Agent…"), bench.new_agent, "Ctrl+Shift+N"),
@@ -50,8 +50,8 @@ class Menus:
             SEPARATOR,
             quit,
         )
-        self.session = self._menu(
-            tr("&Session"),
+        _fill(
+            frame.session_menu,
             *(session.answer, session.pause, session.resume, session.go_on, session.run_again),
             SEPARATOR,
             *(session.limits, session.not_a_loop),
@@ -62,39 +62,45 @@ class Menus:
             SEPARATOR,
             *(session.stop, session.kill, self.stop_all),
         )
-        self.view = self._menu(
-            tr("&View"),
+        _fill(
+            frame.view_menu,
             history.search,
-            self._action(tr("Find in Session"), page.find_bar.open, _Key.Find),
+            self._on_page(tr("Find in Session"), page.find_bar.open, _Key.Find),
             self._action(tr("Waiting Questions…"), bench.desk.show_queue, "Ctrl+J"),
             SEPARATOR,
             self._action(tr("Next Session"), lambda: self._step(1), "Ctrl+PgDown"),
             self._action(tr("Previous Session"), lambda: self._step(-1), "Ctrl+PgUp"),
             SEPARATOR,
             self._action(tr("Go to the Sessions"), bench.sidebar.view.setFocus, "Ctrl+1"),
-            self._action(tr("Go to the Timeline"), page.timeline.setFocus, "Ctrl+2"),
-            self._action(tr("Go to the Details"), page.pane.setFocus, "Ctrl+3"),
-            self._action(tr("Go to the Message Box"), page.composer.box.setFocus, "Ctrl+4"),
+            self._on_page(tr("Go to the Timeline"), page.timeline.setFocus, "Ctrl+2"),
+            self._on_page(tr("Go to the Details"), page.pane.setFocus, "Ctrl+3"),
+            self._on_page(tr("Go to the Message Box"), page.composer.box.setFocus, "Ctrl+4"),
         )
-        self._menu(tr("&Help"), self.demos, about)
+        _fill(frame.help_menu, self.demos, about)
 
     def _action(self, text: str, do: Callable[[], object], keys: Keys = "") -> QAction:
         return action(self._bench, text, do, keys)
 
-    def _menu(self, title: str, *entries: QAction | None) -> QMenu:
-        menu = self._bench.frame.menuBar().addMenu(title)
-        for entry in entries:
-            if entry is SEPARATOR:
-                menu.addSeparator()
-            else:
-                menu.addAction(entry)
-        return menu
+    def _on_page(self, text: str, do: Callable[[], object], keys: Keys) -> QAction:
+        """Only while a session is on show, since Qt would give the keys to a box that is not."""
+        made, page = self._action(text, do, keys), self._bench.page
+        made.setEnabled(False)
+        page.changed.connect(lambda: made.setEnabled(page.shows_session))
+        return made
 
     def _step(self, step: int) -> None:
-        self._bench.show_session(self._bench.sidebar.neighbour(step))
+        self._bench.show_session(self._bench.listing.neighbour(step))
 
     def _about(self) -> None:
         from importlib.metadata import version
 
         text = tr("A desktop supervisor for AI agents that run on your machine.")
         MessageDialog(self._bench.frame, f"Mihari {version('mihari')}", text).open()
+
+
+def _fill(menu: QMenu, *entries: QAction | None) -> None:
+    for entry in entries:
+        if entry is SEPARATOR:
+            menu.addSeparator()
+        else:
+            menu.addAction(entry)

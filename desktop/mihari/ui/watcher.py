@@ -102,10 +102,17 @@ class SessionWatcher(QObject):
         for id in (self.summaries.keys() | self._followers.keys()) - ids:
             self._forget(id)
         # A lock can come and go unseen, so any journal may have grown. The last is checked first.
-        for group in (ids, ids - self.summaries.keys(), ids & locked):
+        unlisted = sorted(ids - self.summaries.keys(), key=self._last_change)
+        for group in (ids, unlisted, ids & locked):
             for id in group:
                 self._unchecked.pop(id, None)
                 self._unchecked[id] = None
+
+    def _last_change(self, id: str) -> float:
+        try:
+            return os.stat(f"{self.store.root}/{id}").st_mtime  # Several times as quick as a Path.
+        except OSError:
+            return 0
 
     def _check(self, id: str) -> None:
         if id in self._followers:

@@ -1,4 +1,4 @@
-"""Fills the window, and connects its parts to each other."""
+"""Completes the window, and connects its parts to each other."""
 
 import asyncio
 from pathlib import Path
@@ -22,10 +22,7 @@ from mihari.ui.page.actions import SessionActions
 from mihari.ui.page.page import SessionPage
 from mihari.ui.plain import is_writing
 from mihari.ui.questions import QuestionDesk
-from mihari.ui.sidebar.sidebar import Sidebar
-from mihari.ui.status_bar import StatusBar
-from mihari.ui.watcher import SessionWatcher
-from mihari.ui.welcome import Welcome
+from mihari.ui.sidebar.listing import Listing
 from mihari.words import tr
 
 
@@ -35,25 +32,27 @@ class Workbench(QObject):
     def __init__(self, frame: Frame, store: Store) -> None:
         super().__init__(frame)
         self.frame = frame
-        self.watcher = SessionWatcher(store, self)
+        self.watcher, self.sidebar = frame.watcher, frame.sidebar
+        self.welcome, self.status = frame.welcome, frame.status
+        self.watcher.open(store)
         self.intents = Intents(frame, self.watcher)
         self.actions = SessionActions(self.intents)
         self.batches = BatchCorner(frame, self.watcher)
         self.desk = QuestionDesk(frame, self.watcher, self.batches.watcher.entries)
-        self.sidebar = Sidebar(self.batches.watcher)
-        self.welcome = Welcome()
+        self.listing = Listing(self.sidebar, self.batches.watcher)
         self.page = SessionPage(self.intents, self.actions)
-        self.status = StatusBar(self.watcher)
         self.history = HistoryActions(self)
         self.caller = Caller(frame, self.batches.watcher)
         self.menus = Menus(self)
         self.is_leaving = False
-        self._fill_frame()
+        frame.may_close = False
+        frame.pages.addWidget(self.page)
+        frame.remember("pane", self.page.splitter)
         self._connect()
 
     def show_session(self, session_id: str | None) -> None:
         """Or a batch, by its id. With None, the demos."""
-        self.sidebar.select(session_id)
+        self.listing.select(session_id)
         if session_id is None:
             self.page.close_session()
             self.frame.pages.setCurrentWidget(self.welcome)
@@ -87,7 +86,7 @@ class Workbench(QObject):
         form.open()
 
     def edit_rules(self) -> None:
-        from mihari.ui.rules import RulesDialog
+        from mihari.ui.rules.page import RulesDialog
 
         RulesDialog(self.frame, self.watcher).open()
 
@@ -116,9 +115,9 @@ class Workbench(QObject):
 
     def open_store(self, store: Store) -> None:
         self.page.close_session()
-        self.sidebar.select(None)
+        self.listing.select(None)
         self.sidebar.search.clear()
-        self.frame.pages.setCurrentIndex(0)
+        self.frame.pages.setCurrentWidget(self.frame.blank)
         self.watcher.open(store)
 
     async def stop_all(self) -> None:
@@ -128,10 +127,13 @@ class Workbench(QObject):
             )
             return [each.id for each in active if bool(each.batch) == in_batch]
 
-        # A batch's runner goes before its tasks, or it would start others in their place.
-        others = self.intents.stop_each(stoppable(in_batch=False))
-        await asyncio.gather(others, self.batches.stop_runners())
-        await self.intents.stop_each(stoppable(in_batch=True))
+        async def stop_batches() -> None:
+            try:  # A runner goes before its tasks, or it would start others in their place.
+                await self.batches.stop_runners()
+            finally:
+                await self.intents.stop_each(stoppable(in_batch=True))
+
+        await asyncio.gather(self.intents.stop_each(stoppable(in_batch=False)), stop_batches())
 
     async def leave(self) -> None:
         if self.is_leaving:
@@ -154,19 +156,6 @@ class Workbench(QObject):
         self.frame.close()
         self.closed.emit()
 
-    def _fill_frame(self) -> None:
-        frame = self.frame
-        frame.may_close = False
-        frame.pages.addWidget(self.welcome)
-        frame.pages.addWidget(self.page)
-        frame.splitter.insertWidget(0, self.sidebar)
-        frame.splitter.setStretchFactor(1, 1)
-        frame.splitter.setSizes([256, frame.width() - 256])
-        frame.setStatusBar(self.status)
-        frame.remember("sidebar", frame.splitter)
-        frame.remember("pane", self.page.splitter)
-        self.sidebar.view.setFocus()
-
     def _connect(self) -> None:
         self.frame.close_wanted.connect(lambda: background.spawn(self.frame, self.leave()))
         self.frame.file_dropped.connect(self.new_session)
@@ -181,7 +170,7 @@ class Workbench(QObject):
         self.intents.started.connect(self.show_session)
         self.intents.questions_wanted.connect(self.desk.show_for)
         self.status.counted.connect(self._show_counts)
-        self.sidebar.chosen.connect(self.show_session)
+        self.listing.chosen.connect(self.show_session)
         self.sidebar.new.clicked.connect(self.menus.new_session.trigger)
         self.sidebar.demos.clicked.connect(self.menus.demos.trigger)
         self.sidebar.stop_all.clicked.connect(self.menus.stop_all.trigger)
@@ -200,9 +189,9 @@ class Workbench(QObject):
         self.intents.spawn(self.batches.start_demo() if is_batch else self.intents.start_demo(spec))
 
     def _show_first(self) -> None:
-        if self.frame.pages.currentIndex() == 0:
-            self.sidebar.model.regroup()
-            self.show_session(self.sidebar.neighbour(0))
+        if self.frame.pages.currentWidget() is self.frame.blank:
+            self.listing.model.regroup()
+            self.show_session(self.listing.neighbour(0))
 
     def _show_asker(self, session_id: str) -> None:
         """So that what shows beside a question belongs to it. A batch's page stays."""

@@ -105,7 +105,7 @@ class Person:
 
     @property
     def listed(self):
-        return _texts(self.bench.sidebar.model)
+        return _texts(self.bench.listing.model)
 
     @property
     def details(self):

@@ -1,5 +1,6 @@
 """The window as an application: launching, settings and the remembered layout."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -9,19 +10,41 @@ import pytest
 from PySide6.QtCore import QSize
 
 from mihari import places, settings
-from mihari.ui import theme
+from mihari.session import records as r
+from mihari.session.summary import Summary
+from mihari.supervisor import control
+from mihari.ui import instance, theme
 from mihari.ui.instance import Instance
+from mihari.ui.watcher import SessionWatcher
+from mihari.words import MihariError
 from tests.support.bench import eventually
+from tests.ui.window.journals import done, store
 
 
 async def test_a_second_launch_calls_the_first_and_exits(until, mihari):
     first, calls = Instance(), []
     first.called.connect(calls.append)
     assert first.claim(None)
+    first.listen()
     second = mihari.start()
     await until(lambda: calls and second.poll() is not None)
     assert mihari.finish(second).code == 0
     first.release()
+
+
+def test_a_launch_waits_for_a_window_that_is_still_opening(monkeypatch):
+    first = Instance()
+    assert first.claim(None)
+    monkeypatch.setattr(instance.time, "sleep", lambda _: first.listen())
+    assert not Instance().claim(None)
+    first.release()
+
+
+def test_a_home_that_cannot_be_made_is_named(mihari, monkeypatch, tmp_path):
+    (tmp_path / "a-file").touch()
+    monkeypatch.setenv("MIHARI_HOME", str(tmp_path / "a-file"))
+    finished = mihari.finish(mihari.start())
+    assert (finished.code, "a-file: " in finished.err) == (2, True)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -41,9 +64,54 @@ def test_the_real_command_opens_the_window_and_closes_it_on_sigterm(mihari):
 
 
 def test_the_first_paint_waits_for_nothing_slow():
-    code = "import sys, mihari.ui.app; print(*sys.modules)"
+    code = "import sys, mihari.cli.window, mihari.ui.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"asyncio", "psutil", "mihari.supervisor", "mihari.ui.workbench"} & set(loaded)
+    slow = {"asyncio", "click", "psutil", "PySide6.QtNetwork", "mihari.supervisor"}
+    assert not {*slow, "mihari.ui.page", "mihari.ui.workbench"} & set(loaded)
+
+
+async def test_keys_lead_only_to_what_is_on_show(person, until):
+    def can_reach_the_message_box():
+        entries = person.bench.frame.view_menu.actions()
+        return next(each for each in entries if "Message Box" in each.text()).isEnabled()
+
+    store("a", *done())
+    await person.open_window()
+    await until(can_reach_the_message_box)
+    await person.click("Demos")
+    assert not can_reach_the_message_box()
+
+
+async def test_stop_all_reaches_a_batchs_tasks_though_another_stop_fails(
+    person, until, monkeypatch
+):
+    def stop(folder):
+        if folder.name == "stubborn":
+            raise MihariError("It would not stop.")
+        stopped.append(folder.name)
+
+    stopped = []
+    monkeypatch.setattr(control, "stop", stop)
+    await person.open_window()
+    person.bench.watcher.close()
+    person.bench.watcher.summaries.update(
+        stubborn=Summary("stubborn", "running", live=True),
+        task=Summary("task", "running", live=True, batch=r.BatchRef("night", 1)),
+    )
+    person.bench.menus.stop_all.trigger()
+    assert (await person.dialog()).message.text() == "It would not stop."
+    await until(lambda: stopped == ["task"])
+
+
+def test_the_latest_sessions_are_read_first():
+    ids = [f"s{number}" for number in range(8)]
+    for number, id in enumerate(ids):
+        os.utime(store(id, *done()), (number, number))
+    watcher = SessionWatcher()
+    while not watcher.is_loaded:
+        watcher.poll()
+    watcher.close()
+    assert list(watcher.summaries) == ids[::-1]
 
 
 async def test_settings_are_checked_saved_and_applied(person, until):

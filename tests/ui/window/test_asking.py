@@ -86,9 +86,9 @@ async def test_the_first_session_comes_into_view_with_its_heading(person, until)
     for number in range(30):
         journals.store(f"s{number:02}", *journals.done())
     await person.open_window()
-    sidebar = person.bench.sidebar
-    await until(lambda: len(sidebar.model.row_of) == 30)
-    ids = list(sidebar.model.row_of)
+    sidebar, model = person.bench.sidebar, person.bench.listing.model
+    await until(lambda: len(model.row_of) == 30)
+    ids = list(model.row_of)
     person.bench.show_session(ids[-1])
     assert sidebar.view.rowViewportPosition(0) < 0
     person.bench.show_session(ids[0])

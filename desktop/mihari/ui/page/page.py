@@ -49,6 +49,10 @@ class SessionPage(QFrame):
     def session(self) -> Session:
         return self.feed.session
 
+    @property
+    def shows_session(self) -> bool:
+        return self.feed.is_ready and self._faces.currentWidget() is self._content
+
     def open(self, folder: Path) -> None:
         self.close_session()
         self.feed = Feed(folder)

@@ -50,7 +50,7 @@ class SessionsModel(QAbstractListModel):
         self.entries: list[Heading | Summary] = []
         self.row_of: dict[str, int] = {}
         self.heading_rows: list[int] = []
-        self._soon = QTimer(self, singleShot=True, interval=_REGROUP_MS)
+        self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self.regroup)
         finder.changed.connect(self.regroup)
         watcher.changed.connect(self._take)
@@ -95,7 +95,7 @@ class SessionsModel(QAbstractListModel):
     def _take(self, ids: list[str]) -> None:
         for id in ids:
             if not self._update_in_place(id) and not self._soon.isActive():
-                self._soon.start()
+                self._soon.start(_REGROUP_MS if self.entries else 0)
 
     def _update_in_place(self, id: str) -> bool:
         row = self.row_of.get(id)

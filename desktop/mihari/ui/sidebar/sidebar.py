@@ -1,96 +1,37 @@
-"""The left side of the window."""
+"""The controls on the left side of the window. `Listing` fills their list."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from mihari.session.summary import Summary
-from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.history.search_bar import SearchBar
 from mihari.ui.parts import STRETCH, button, column, row
 from mihari.ui.plain import Label
-from mihari.ui.rows_view import Index, RowsView
-from mihari.ui.sidebar.delegate import SessionDelegate
-from mihari.ui.sidebar.model import SessionsModel
+from mihari.ui.rows_view import RowsView
+from mihari.ui.watcher import SessionWatcher
 from mihari.words import tr
 
 
 class Sidebar(QWidget):
-    chosen = Signal(str)
-    """The person picked this session."""
-
-    def __init__(self, watcher: BatchWatcher) -> None:
+    def __init__(self, watcher: SessionWatcher) -> None:
         super().__init__()
         self.setMinimumWidth(220)
-        self._selected: str | None = None
-        self._scrolled = 0
         self.new = button(tr("New Session"), kind="primary", sign="plus")
-        self.search = SearchBar(watcher.sessions)
-        self.model = SessionsModel(watcher, self.search.finder, self)
+        self.search = SearchBar(watcher)
         self.view = RowsView(tr("Sessions"), self.fontMetrics().height() * 3 + 18)
-        self.view.setModel(self.model)
-        self.view.setItemDelegate(SessionDelegate(self.model))
         self.view.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self._empty = Label(tr("Sessions appear here, also those started in a terminal."))
-        self._empty.setProperty("tone", "muted")
-        self._empty.setWordWrap(True)
-        self._empty.setContentsMargins(16, 12, 16, 0)
-        self._empty.hide()
+        hint = tr("Sessions appear here, also those started in a terminal.")
+        self.empty = Label(hint, tone="muted", wrap=True)
+        self.empty.setContentsMargins(16, 12, 16, 0)
+        self.empty.hide()
         self.demos = button(tr("Demos"), kind="flat", sign="play")
         self.stop_all = button(tr("Stop All"), kind="danger", sign="stop")
         self.stop_all.hide()
         self.setLayout(
             column(
                 column(self.new, self.search, margins=(12, 12, 12, 4)),
-                self._empty,
+                self.empty,
                 self.view,
                 row(self.demos, STRETCH, self.stop_all, margins=(8, 6, 12, 10)),
                 spacing=0,
             )
         )
-        self.view.selectionModel().currentChanged.connect(self._picked)
-        self.search.text.submitted.connect(self._pick_first)
-        self.model.modelAboutToBeReset.connect(self._remember_place)
-        self.model.modelReset.connect(self._restore_place)
-
-    def select(self, session_id: str | None) -> None:
-        """Mark a session, now or as soon as it is listed."""
-        self._selected = session_id
-        at = self.model.row_of.get(session_id or "")
-        if at is None:
-            self.view.selectionModel().clear()
-        else:
-            self.view.setCurrentIndex(self.model.index(at))
-
-    def neighbour(self, step: int) -> str | None:
-        """The session that many places below the selected one, or the first."""
-        ids = list(self.model.row_of)
-        if self._selected not in self.model.row_of:
-            return next(iter(ids), None)
-        return ids[(ids.index(self._selected) + step) % len(ids)]
-
-    def _picked(self, index: Index) -> None:
-        if index.row() - 1 in self.model.heading_rows:
-            self.view.scrollTo(self.model.index(index.row() - 1))
-        entry = self.model.entries[index.row()] if index.isValid() else None
-        if isinstance(entry, Summary) and entry.id != self._selected:
-            self._selected = entry.id
-            self.chosen.emit(entry.id)
-
-    def _pick_first(self) -> None:
-        if self.model.row_of:
-            self.view.setCurrentIndex(self.model.index(min(self.model.row_of.values())))
-            self.view.setFocus()
-
-    def _remember_place(self) -> None:
-        self._scrolled = self.view.verticalScrollBar().value()
-        for at in self.model.heading_rows:
-            self.view.setRowHeight(at, self.view.verticalHeader().defaultSectionSize())
-
-    def _restore_place(self) -> None:
-        for at in self.model.heading_rows:
-            self.view.setRowHeight(at, self.fontMetrics().height() + 16)
-        self._empty.setVisible(not self.model.entries and self.search.finder.query.is_open)
-        self.select(self._selected)
-        self.view.verticalScrollBar().setValue(self._scrolled)
-        if (top := self.view.rowAt(0)) in self.model.heading_rows:  # Never half a heading.
-            self.view.scrollTo(self.model.index(top))
