@@ -70,6 +70,42 @@ def test_budgets_hold_across_prompts_and_allow_no_last_call(mihari):
     assert raised["cost"] == pytest.approx(0.62)
 
 
+def test_model_calls_outside_the_loop_are_counted_once_and_held_to_the_budget(mihari):
+    agent = mihari.agent("""
+        from strands.agent.conversation_manager import SummarizingConversationManager
+
+        class Derived(Scripted):
+            async def stream(self, *args, **kwargs):
+                async for event in super().stream(*args, **kwargs):
+                    yield event
+
+        @tool
+        async def ponder():
+            "Ask a model of its own, without end."
+            while True:
+                async for _ in Derived("Hm.", tokens=(1000, 0), log=False).stream([]):
+                    pass
+                effect("paid")
+
+        def think(messages):
+            return call("ponder") if "ponder" in str(messages[-1]) else "Yes."
+
+        def summarize(event):
+            if len(event.agent.messages) == 4:
+                manager.reduce_context(event.agent)
+
+        manager = SummarizingConversationManager(0.5, preserve_recent_messages=1)
+        model = Derived(think, tokens=(10, 0), log=False)
+        agent = Agent(model=model, tools=[ponder], conversation_manager=manager)
+        agent.add_hook(summarize, AfterInvocationEvent)
+    """)
+    id = mihari("run", agent, "one", "--allow", "ponder", "--json").json["id"]
+    shown = mihari("resume", id, "two", "--json").json
+    assert (shown["status"], shown["iterations"], shown["tokens"]) == ("done", 1, 30)
+    shown = mihari("resume", id, "ponder", "--max-tokens", "3000", "--json").json
+    assert (shown["reason"], shown["tokens"], mihari.effects) == ("tokens", 3040, ["paid"] * 3)
+
+
 def test_the_time_budget_ends_a_hung_tool_and_waiting_is_free(mihari):
     agent = mihari.agent("""
         @tool

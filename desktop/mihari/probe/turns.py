@@ -19,12 +19,13 @@ class Turn:
         self._opening = ""
 
     def permission(
-        self, scope: Scope, *, provider: str, owner: str | None, **start: Any
+        self, scope: Scope, *, provider: str, owner: str | None, aside: bool = False, **start: Any
     ) -> "Future[Message]":
         """With `go`, the reply has `notes` to add, `last`, and a tool to `keep`; else `text`."""
         parent = scope.call and scope.call.id
         start |= {"id": self.id, "task": scope.task, "parent": parent, "owner": owner}
-        return wire.ask("model", start=start, provider=provider, parkable=owner is not None)
+        parkable = owner is not None
+        return wire.ask("model", start=start, provider=provider, aside=aside, parkable=parkable)
 
     def text(self, text: str, *, reasoning: bool = False) -> None:
         if not reasoning and len(self._opening) < _KEPT_OF_RUNAWAY:

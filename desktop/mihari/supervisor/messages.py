@@ -22,6 +22,8 @@ class AskTask(Ask, frozen=True, tag="task"):
 class AskModel(Ask, frozen=True, tag="model"):
     start: r.ModelStarted
     provider: str = ""
+    aside: bool = False
+    """Made outside an agent's loop: the budgets hold for it, but it is no iteration."""
 
 
 class AskCall(Ask, frozen=True, tag="gate"):

@@ -44,6 +44,9 @@ class ModelGate:
         """None while it must wait."""
         if self._session.paused or self.halt_if_spent():
             return None
+        if ask.aside:
+            self._follow(ask)
+            return {"go": True}
         task = self._session.task_for(ask.start.task)
         if not task.halt and not self._is_within_limit(task, ask):
             return None
@@ -95,11 +98,14 @@ class ModelGate:
         elif guidance := task.guidance.get(start.agent):
             notes.append(guidance)
         self._writer.append(msgspec.structs.replace(start, last=bool(task.halt)))
-        self._streams[start.id] = _Stream(ask)
         self._desk.overhear(start.agent, None)
-        if prices.has_price_list(start.model, ask.provider):
-            prices.load_in_background()
+        self._follow(ask)
         return {"go": True, "notes": notes, "last": bool(task.halt), "keep": final_tool}
+
+    def _follow(self, ask: AskModel) -> None:
+        self._streams[ask.start.id] = _Stream(ask)
+        if prices.has_price_list(ask.start.model, ask.provider):
+            prices.load_in_background()
 
     def _unheard_by(self, parent: str | None) -> list[str]:
         """A message reaches the very next model call, and the session's own agent in any case."""

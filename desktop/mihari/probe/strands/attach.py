@@ -12,7 +12,7 @@ from strands.multiagent.graph import Graph
 
 from ..imports import wrap
 from ..wire import wire
-from . import invocations, model_calls, tool_calls
+from . import invocations, model_calls, side_calls, tool_calls
 from .watch import announce, requested_keys, watch_of
 
 _FIRST, _LAST = float("-inf"), float("inf")
@@ -26,6 +26,7 @@ def attach() -> None:
     wrap(Graph, "stream_async", invocations.of_team)
     # Taken from where the agent has it: the registry's own module has moved between versions.
     wrap(vars(strands.agent.agent)["MiddlewareRegistry"], "invoke", _gate_innermost)
+    side_calls.attach()
 
 
 def _initialize(original: Any, agent: Any, *args: Any, **kwargs: Any) -> None:

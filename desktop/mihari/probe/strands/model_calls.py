@@ -10,6 +10,8 @@ from strands.types._events import ModelStopReason
 
 from ..turns import NO_ANSWER, Turn
 from ..wire import awaited, wire
+from .billing import identify, usage_of
+from .side_calls import already_counted
 from .watch import watch_of
 
 _NO_USAGE = {"inputTokens": 0, "outputTokens": 0, "totalTokens": 0}
@@ -20,7 +22,7 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
     watch.calls.clear()
     watch.turns += 1
     watch.save(agent)
-    model, provider = _identify(context.model)
+    model, provider = identify(context.model)
     asked = turn.permission(
         watch.scope,
         provider=provider,
@@ -43,32 +45,25 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
     allowed = {spec["name"] for spec in context.tool_specs} if reply["last"] else None
     stop = None
     try:
-        async with contextlib.aclosing(run(context)) as events:
-            async for event in events:
-                if isinstance(event, ModelStopReason):
-                    stop = event["stop"]
-                    continue
-                if text := event.get("data") or event.get("reasoningText"):
-                    turn.text(text, reasoning="data" not in event)
-                if turn.is_cut:
-                    break
-                yield event
+        with already_counted():
+            async with contextlib.aclosing(run(context)) as events:
+                async for event in events:
+                    if isinstance(event, ModelStopReason):
+                        stop = event["stop"]
+                        continue
+                    if text := event.get("data") or event.get("reasoningText"):
+                        turn.text(text, reasoning="data" not in event)
+                    if turn.is_cut:
+                        break
+                    yield event
     except Exception as error:
         turn.fail(error)
         raise
     except BaseException:
         turn.end()
         raise
-    turn.end(**_usage(stop[2] if stop else _NO_USAGE))
+    turn.end(**usage_of(stop[2] if stop else _NO_USAGE))
     yield _mended(stop, allowed) if stop else _plain_reply(turn.cut_text())
-
-
-def _identify(model: Any) -> tuple[str, str]:
-    config = getattr(model, "config", None) or model.get_config()
-    name = config.get("model_id") if isinstance(config, dict) else getattr(config, "model_id", "")
-    modules = (kind.__module__ for kind in type(model).__mro__)
-    own = next((module for module in modules if module.startswith("strands.models.")), "")
-    return str(name or ""), own.rpartition(".")[2]
 
 
 def _plain_reply(text: str) -> ModelStopReason:
@@ -112,15 +107,6 @@ def _without_empty_tools(model: Any) -> Any:
     twin = copy.copy(model)
     twin.format_request = format_request
     return twin
-
-
-def _usage(usage: Any) -> dict[str, int]:
-    fresh, output = usage.get("inputTokens") or 0, usage.get("outputTokens") or 0
-    read, write = usage.get("cacheReadInputTokens") or 0, usage.get("cacheWriteInputTokens") or 0
-    # Only the total tells whether a provider counts cached tokens among its input.
-    counted = fresh + output == usage.get("totalTokens") and fresh >= read + write
-    total = fresh if counted else fresh + read + write
-    return {"input": total, "output": output, "cache_read": read, "cache_write": write}
 
 
 def _mended(stop: Any, allowed: set[str] | None) -> ModelStopReason:
