@@ -1,6 +1,7 @@
 """From all the rules to one ruling on a call. The strictest wins, and doubt asks."""
 
 import fnmatch
+import glob
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -82,8 +83,8 @@ def _by(rule: Rule) -> Words:
     return say("the rule {rule}", rule=rule.text)
 
 
-def _all_paths(call: Subject) -> list[PurePath]:
-    return [PurePath(path) for paths in call.paths.values() for path in paths]
+def _all_paths(call: Subject) -> list[str]:
+    return [path for paths in call.paths.values() for path in paths]
 
 
 def _protected_path(call: Subject, protected: Sequence[str]) -> str | None:
@@ -94,7 +95,7 @@ def _protected_path(call: Subject, protected: Sequence[str]) -> str | None:
         for name in call.paths.keys() - arguments.FOLDER_NAMES
         for item in call.items(name)
     ]
-    touched = [_parts(str(path)) for path in (*_all_paths(call), *elsewhere)]
+    touched = [_parts(path) for path in (*_all_paths(call), *elsewhere)]
     for each in protected:
         guarded = _parts(each)
         if any(_reaches(path, guarded, sweeps) for path in touched):
@@ -102,8 +103,9 @@ def _protected_path(call: Subject, protected: Sequence[str]) -> str | None:
     return None
 
 
-def _parts(path: str) -> tuple[str, ...]:
-    return PurePath(arguments.folded(path)).parts
+def _parts(path: str) -> list[str]:
+    """Not through `PurePath`, which is slow for a call with thousands of paths."""
+    return os.path.normpath(arguments.folded(path)).rstrip(os.sep).split(os.sep)
 
 
 def _reaches(path: Sequence[str], guarded: Sequence[str], sweeps: bool) -> bool:
@@ -111,13 +113,13 @@ def _reaches(path: Sequence[str], guarded: Sequence[str], sweeps: bool) -> bool:
     for part, wanted in zip(path, guarded, strict=False):
         if part == "**":  # A tool may expand wildcards itself.
             return sweeps or fnmatch.fnmatchcase(guarded[-1], path[-1])
-        if part != wanted and not fnmatch.fnmatchcase(wanted, part):
+        if part != wanted and not (glob.has_magic(part) and fnmatch.fnmatchcase(wanted, part)):
             return False
     return sweeps or len(path) >= len(guarded)
 
 
 def _only_reads_at_home(call: Subject) -> bool:
-    paths = _all_paths(call)
+    paths = list(map(PurePath, _all_paths(call)))
     return bool(paths) and all(
         path.is_relative_to(call.folder)
         and not any(part.startswith(".") for part in path.relative_to(call.folder).parts)
