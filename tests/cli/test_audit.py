@@ -69,6 +69,13 @@ def test_bad_input_names_the_line_and_the_cause(run, line, cause):
         run(FINE.encode() + b"\n" + line)
 
 
+def test_a_run_beyond_the_limit_is_refused(run, monkeypatch):
+    monkeypatch.setattr("mihari.cli.audit.LONGEST_RUN", len(FINE) + 1)
+    assert "Runs: 2" in run(f"{FINE}\n{FINE}\n")
+    with pytest.raises(MihariError, match=r"line 2: .* limit of 100 MB"):
+        run(f"{FINE}\n{FINE} \n")
+
+
 def test_an_empty_file_is_not_a_clean_report(run):
     with pytest.raises(MihariError, match="holds no runs"):
         run("\n")

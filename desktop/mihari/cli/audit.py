@@ -12,6 +12,8 @@ from mihari.guard.loops.replay import RecordedRun, Replay, replay
 from mihari.session.display import visible
 from mihari.words import MihariError, tr
 
+LONGEST_RUN = 100_000_000
+
 
 @click.command()
 @click.argument("runs", type=click.Path(path_type=Path))
@@ -36,7 +38,13 @@ def audit(runs: Path, as_json: bool, max_repeat: dict[str, int]) -> None:
 def _read(path: Path) -> Iterator[RecordedRun]:
     try:
         with path.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
+            for number, line in enumerate(iter(lambda: lines.readline(LONGEST_RUN + 1), b""), 1):
+                if len(line) > LONGEST_RUN:
+                    raise MihariError(
+                        "{path}, line {line}: the run is larger than the limit of 100 MB.",
+                        path=str(path),
+                        line=number,
+                    )
                 try:
                     if text := line.decode("utf-8-sig").strip():
                         # Python writes NaN into JSON, and only its own parser reads that.

@@ -94,6 +94,8 @@ def test_sizes_paths_and_encodings_are_checked(read, tmp_path, monkeypatch):
             TaskFile(path).read()
     with pytest.raises(MihariError, match="hex is not an encoding"):
         read("a.txt", b"00", encoding="hex")
+    with pytest.raises(MihariError, match="line 3 is longer than the limit of 5 million"):
+        read("a.txt", "ok\n\n" + "x" * 5_000_001)
     monkeypatch.setattr(taskfile, "LARGEST_FILE", 100)
     with pytest.raises(MihariError, match="larger than the limit"):
         read("a.txt", "x" * 101)

@@ -44,9 +44,8 @@ def new_batch(
 ) -> Order:
     """With `trial`, a batch of only that many tasks, from the top of the file."""
     prompts = tasks.read()
-    longest = max(prompts, key=len)
     session = prepare.new_session(
-        store, spec, longest, args=args, choices=choices, python=python, folder=folder
+        store, spec, prompts[0], args=args, choices=choices, python=python, folder=folder
     ).new
     assert session
     taken = prompts[: trial or None]

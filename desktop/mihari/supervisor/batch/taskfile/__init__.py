@@ -8,6 +8,7 @@ from pathlib import Path
 from mihari.agents.files import mistakes_in
 from mihari.supervisor.batch.taskfile import json_lines, table
 from mihari.supervisor.batch.taskfile.template import Row, Template
+from mihari.supervisor.prepare import LONGEST_PROMPT
 from mihari.words import MihariError
 
 LARGEST_FILE = 50_000_000
@@ -80,6 +81,11 @@ def _prompts(rows: Iterator[Row], template: Template) -> list[str]:
         template.check(values, line)
         prompts.append(template.fill(values))
         size += len(prompts[-1])
+        if len(prompts[-1]) > LONGEST_PROMPT:
+            raise MihariError(
+                "The prompt of line {line} is longer than the limit of 5 million characters.",
+                line=line,
+            )
         if len(prompts) > MOST_TASKS:
             raise MihariError("It holds more than the limit of 20,000 tasks. Split it.")
         if size > LARGEST_FILE:
