@@ -49,6 +49,24 @@ def test_a_night_and_the_morning_after(mihari):
     assert mihari("batches", "--json").json[0]["counts"] == {"halted": 1, "done": 2}
 
 
+def test_parked_tasks_that_a_new_rule_frees_take_turns_for_the_slots(mihari):
+    batch = batch_of(mihari, "hold 1", "refund 2", "ok 3")
+    more = "--anyway", "--jobs", 3, "--notify", "cat >> notices", "-o", "out.csv"
+    assert mihari(*batch, *more).code == 3 and statuses() == ["waiting"] * 3
+    assert mihari("batches", "resume", latest().id, "--jobs", 1).code == 3
+    delivered = {name: (mihari.folder / name).read_bytes() for name in ("notices", "out.csv")}
+
+    assert mihari("rules", batch[1], *ALLOW).code == 0
+    eventually(lambda: mihari.effects == ["hold 1"])
+    assert [task.is_live for task in latest().tasks] == [True, False, False]
+    mihari.release("go")
+    eventually(lambda: not mihari.processes())
+    first, _, third = (mihari.session(Store().root / task.session.id) for task in latest().tasks)
+    assert statuses() == ["done", "waiting", "done"] and third.run.at >= first.updated
+    assert mihari.effects == ["hold 1", "ok 3"]
+    assert delivered == {name: (mihari.folder / name).read_bytes() for name in delivered}
+
+
 def test_nothing_runs_if_all_tools_would_ask_but_a_trial_names_the_rules(mihari):
     batch = batch_of(mihari, "ok 1", "ok 2", "ok 3", "ok 4")
     refused = mihari(*batch, "--notify", "cat > notice")

@@ -1,13 +1,12 @@
-"""`batch`: this process is the runner."""
+"""`batch`: a new batch, checked and then run in this process."""
 
-import sys
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
-from mihari.cli import batch_progress, batch_table
 from mihari.cli.batch_options import batch_options
+from mihari.cli.batch_running import run_here, take, warn
 from mihari.cli.options import WithAgentArguments, parsed_by, python_option
 from mihari.cli.output import chosen_store, write
 from mihari.guard import limits
@@ -17,11 +16,8 @@ from mihari.supervisor.batch import claim, dry_run, export, orders, shelf, surve
 from mihari.supervisor.batch.notify import Notifier
 from mihari.supervisor.batch.orders import Order
 from mihari.supervisor.batch.records import Terms
-from mihari.supervisor.batch.runner import Runner
 from mihari.supervisor.batch.taskfile import TaskFile
-from mihari.words import MihariError, Words, tr
-
-NOT_ALL_DONE = 3
+from mihari.words import MihariError, tr
 
 
 @click.command(cls=WithAgentArguments)
@@ -79,7 +75,7 @@ def batch(
         _check(order)
         runner = take(order)
     except MihariError as error:
-        Notifier(terms.get("notify", ""), _warn).refused(error)
+        Notifier(terms.get("notify", ""), warn).refused(error)
         raise
     run_here(runner, as_json)
 
@@ -94,35 +90,7 @@ def _check(order: Order) -> None:
     tools = dry_run.load_tools(header, order.prompts[0])
     found = None if tools is None else survey.of_tools(tools, header.agent, header.options)
     for doubt in misspelt_tools(header.options, set(), {tool.name for tool in tools or ()}):
-        _warn(doubt)
+        warn(doubt)
     if found and found.is_hopeless and not (plan.trial_of or order.began.terms.anyway):
         raise MihariError("{cause}", cause=found.refusal())
     write(wording.tools_line(found), err=True)
-
-
-def take(order: Order) -> Runner:
-    return Runner(order, _warn)
-
-
-def run_here(runner: Runner, as_json: bool) -> NoReturn:
-    start = runner.report
-    terms = start.state.terms
-    write(f"{wording.title(start)} · {start.id}", err=True, bold=True)
-    write(
-        tr("Tasks: {count}, {jobs} at a time.", count=len(start.tasks), jobs=terms.jobs), err=True
-    )
-    write(wording.budget_line(terms), err=True)
-    if start.state.plan.trial_of:
-        write(trial.warning(), err=True, fg="yellow")
-    with batch_progress.showing(start) as show:
-        report = runner.run(show)
-    try:
-        export.deliver(report)  # Before the last notice, whose command may want to send it on.
-    finally:
-        batch_table.show(report, as_json)
-        runner.notifier.ended(report)
-    sys.exit(0 if report.is_all_done else NOT_ALL_DONE)
-
-
-def _warn(warning: Words) -> None:
-    write(str(warning), err=True, fg="yellow")

@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from mihari.cli import batch_table
-from mihari.cli.batch import run_here, take
 from mihari.cli.batch_options import batch_options
+from mihari.cli.batch_running import run_here, take
 from mihari.cli.options import json_option
 from mihari.cli.output import chosen_store, padded, print_json, write
 from mihari.session.options import Choices
-from mihari.supervisor.batch import control, export, notify, report, shelf, wording
-from mihari.supervisor.batch.logbook import Logbook
+from mihari.supervisor.batch import control, export, report, shelf, wording
+from mihari.supervisor.batch.logbook import plan_of
 from mihari.words import MihariError, tr
 
 
@@ -32,7 +32,7 @@ def batches(context: click.Context, as_json: bool) -> None:
             write(str(error), err=True)
     found.sort(key=lambda each: each.state.plan.at, reverse=True)
     if as_json:
-        print_json([notify.summary_of(each) for each in found])
+        print_json([export.summary_of(each) for each in found])
     elif not found:
         write(tr("No batches. Try: mihari batch demo:night"), err=True)
     else:
@@ -45,7 +45,7 @@ def batches(context: click.Context, as_json: bool) -> None:
 def _find(id: str, output: str | None = None) -> Path:
     folder = shelf.find(chosen_store(), id)
     if output:
-        export.check_target(Path(output), Logbook(folder).state.plan.file)
+        export.check_target(Path(output), plan_of(folder).file)
     return folder
 
 
@@ -104,7 +104,7 @@ def stop(id: str, now: bool, as_json: bool) -> None:
     stopped = report.read(folder)
     write(batch_table.status_line(stopped), err=True)
     if as_json:
-        print_json(notify.summary_of(stopped))
+        print_json(export.summary_of(stopped))
 
 
 @batches.command("export")

@@ -29,7 +29,7 @@ def delete(folder: Path) -> None:
 def delete_batch(folder: Path) -> None:
     """With every session that it started."""
     store = shelf.store_of(folder)
-    _delete_batch(folder, _by_batch(store, store.summaries())[folder])
+    _delete_batch(folder, _by_batch(store, store.summaries())[folder], _keepers(store))
 
 
 def parse_age(text: str) -> float:
@@ -73,7 +73,8 @@ def clear_out(store: Store, shown: Iterable[Summary]) -> list[Summary]:
     for batch in sorted(filter(None, groups), key=lambda each: each not in keepers):
         if _ages(now[batch]) == _ages(groups[batch]):
             with contextlib.suppress(InUseError):
-                _delete_batch(batch, now[batch])
+                _delete_batch(batch, now[batch], keepers)
+                keepers.pop(batch, None)
                 gone += groups[batch]
     return gone
 
@@ -104,17 +105,12 @@ def _by_batch(store: Store, sessions: Iterable[Summary]) -> dict[Path | None, li
 
 def _keepers(store: Store) -> dict[Path, str]:
     """Each batch that keeps a trial's tasks, and that trial's id."""
-    found = {}
-    for folder in shelf.folders(store):
-        with contextlib.suppress(MihariError):
-            if trial := Logbook(folder).state.plan.kept_from:
-                found[folder] = trial
-    return found
+    return {folder: plan.kept_from for folder, plan in shelf.plans(store).items() if plan.kept_from}
 
 
-def _delete_batch(folder: Path, tasks: list[Summary]) -> None:
+def _delete_batch(folder: Path, tasks: list[Summary], keepers: dict[Path, str]) -> None:
     store = shelf.store_of(folder)
-    for keeper, trial in _keepers(store).items():
+    for keeper, trial in keepers.items():
         if trial == folder.name:
             raise InUseError(
                 "{batch} keeps tasks of {id}. Delete that first.", batch=keeper.name, id=trial
@@ -133,19 +129,18 @@ def _delete_batch(folder: Path, tasks: list[Summary]) -> None:
 
 def _close_task(store: Store, session: Summary) -> None:
     """A killed runner may not have recorded that it began, and a resume would run it again."""
-    if not session.batch:
+    batch = shelf.folder_of(store, session.batch)
+    if not (batch and session.batch):
         return
-    batch = shelf.root_of(store) / session.batch.id
-    if batch in shelf.running(store):
+    if lock.is_held(batch):
         raise InUseError(
             "Session {id} is a task of {batch}, which is running.", id=session.id, batch=batch.name
         )
-    if batch in shelf.folders(store):
-        with contextlib.suppress(MihariError):  # One that can't be read can't be resumed.
-            book, task = Logbook(batch), session.batch.task
-            assigned = book.state.assigned.get(task)
-            if assigned and assigned.session == session.id and not assigned.begun:
-                book.append(b.Assigned(task, session.id, begun=True), sync=True)
+    with contextlib.suppress(MihariError):  # One that can't be read can't be resumed.
+        book, task = Logbook(batch), session.batch.task
+        assigned = book.state.assigned.get(task)
+        if assigned and assigned.session == session.id and not assigned.begun:
+            book.append(b.Assigned(task, session.id, begun=True), sync=True)
 
 
 @contextlib.contextmanager

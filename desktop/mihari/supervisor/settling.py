@@ -29,12 +29,22 @@ def protected_paths(folder: Path, agent: AgentRef) -> list[str]:
 
 
 def settle(store: Store, spec: str) -> None:
-    """After a change to an agent's remembered rules: judge its waiting calls again."""
+    """After a change to an agent's remembered rules: judge its waiting calls again.
+
+    A batch's parked tasks are left to its runner, which knows when a slot is free.
+    """
+    from mihari.supervisor.batch import background, shelf
+
     waiting = [each for each in store.summaries() if each.agent == spec and each.questions]
-    errors = []
+    errors, woken = [], set()
     for each in sorted(waiting, key=lambda each: (not each.live, each.created)):
+        folder, batch = store.root / each.id, shelf.folder_of(store, each.batch)
         try:
-            settle_session(store.root / each.id)
+            if each.live or batch is None:
+                settle_session(folder)
+            elif batch not in woken and is_freed(folder):
+                woken.add(batch)
+                background.wake(batch)
         except MihariError as error:  # One session's trouble must not hold up the others.
             errors.append(error)
     if errors:
@@ -48,14 +58,23 @@ def settle_session(folder: Path) -> None:
     """
     follower = journal.Follower(folder, rows=False)
     follower.poll()
-    session = follower.session
-    decided = [question for question in session.questions if _is_decided(folder, session, question)]
-    if session.live:
+    if follower.session.live:
         control.change(folder)
-    elif decided and not origin.is_foreign(session):
+    elif decided := _decided_question(folder, follower.session):
         with contextlib.suppress(control.AlreadyRunningError):
             control.start(Request(folder=str(folder), only_if_waiting=True))
-        _await_decision(follower, decided[0])
+        _await_decision(follower, decided)
+
+
+def is_freed(folder: Path) -> bool:
+    """Whether a rule now decides a call at which the session was parked."""
+    return _decided_question(folder, journal.load(folder, rows=False)) is not None
+
+
+def _decided_question(folder: Path, session: Session) -> Question | None:
+    if origin.is_foreign(session):
+        return None
+    return next((each for each in session.questions if _is_decided(folder, session, each)), None)
 
 
 def _is_decided(folder: Path, session: Session, question: Question) -> bool:
@@ -72,7 +91,7 @@ def _is_decided(folder: Path, session: Session, question: Question) -> bool:
 
 
 def _await_decision(follower: journal.Follower, question: Question) -> None:
-    """So that a batch's hundred parked sessions don't all start at the same moment."""
+    """So that a hundred parked sessions don't all start at the same moment."""
     deadline = time.monotonic() + _LONGEST_START
     follower.poll()
     while follower.session.live and question in follower.session.questions:

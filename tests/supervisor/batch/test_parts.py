@@ -1,20 +1,23 @@
 import csv
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from mihari.session import records as r
+from mihari.session.lock import Lock
 from mihari.session.options import Options
 from mihari.session.state import UNKNOWN_AGENT
 from mihari.session.store import Store
 from mihari.session.summary import Summary
-from mihari.supervisor.batch import control, export, logbook, orders, report, survey
+from mihari.supervisor.batch import control, export, logbook, orders, report, shelf, survey, wording
 from mihari.supervisor.batch import records as b
 from mihari.supervisor.batch.backoff import Backoff
 from mihari.supervisor.batch.logbook import Logbook
 from mihari.supervisor.batch.taskfile import TaskFile
 from mihari.words import MihariError, Words
+from tests.support.bench import eventually
 
 
 @pytest.fixture
@@ -79,6 +82,34 @@ def test_a_task_whose_session_was_deleted_is_not_taken_for_one_not_begun(book):
     book.append(b.Assigned(1, "gone", begun=True))
     book.append(b.Assigned(2, "never-started"))
     assert [task.status for task in report.read(book.folder).tasks] == ["deleted", "pending"]
+
+
+def test_work_that_comes_as_a_runner_ends_is_seen_by_one_side(book):
+    book.append(b.Began(b.Terms()))
+    with Lock(book.folder):
+        assert control.requeue(book.folder, [1])
+        book.append(b.Ended("finished"), unless_news=True)
+        assert (book.state.is_closed, book.state.requeued) == (False, {1})
+    book.append(b.Ended("finished"), unless_news=True)
+    leaving = Lock(book.folder)
+    with ThreadPoolExecutor() as asker:
+        is_taken = asker.submit(control.requeue, book.folder, [2])
+        eventually(book.poll)
+        leaving.release()
+    assert not is_taken.result()
+
+
+def test_taking_up_parked_tasks_keeps_why_the_batch_ended(book):
+    trouble = b.Ended("trouble", Words("No credentials."))
+    for record in (trouble, b.Began(b.Terms(), waking=True), b.Ended("finished")):
+        book.append(record)
+    assert wording.notice(report.read(book.folder)) == "No credentials."
+
+
+def test_a_new_batch_never_takes_the_id_of_an_old_one(book, monkeypatch):
+    ids = iter([book.folder.name.removeprefix("batch-"), "c0ffee"])
+    monkeypatch.setattr(shelf.os, "urandom", lambda _: bytes.fromhex(next(ids)))
+    assert shelf.new_folder(Store()).name == "batch-c0ffee"
 
 
 def test_someone_elses_batch_can_only_be_read(book, isolated):

@@ -28,7 +28,8 @@ def main() -> None:
             _reply(Reply())
             report = runner.run()
             try:
-                export.deliver(report)
+                if not message.began.waking:  # A later batch may have written that file since.
+                    export.deliver(report)
             finally:
                 runner.notifier.ended(report)
     except MihariError as error:

@@ -1,14 +1,16 @@
-"""Batches for the window: the work is done in a process that outlives it."""
+"""Batches in the background: the work is done in a process that outlives this one."""
 
 from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
 
+from mihari.session import lock
 from mihari.session import records as r
 from mihari.supervisor import control as sessions
 from mihari.supervisor.batch import control
 from mihari.supervisor.batch.orders import Order
+from mihari.supervisor.batch.records import Woken
 from mihari.words import MihariError, Words
 
 
@@ -32,7 +34,21 @@ def start(order: Order) -> Path:
 
 def run_again(folder: Path, numbers: Collection[int]) -> None:
     if not control.requeue(folder, numbers):
-        start(control.resume_order(folder, only_requeued=True))
+        _see_to_a_runner(folder, waking=False)
+
+
+def wake(folder: Path) -> None:
+    """Have the parked tasks that a rule now decides go on, as many at a time as the batch may."""
+    if not control.tell_runner(folder, Woken()):
+        _see_to_a_runner(folder, waking=True)
+
+
+def _see_to_a_runner(folder: Path, *, waking: bool) -> None:
+    try:
+        start(control.resume_order(folder, only_requeued=True, waking=waking))
+    except MihariError:
+        if not lock.is_held(folder):  # Else another came first, and has read the same record.
+            raise
 
 
 def load_tools(header: r.Header, prompt: str) -> list[r.ToolInfo] | None:

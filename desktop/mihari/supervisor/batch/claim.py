@@ -16,26 +16,28 @@ from mihari.words import MihariError
 def claim(order: Order, held: contextlib.ExitStack) -> Logbook:
     """The lock is held until `held` closes."""
     folder = Path(order.folder)
-    plan = order.new or Logbook(folder).state.plan
+    plan = order.new or logbook.plan_of(folder)
     refuse_foreign(folder, plan)
     try:
         # Two cron jobs of the same second must not each find that the other isn't running.
         with Lock(folder.with_name("door"), patience=30):
-            refuse_twin(shelf.store_of(folder), plan)
+            if not order.began.waking:
+                refuse_twin(shelf.store_of(folder), plan)
             held.enter_context(Lock(folder))
             if order.new:
                 logbook.create(folder, plan, order.prompts, order.kept)
             book = Logbook(folder)
             book.append(order.began)
     except BusyError:
-        raise _still_running(folder) from None
+        raise still_running(folder) from None
     return book
 
 
 def refuse_twin(store: Store, plan: b.Planned) -> None:
     for folder in shelf.running(store):
-        if command_of(Logbook(folder).state.plan) == command_of(plan):
-            raise _still_running(folder)
+        other = Logbook(folder).state
+        if command_of(other.plan) == command_of(plan) and not other.began.waking:
+            raise still_running(folder)
 
 
 def refuse_foreign(folder: Path, plan: b.Planned) -> None:
@@ -48,7 +50,7 @@ def command_of(plan: b.Planned) -> object:
     return plan.session.agent.spec, plan.session.agent.args, plan.file, plan.template
 
 
-def _still_running(folder: Path) -> MihariError:
+def still_running(folder: Path) -> MihariError:
     return MihariError(
         "These tasks are still running as {id}. Wait for it, or stop it.", id=folder.name
     )

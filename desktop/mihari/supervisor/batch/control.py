@@ -27,11 +27,17 @@ from mihari.words import MihariError
 
 
 def resume_order(
-    folder: Path, choices: Choices | None = None, *, only_requeued: bool = False, **terms: Any
+    folder: Path,
+    choices: Choices | None = None,
+    *,
+    only_requeued: bool = False,
+    waking: bool = False,
+    **terms: Any,
 ) -> Order:
     """For the tasks not yet begun. `terms` are those that change."""
     changed = msgspec.structs.replace(Logbook(folder).state.terms, **terms)
-    return Order(folder=str(folder), began=b.Began(changed, checked(choices or {}), only_requeued))
+    began = b.Began(changed, checked(choices or {}), only_requeued, waking)
+    return Order(folder=str(folder), began=began)
 
 
 def requeue(folder: Path, numbers: Collection[int]) -> bool:
@@ -47,8 +53,18 @@ def requeue(folder: Path, numbers: Collection[int]) -> bool:
     parked = [now.tasks[number - 1].session for number in numbers]
     root = shelf.store_of(folder).root
     stop_sessions([root / each.id for each in parked if each and each.questions])
-    Logbook(folder).append(b.Requeued(tuple(sorted(set(numbers)))), sync=True)
-    return lock.is_held(folder)
+    return tell_runner(folder, b.Requeued(tuple(sorted(set(numbers)))))
+
+
+def tell_runner(folder: Path, work: b.Requeued | b.Woken) -> bool:
+    """True if a runner will read it. One that has closed its record is waited out."""
+    book = Logbook(folder)
+    book.append(work, sync=True)
+    deadline = time.monotonic() + channel.PATIENCE
+    while book.state.is_closed and lock.is_held(folder) and time.monotonic() < deadline:
+        time.sleep(0.005)
+        book.poll()
+    return lock.is_held(folder) and not book.state.is_closed
 
 
 def stop(folder: Path, *, now: bool = False) -> None:
@@ -82,17 +98,13 @@ def stopping_all(store: Store, *, now: bool = False) -> Iterator[None]:
 def stop_tasks(folder: Path, *, now: bool = False) -> None:
     """Those that run, and those that wait."""
     root = shelf.store_of(folder).root
-    sessions = (task.session for task in report.read(folder).tasks if task.session)
-    stop_sessions([root / each.id for each in sessions if each.live or each.questions], now=now)
+    begun = (task.session for task in report.read(folder).tasks if task.session)
+    stop_sessions([root / each.id for each in begun if each.live or each.questions], now=now)
 
 
 def settle_trials(store: Store, plan: b.Planned) -> None:
     """A trial of the same file whose runner was killed has left its questions open."""
-    for folder in shelf.folders(store):
-        try:
-            other = Logbook(folder).state.plan
-        except MihariError:
-            continue
+    for folder, other in shelf.plans(store).items():
         if other.trial_of and command_of(other) == command_of(plan):
             stop_tasks(folder)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import subprocess
+from collections import deque
 from pathlib import Path
 
 import msgspec
@@ -9,7 +10,7 @@ import msgspec
 from mihari.session import lock
 from mihari.session import records as r
 from mihari.session.summary import Summary
-from mihari.supervisor import control
+from mihari.supervisor import control, settling
 from mihari.supervisor.batch import records as b
 from mihari.supervisor.batch import report, shelf
 from mihari.supervisor.batch.logbook import Logbook
@@ -22,7 +23,10 @@ class Crew:
         self._store = shelf.store_of(book.folder)
         self._known: dict[str, Summary | None] = {}
         self._supervisors: list[subprocess.Popen[bytes]] = []
+        self._wakings = 0
         self.live: set[str] = set()
+        self.to_wake: deque[str] = deque()
+        """Those that a change of rules may have freed."""
         for assigned in book.state.assigned.values():
             self._read(assigned.session)
 
@@ -48,14 +52,30 @@ class Crew:
         prompt = self._book.prompts[number - 1]
         folder = self.folder(id)
         if not folder.exists():
-            request = Request(
-                folder=str(folder), new=header, prompt=prompt, attended=False, park=True
+            self._supervise(
+                Request(folder=str(folder), new=header, prompt=prompt, attended=False, park=True)
             )
-            self._supervisors = [each for each in self._supervisors if each.returncode is None]
-            self._supervisors.append(control.start(request))
         self._book.append(b.Assigned(number, id, begun=True))
         self._read(id)
         self.live.add(id)
+
+    def notice_new_rules(self) -> None:
+        if self._wakings != self._book.state.wakings:
+            self._wakings = self._book.state.wakings
+            # One that was live at the last look may have parked since.
+            begun = filter(None, self._known.values())
+            self.to_wake = deque(s.id for s in begun if s.questions or s.id in self.live)
+
+    def wake_next(self) -> bool:
+        """Whether a rule had freed it."""
+        id = self.to_wake.popleft()
+        known = self._read(id)
+        if not known or known.live or not settling.is_freed(self.folder(id)):
+            return False
+        with contextlib.suppress(control.AlreadyRunningError):
+            self._supervise(Request(folder=str(self.folder(id)), only_if_waiting=True))
+        self.live.add(id)
+        return True
 
     def poll(self) -> list[Summary]:
         """Those that have come to rest. One that a person set going again is live once more."""
@@ -73,6 +93,10 @@ class Crew:
         for supervisor in self._supervisors:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 supervisor.wait(5)
+
+    def _supervise(self, request: Request) -> None:
+        self._supervisors = [each for each in self._supervisors if each.returncode is None]
+        self._supervisors.append(control.start(request))
 
     def _read(self, id: str) -> Summary | None:
         known = self._known[id] = report.on_disk(self._store, id)

@@ -1,4 +1,4 @@
-"""A batch's results as CSV or JSON Lines, in the order of its tasks."""
+"""A batch's results as data: in brief, or task by task as CSV or JSON Lines."""
 
 import csv
 import io
@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from mihari import places
-from mihari.supervisor.batch.report import Report, Task
+from mihari.supervisor.batch import wording
+from mihari.supervisor.batch.report import FOR_REVIEW, Report, Task
 from mihari.words import MihariError
 
 _LONGEST_CELL = 32_000
@@ -32,6 +33,25 @@ def fields_of(task: Task) -> dict[str, Any]:
         "cost": session and session.cost,
         "answer": session and session.answer,
         "session": session and session.id,
+    }
+
+
+def summary_of(report: Report) -> dict[str, Any]:
+    state = report.state
+    needed = [task for task in report.review_first() if task.status in ("waiting", *FOR_REVIEW)]
+    return {
+        "id": report.id,
+        "agent": state.plan.session.agent.spec,
+        "file": state.plan.file,
+        "status": report.status,
+        "text": f"{wording.title(report)}: {wording.counts_line(report)}",
+        "why": wording.notice(report) or None,
+        "tasks": len(report.tasks),
+        "counts": dict(report.counts),
+        "tokens": state.tokens,
+        "cost": state.cost,
+        "created": state.plan.at,
+        "review": [fields_of(task) for task in needed],
     }
 
 

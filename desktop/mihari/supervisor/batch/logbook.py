@@ -46,19 +46,33 @@ def create(
         raise WriteError(error) from error
 
 
+def plan_of(folder: Path) -> b.Planned:
+    """From the record's first line alone."""
+    try:
+        with record_of(folder).open("rb") as lines:
+            first = lines.readline()
+        if (version := msgspec.json.decode(first, type=_Versioned).format) > b.FORMAT:
+            raise MihariError(
+                "{id} was written by a newer Mihari (format {version}). Upgrade Mihari to open it.",
+                id=folder.name,
+                version=version,
+            )
+        return msgspec.json.decode(first, type=b.Planned)
+    except (OSError, ValueError) as error:
+        raise _unreadable(folder, error) from error
+
+
+def _unreadable(folder: Path, error: Exception) -> MihariError:
+    return MihariError("{id} can't be read: {cause}", id=folder.name, cause=str(error))
+
+
 class Logbook:
     """Keeps a batch's state up to date with its record."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        try:
-            with record_of(folder).open("rb") as lines:
-                first = lines.readline()
-            self._check_format(first)
-            plan = msgspec.json.decode(first, type=b.Planned)
-        except (OSError, ValueError) as error:
-            raise self._unreadable(error) from error
-        self._offset = len(first)
+        self._offset = 0
+        plan = plan_of(folder)
         self.state = State(plan, plan.session.options)
         self.poll()
 
@@ -67,7 +81,7 @@ class Logbook:
         try:
             return msgspec.json.decode((self.folder / "prompts.json").read_bytes(), type=list[str])
         except (OSError, ValueError) as error:
-            raise self._unreadable(error) from error
+            raise _unreadable(self.folder, error) from error
 
     def poll(self) -> bool:
         """Fold what is new, and say whether there was any."""
@@ -82,9 +96,12 @@ class Logbook:
                     self.state.apply(_decode(line))
         return self._offset > before
 
-    def append(self, record: b.Record, *, sync: bool = False) -> None:
+    def append(self, record: b.Record, *, sync: bool = False, unless_news: bool = False) -> None:
+        """With `unless_news`, only if nobody else has appended since the last poll."""
         try:
             with record_of(self.folder).open("r+b") as file, Lock(self.folder / "pen", 30):
+                if unless_news and self.poll():
+                    return
                 file.seek(-1, os.SEEK_END)
                 is_torn = file.read(1) != b"\n"
                 file.seek(0, os.SEEK_END)
@@ -97,15 +114,3 @@ class Logbook:
         except OSError as error:
             raise WriteError(error) from error
         self.poll()
-
-    def _check_format(self, line: bytes) -> None:
-        version = msgspec.json.decode(line, type=_Versioned).format
-        if version > b.FORMAT:
-            raise MihariError(
-                "{id} was written by a newer Mihari (format {version}). Upgrade Mihari to open it.",
-                id=self.folder.name,
-                version=version,
-            )
-
-    def _unreadable(self, error: Exception) -> MihariError:
-        return MihariError("{id} can't be read: {cause}", id=self.folder.name, cause=str(error))

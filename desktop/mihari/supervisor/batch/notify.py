@@ -12,8 +12,8 @@ from typing import Any
 
 import msgspec
 
-from mihari.supervisor.batch import export, wording
-from mihari.supervisor.batch.report import FOR_REVIEW, Report
+from mihari.supervisor.batch import export
+from mihari.supervisor.batch.report import Report
 from mihari.words import MihariError, Words, say
 
 _QUIET_SECONDS = 600.0
@@ -36,7 +36,7 @@ class Notifier:
         """Returns once the command has had every notice."""
         if not self._told:
             self._tell_of_waiting(report)
-        self._send("ended", summary_of(report))
+        self._send("ended", export.summary_of(report))
         self._in_turn.shutdown()
 
     def refused(self, error: MihariError) -> None:
@@ -49,7 +49,7 @@ class Notifier:
         if waiting - self._told:
             self._told |= waiting
             self._quiet_until = time.monotonic() + _QUIET_SECONDS
-            self._send("waiting", summary_of(report))
+            self._send("waiting", export.summary_of(report))
 
     def _send(self, event: str, notice: dict[str, Any]) -> None:
         if self._command:
@@ -67,22 +67,3 @@ class Notifier:
             )
         except (OSError, subprocess.SubprocessError) as error:
             self._warn(say("The notify command failed: {cause}", cause=str(error)))
-
-
-def summary_of(report: Report) -> dict[str, Any]:
-    state = report.state
-    needed = [task for task in report.review_first() if task.status in ("waiting", *FOR_REVIEW)]
-    return {
-        "id": report.id,
-        "agent": state.plan.session.agent.spec,
-        "file": state.plan.file,
-        "status": report.status,
-        "text": f"{wording.title(report)}: {wording.counts_line(report)}",
-        "why": wording.notice(report) or None,
-        "tasks": len(report.tasks),
-        "counts": dict(report.counts),
-        "tokens": state.tokens,
-        "cost": state.cost,
-        "created": state.plan.at,
-        "review": [export.fields_of(task) for task in needed],
-    }

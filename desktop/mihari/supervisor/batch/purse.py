@@ -10,7 +10,7 @@ from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.supervisor.batch import records as b
 from mihari.supervisor.batch import shelf
-from mihari.supervisor.batch.logbook import Logbook, record_of
+from mihari.supervisor.batch.logbook import Logbook
 from mihari.words import Words
 
 
@@ -18,10 +18,9 @@ class Purse:
     """Does nothing for a session outside a batch, or one whose batch is gone."""
 
     def __init__(self, folder: Path, session: Session) -> None:
-        self._book: Logbook | None = None
-        if session.header and session.header.batch:
-            batch = shelf.root_of(Store(folder.parent)) / Path(session.header.batch.id).name
-            self._book = Logbook(batch) if record_of(batch).exists() else None
+        task = session.header.batch if session.header else None
+        batch = shelf.folder_of(Store(folder.parent), task)
+        self._book = Logbook(batch) if batch else None
 
     def spent(self) -> tuple[Reason, Words] | None:
         if self._book is None:

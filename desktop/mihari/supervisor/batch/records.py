@@ -48,6 +48,8 @@ class Began(Base, frozen=True, tag="began"):
     choices: Choices = field(default_factory=dict)
     """Rules and limits added for the tasks that begin from now on."""
     only_requeued: bool = False
+    waking: bool = False
+    """Only to take up parked tasks. No person began it, so it sends no notice or output."""
 
 
 class Assigned(Base, frozen=True, tag="assigned"):
@@ -69,6 +71,10 @@ class Requeued(Base, frozen=True, tag="requeued"):
     tasks: tuple[int, ...]
 
 
+class Woken(Base, frozen=True, tag="woken"):
+    """The agent's rules have changed, so some parked tasks can go on."""
+
+
 class BackedOff(Base, frozen=True, tag="backed_off"):
     until: float
     why: Words
@@ -85,4 +91,4 @@ class Ended(Base, frozen=True, tag="ended"):
     """The tools, if it ended because every one would ask."""
 
 
-Record = Planned | Began | Assigned | Spent | Requeued | BackedOff | StopAsked | Ended
+Record = Planned | Began | Assigned | Spent | Requeued | Woken | BackedOff | StopAsked | Ended

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
+
 from mihari.session import lock, summary
 from mihari.session import records as r
 from mihari.session.store import Store
@@ -31,8 +33,9 @@ _ORDER: tuple[TaskStatus, ...] = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Task:
+class Task(Struct, frozen=True, gc=False):
+    """A `Struct`, since a runner makes up to 20,000 of them at each change."""
+
     number: int
     """From 1, in the order of the file."""
     prompt: str

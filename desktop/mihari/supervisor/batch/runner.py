@@ -38,7 +38,7 @@ class Runner:
             self.report = report.build(self._book, self._crew.find)
             self._held = held.pop_all()
         self._state = self._book.state
-        self.notifier = Notifier(self._state.terms.notify, warn)
+        self.notifier = Notifier("" if order.began.waking else self._state.terms.notify, warn)
         self._backoff = Backoff()
         self._trouble: Words | None = None
         self._asking: list[str] = []
@@ -47,10 +47,8 @@ class Runner:
         """The caller then gives the report to `notifier.ended`."""
         with self._held:
             on_change(self.report)
-            while (ending := self._step(on_change)) is None:
+            while not ((ending := self._step(on_change)) and self._close(ending, on_change)):
                 pass
-            with contextlib.suppress(MihariError):  # A full disk has been reported already.
-                self._book.append(ending)
         self._crew.see_off()
         final = report.read(self._book.folder)
         final.state.ended = final.state.ended or ending
@@ -66,19 +64,36 @@ class Runner:
             if self._state.stop or signal.SIGINT in self._signals or self._state.plan.trial_of:
                 control.stop_tasks(self._book.folder, now=now)
             return b.Ended("stopped")
-        upcoming = self._upcoming()
-        if upcoming and not self._obstacle() and self._has_room():
-            try:
-                self._crew.start(upcoming)
-            except MihariError as error:
-                self._trouble = error.words
-            self._refresh(on_change)
-        elif not self._crew.live and (not upcoming or self._obstacle()):
-            return (self._obstacle() if upcoming else None) or b.Ended("finished")
+        has_work = bool(self._crew.to_wake or self._upcoming())
+        if has_work and not self._obstacle() and self._has_room():
+            if self._start_next():
+                self._refresh(on_change)
+        elif not self._crew.live and (not has_work or self._obstacle()):
+            return (self._obstacle() if has_work else None) or b.Ended("finished")
         else:
             self.notifier.look(self.report)
             time.sleep(_TICK)
         return None
+
+    def _start_next(self) -> bool:
+        """Parked tasks go before new ones. Returns whether anything has changed."""
+        try:
+            if self._crew.to_wake:
+                return self._crew.wake_next()
+            self._crew.start(self._upcoming())
+        except MihariError as error:
+            self._trouble = error.words
+        return True
+
+    def _close(self, ending: b.Ended, on_change: Callable[[Report], None]) -> bool:
+        """False if more work came at the last moment."""
+        try:
+            self._book.append(ending, unless_news=ending.reason == "finished")
+        except MihariError:  # A full disk has been reported already.
+            return True
+        if not self._state.is_closed:
+            self._refresh(on_change)
+        return self._state.is_closed
 
     def _catch_up(self) -> bool:
         """Whether anything has changed."""
@@ -88,7 +103,8 @@ class Runner:
             self._backoff.hear(each, alone=not self._crew.live and each is rested[-1])
             self._trouble = self._trouble or self._backoff.give_up or self._lacks_rules(each)
         grew = self._book.poll()
-        if rested and self._backoff.wait and self.report.counts["pending"]:
+        self._crew.notice_new_rules()
+        if rested and self._backoff.wait and (self._crew.to_wake or self.report.counts["pending"]):
             self._book.append(b.BackedOff(time.time() + self._backoff.wait, self._backoff.why))
         return grew or bool(rested) or before != self._crew.live
 
@@ -96,12 +112,13 @@ class Runner:
         self.report = report.build(self._book, self._crew.find)
         on_change(self.report)
 
-    def _upcoming(self) -> int | None:
+    def _upcoming(self) -> int:
+        """The number of the next task to begin, or 0."""
         if not self.report.counts["pending"]:
-            return None
+            return 0
         pending = (task.number for task in self.report.tasks if task.status == "pending")
         if self._state.began.only_requeued:
-            return next((number for number in pending if number in self._state.requeued), None)
+            return next((number for number in pending if number in self._state.requeued), 0)
         return next(pending)
 
     def _obstacle(self) -> b.Ended | None:

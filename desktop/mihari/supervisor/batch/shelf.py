@@ -1,11 +1,14 @@
 """Where batches are kept: among the sessions, so that both move together."""
 
+import contextlib
 import os
 from pathlib import Path
 
 from mihari.session import lock
+from mihari.session.records import BatchRef
 from mihari.session.store import Store
-from mihari.supervisor.batch.logbook import record_of
+from mihari.supervisor.batch.logbook import plan_of, record_of
+from mihari.supervisor.batch.records import Planned
 from mihari.words import MihariError
 
 PREFIX = "batch-"
@@ -20,7 +23,9 @@ def store_of(folder: Path) -> Store:
 
 
 def new_folder(store: Store) -> Path:
-    return root_of(store) / f"{PREFIX}{os.urandom(3).hex()}"
+    """Ids are short, so years of nightly batches would meet one twice."""
+    folder = root_of(store) / f"{PREFIX}{os.urandom(3).hex()}"
+    return new_folder(store) if folder.exists() else folder
 
 
 def folders(store: Store) -> list[Path]:
@@ -32,14 +37,25 @@ def running(store: Store) -> list[Path]:
     return [folder for folder in lock.held_in(root_of(store)) if record_of(folder).exists()]
 
 
-def matching(store: Store, prefix: str) -> list[Path]:
-    """Those whose id begins with `prefix`, with or without its `batch-`."""
-    wanted = prefix.strip().lower().removeprefix(PREFIX)
-    return [each for each in folders(store) if wanted and each.name.startswith(PREFIX + wanted)]
+def plans(store: Store) -> dict[Path, Planned]:
+    """Of the batches that can be read."""
+    found = {}
+    for folder in folders(store):
+        with contextlib.suppress(MihariError):
+            found[folder] = plan_of(folder)
+    return found
+
+
+def folder_of(store: Store, task: BatchRef | None) -> Path | None:
+    """The batch that a session belongs to, if it is still there."""
+    folder = task and root_of(store) / Path(task.id).name
+    return folder if folder and record_of(folder).exists() else None
 
 
 def find(store: Store, prefix: str) -> Path:
-    found = matching(store, prefix)
+    """The one whose id begins with `prefix`, with or without its `batch-`."""
+    wanted = prefix.strip().lower().removeprefix(PREFIX)
+    found = [each for each in folders(store) if wanted and each.name.startswith(PREFIX + wanted)]
     if not found:
         raise MihariError("There is no batch {id}. See: mihari batches", id=prefix)
     if len(found) > 1:

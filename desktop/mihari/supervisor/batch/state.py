@@ -17,9 +17,13 @@ class State:
     assigned: dict[int, b.Assigned] = field(default_factory=dict)
     """Each task's latest session."""
     requeued: set[int] = field(default_factory=set)
+    wakings: int = 0
     backed_off: b.BackedOff | None = None
     stop: b.StopAsked | None = None
     ended: b.Ended | None = None
+    """How it last ended. Taking up parked tasks doesn't change why the others weren't begun."""
+    is_closed: bool = False
+    """The latest runner reads no further."""
     tokens: int = 0
     known_cost: float = 0.0
     unpriced: bool = False
@@ -46,17 +50,22 @@ class State:
             case b.Began():
                 self.began = record
                 self.options = self.options.updated(record.choices)
-                self.backed_off = self.stop = self.ended = None
+                self.backed_off, self.stop, self.is_closed = None, None, False
+                self.ended = self.ended if record.waking else None
             case b.Requeued(tasks):
                 self.requeued.update(tasks)
                 for task in tasks:
                     self.assigned.pop(task, None)
+            case b.Woken():
+                self.wakings += 1
             case b.BackedOff():
                 self.backed_off = record
             case b.StopAsked():
                 self.stop = record
             case b.Ended():
-                self.ended, self.backed_off = record, None
+                self.backed_off, self.is_closed = None, True
+                if not (self.began.waking and record.reason == "finished"):
+                    self.ended = record
 
     def spent(self) -> tuple[Reason, Words] | None:
         """The budget that is used up, if one is."""

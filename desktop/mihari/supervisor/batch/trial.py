@@ -9,6 +9,7 @@ from mihari.session import display, journal
 from mihari.session.records import Asked
 from mihari.supervisor.batch import records as b
 from mihari.supervisor.batch import shelf, survey
+from mihari.supervisor.batch.claim import still_running
 from mihari.supervisor.batch.orders import Order
 from mihari.supervisor.batch.report import Report, read
 from mihari.words import MihariError, tr
@@ -25,9 +26,7 @@ def keeping(order: Order, folder: Path) -> Order:
     if plan.trial_of:
         raise MihariError("Only a whole batch can keep a trial's tasks.")
     if tried.status == "running":
-        raise MihariError(
-            "These tasks are still running as {id}. Wait for it, or stop it.", id=tried.id
-        )
+        raise still_running(folder)
     if not tried.counts["done"]:
         return order
     is_same_agent = tried.state.plan.session.agent.spec == plan.session.agent.spec
