@@ -26,7 +26,8 @@ import os, time
 from PySide6.QtWidgets import QApplication, QMainWindow
 class Empty(QMainWindow):
     def paintEvent(self, event):
-        print({"an empty PySide6 window is painted": time.monotonic()}, flush=True)
+        now = (time.monotonic(), time.process_time())
+        print({"an empty PySide6 window is painted": now}, flush=True)
         os._exit(0)
 app = QApplication(); window = Empty(); window.show(); app.exec()
 """
@@ -39,7 +40,7 @@ from PySide6.QtCore import QTimer
 moments, serve = {}, app._serve
 
 def note(name):
-    moments.setdefault(name, time.monotonic())
+    moments.setdefault(name, (time.monotonic(), time.process_time()))
 
 def finish():
     print(moments, flush=True)
@@ -108,13 +109,15 @@ def time_launches(title):
         began = time.monotonic()
         command = [sys.executable, "-c", code]
         said = subprocess.run(command, env=environment, check=True, capture_output=True).stdout
-        return {name: moment - began for name, moment in ast.literal_eval(said.decode()).items()}
+        moments = ast.literal_eval(said.decode())
+        return {name: (moment - began, cpu) for name, (moment, cpu) in moments.items()}
 
     rounds = [launch(EMPTY_WINDOW) | launch(MIHARI_WINDOW) for _ in range(22)][1:]
-    times = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
-    baseline = next(iter(times.values()))
-    rows = [(name, ms(took), f"{took / baseline:.1f}") for name, took in times.items()]
-    table(title, ["until", "time", "ratio"], rows)
+    columns = []
+    for clock in range(2):
+        times = [statistics.median(each[name][clock] for each in rounds) for name in rounds[0]]
+        columns.append([f"{ms(took)} ({took / times[0]:.2f}×)" for took in times])
+    table(title, ["until", "time", "CPU time"], zip(rounds[0], *columns, strict=True))
 
 
 async def measure(name, begin, finished):

@@ -5,6 +5,7 @@ Clicks and keys stay in the system's queue meanwhile, and arrive once the contro
 
 import contextlib
 import gc
+import os
 import signal
 import sys
 import time
@@ -43,7 +44,7 @@ def main(sessions: Path | None = None) -> int:
     language.speak(app, chosen.language)
     theme.apply(app, chosen.theme)
     frame = Frame()
-    if not sessions and not Store().ids():
+    if not sessions and _is_empty(Store()):
         frame.pages.setCurrentWidget(frame.welcome)
         frame.sidebar.empty.show()
     _paint(app, frame)
@@ -53,12 +54,20 @@ def main(sessions: Path | None = None) -> int:
     return 0
 
 
+def _is_empty(store: Store) -> bool:
+    """At a glance: there may be thousands to list."""
+    with contextlib.suppress(OSError), os.scandir(store.root) as entries:
+        return all(entry.name.startswith(".") for entry in entries)
+    return True
+
+
 def _paint(app: QApplication, frame: Frame) -> None:
     frame.show()
     deadline = time.monotonic() + _FIRST_PAINT_SECONDS
     while not frame.is_painted and time.monotonic() < deadline:
-        time.sleep(0.001)
         app.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        if not frame.is_painted:
+            time.sleep(0.001)
 
 
 def _serve(

@@ -5,9 +5,10 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QLockFile, QObject, Signal
+from PySide6.QtCore import QObject, Signal
 
 from mihari import places
+from mihari.session.lock import BusyError, Lock
 
 if TYPE_CHECKING:
     from PySide6.QtNetwork import QLocalServer
@@ -25,26 +26,26 @@ class Instance(QObject):
     def __init__(self) -> None:
         super().__init__()
         self._home = places.private_folder(places.home())
-        self._lock = QLockFile(str(self._home / "window.lock"))
-        self._lock.setStaleLockTime(0)
+        self._lock: Lock | None = None  # Not a QLockFile, which waits for the disk.
         self._server: QLocalServer | None = None
 
     def claim(self, sessions: Path | None) -> bool:
         """Whether to open a window. If one is open already, it has been called."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not self._lock.tryLock(0):
-            if self._call(sessions):
-                return False
-            is_held = self._lock.error() == QLockFile.LockError.LockFailedError
-            if not is_held or time.monotonic() > deadline:
+        while self._lock is None and time.monotonic() < deadline:
+            try:
+                self._lock = Lock(self._home / "window")
+            except BusyError:  # A window that takes no call is still opening, or is closing.
+                if self._call(sessions):
+                    return False
+            except OSError:  # A folder that can't be written can still be read.
                 break
-            time.sleep(0.02)  # The other window is still opening, or is closing.
         return True
 
     def listen(self) -> None:
         from PySide6.QtNetwork import QLocalServer
 
-        if self._lock.isLocked():
+        if self._lock:
             QLocalServer.removeServer(self._name())
             self._server = QLocalServer(self)
             self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
@@ -54,7 +55,8 @@ class Instance(QObject):
     def release(self) -> None:
         if self._server:
             self._server.close()
-        self._lock.unlock()
+        if self._lock:
+            self._lock.release()
 
     def _name(self) -> str:
         import hashlib

@@ -13,7 +13,7 @@ from mihari import places, settings
 from mihari.session import records as r
 from mihari.session.summary import Summary
 from mihari.supervisor import control
-from mihari.ui import instance, theme
+from mihari.ui import theme
 from mihari.ui.instance import Instance
 from mihari.ui.watcher import SessionWatcher
 from mihari.words import MihariError
@@ -35,8 +35,17 @@ async def test_a_second_launch_calls_the_first_and_exits(until, mihari):
 def test_a_launch_waits_for_a_window_that_is_still_opening(monkeypatch):
     first = Instance()
     assert first.claim(None)
-    monkeypatch.setattr(instance.time, "sleep", lambda _: first.listen())
-    assert not Instance().claim(None)
+    second, calls = Instance(), []
+    call = second._call
+
+    def call_too_early(sessions):
+        calls.append(call(sessions))
+        if len(calls) == 1:
+            first.listen()
+        return calls[-1]
+
+    monkeypatch.setattr(second, "_call", call_too_early)
+    assert (second.claim(None), calls) == (False, [False, True])
     first.release()
 
 
