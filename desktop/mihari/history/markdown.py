@@ -1,5 +1,6 @@
 """Putting text into Markdown so that it stays text, with its keys masked."""
 
+import functools
 import re
 import string
 from typing import Any
@@ -15,16 +16,17 @@ _IN_A_KEY = string.ascii_letters + string.digits + "-_.~+/=:%!$*"
 class Quoter:
     def __init__(self, masker: Masker) -> None:
         self._masker = masker
+        self._masked = functools.lru_cache(256)(masker.text)  # Names and results come again.
 
     def span(self, text: object) -> str:
         """Within a line."""
-        shown = display.one_line(self._masker.text(_start_of(str(text))), 300)
+        shown = display.one_line(self._masked(_start_of(str(text))), 300)
         ticks = _ticks(shown, 1)
         return f"{ticks} {shown} {ticks}" if "`" in shown or not shown else f"`{shown}`"
 
     def block(self, text: str, language: str = "text") -> str:
         start = _start_of(text)
-        shown = display.visible(self._masker.text(start).replace("\r\n", "\n")).strip("\n")
+        shown = display.visible(self._masked(start).replace("\r\n", "\n")).strip("\n")
         fence = _ticks(shown, 3)
         block = f"{fence}{language}\n{shown}\n{fence}"
         if left_out := len(text) - len(start):
