@@ -1,17 +1,24 @@
 """The command line, beside `python -c pass`."""
 
+import compileall
 import subprocess
 import sys
 from pathlib import Path
 
 import msgspec
 
+from mihari import places
 from mihari.session.journal import Reader
 from mihari.session.store import Store
 from mihari.session.writer import Writer, write_journal
 from tests.benchmarks.rig import is_quick, median_seconds, ms, scratch, table
 
 MIHARI = Path(sys.executable).with_name("mihari")
+
+
+def compile_as_installed():
+    """Else, with PYTHONDONTWRITEBYTECODE, each command would be timed compiling its source."""
+    compileall.compile_dir(Path(places.__file__).parent, quiet=1)
 
 
 def store_copies(folder, total):
@@ -26,10 +33,11 @@ def store_copies(folder, total):
 
 def main():
     quick = is_quick()
+    compile_as_installed()
 
     def timed(*command):
         def run():
-            subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            subprocess.run(command, capture_output=True, check=True)
 
         return median_seconds(run, 1 if quick else 11)
 

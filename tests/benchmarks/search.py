@@ -12,13 +12,13 @@ from mihari.session.store import Store
 from mihari.ui import garbage, theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
-from tests.benchmarks.rig import median_seconds, ms, scratch, table
+from tests.benchmarks.rig import is_quick, median_seconds, ms, scratch, table
 from tests.benchmarks.window import ROWS, measure
 from tests.ui.window.journals import call, done, reply, store
 
 
-def fill_store():
-    for n in range(5000):
+def fill_store(count):
+    for n in range(count):
         steps = (
             (*reply("Looking it up."), *call("lookup", {"id": f"{n}-{i}"}, "result " * 100))
             for i in range(10)
@@ -28,16 +28,16 @@ def fill_store():
         summary.save(folder, journal.load(folder))
 
 
-async def run():
+async def run(count):
     frame = Frame()
     frame.show()
     bench = Workbench(frame, Store())
     search = bench.sidebar.search
     gc.freeze()
     garbage.collect_on_this_thread()
-    await measure("List 5,000 sessions", lambda: None, lambda: bench.page.feed.is_ready)
+    await measure(f"List {count:,} sessions", lambda: None, lambda: bench.page.feed.is_ready)
     await asyncio.sleep(1)
-    for name, text in (("First search", "4321-7"), ("Next search, all match", "注文")):
+    for name, text in (("First search", f"{count - 1}-7"), ("Next search, all match", "注文")):
         await measure(
             name, lambda text=text: search.text.setText(text), lambda: not search.finder.is_busy
         )
@@ -46,16 +46,17 @@ async def run():
 
 
 def main():
+    count = 200 if is_quick() else 5000
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with scratch() as mihari:
-        fill_store()
-        took = median_seconds(lambda: mihari("list", "4321-7", "--json").json[0], 3)
+        fill_store(count)
+        took = median_seconds(lambda: mihari("list", f"{count - 1}-7", "--json").json[0], 3)
         ROWS.append(("`mihari list WORD`", ms(took), ""))
         app = QApplication()
         app.setQuitOnLastWindowClosed(False)
         theme.apply(app)
-        qasync.run(run())
-    table("Search in 5,000 sessions", ["", "time", "longest stall"], ROWS)
+        qasync.run(run(count))
+    table(f"Search in {count:,} sessions", ["", "time", "longest stall"], ROWS)
 
 
 if __name__ == "__main__":
