@@ -11,6 +11,7 @@ from mihari.cli.question_text import question_lines
 from mihari.session.options import AgentRef
 from mihari.session.presentation import changes
 from mihari.session.presentation.call import call_parts
+from mihari.session.presentation.difference import difference
 from mihari.session.question import Question
 from mihari.words import Words, say
 
@@ -96,6 +97,21 @@ def test_applying_the_difference_gives_the_new_content(tmp_path_factory, old, ne
         if line[0] in " +":
             made.append(line[1:] + "\n")
     assert made + old[at:] == new
+
+
+def test_changes_far_apart_in_a_long_file_are_shown_alone():
+    old = [f"line {number}\n" for number in range(5000)]
+    shown = difference("".join(old), "".join(["first\n", *old[1:-1], "last"])).split("\n")
+    changed = [line for line in shown if line[0] in "+-"]
+    assert changed == ["-line 0", "+first", "-line 4999", "+last"]
+    assert shown[-1] == "\\ No line break at the end"
+
+
+def test_what_is_too_costly_to_compare_is_still_shown_in_full():
+    old, new = ("".join(f"{n * step % 101}\n" for n in range(20_000)) for step in (1, 7))
+    lines = [line for line in difference(old, new).split("\n") if line[0] != "@"]
+    assert "".join(line[1:] + "\n" for line in lines if line[0] != "+") == old
+    assert "".join(line[1:] + "\n" for line in lines if line[0] != "-") == new
 
 
 NAMES = ["command", "cmd", "path", "paths", "cwd", "url", "method", "content", "old_str", "new_str"]

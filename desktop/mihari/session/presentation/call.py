@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from mihari.session.argument_names import COMMAND_NAMES, FOLDER_NAMES, PATH_NAMES
-from mihari.session.display import as_text, visible
+from mihari.session.display import as_text
 from mihari.session.presentation import changes
-from mihari.session.presentation.parts import Part, single_line
+from mihari.session.presentation.parts import Part, all_visible, single_line
 from mihari.session.question import Question
 from mihari.words import tr
 
@@ -38,7 +38,7 @@ def value_part(name: str, value: Any) -> Part:
         text = as_text(value, indent=2)
     elif isinstance(value, str) and (not text or text.strip("\n") != text.strip()):
         text = f'"{text}"'  # Else an empty value, or spaces at its ends, can't be seen.
-    return Part("value", single_line(name), visible(text))
+    return Part("value", single_line(name), all_visible(text))
 
 
 def _strings(value: Any) -> list[str]:
@@ -98,7 +98,7 @@ def _commands(question: Question, rest: Arguments) -> list[Part]:
         commands = _strings(rest[name])
         if commands and not _is_action(rest[name], rest):
             title = tr("Command") if name == "command" else name
-            parts.append(Part("command", title, visible(_listed(commands)), note))
+            parts.append(Part("command", title, all_visible(_listed(commands)), note))
             del rest[name]
     return parts
 

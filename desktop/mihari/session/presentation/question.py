@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from mihari.session.display import as_text, visible
+from mihari.session.display import as_text
 from mihari.session.presentation.call import call_parts, value_part
-from mihari.session.presentation.parts import Part, single_line
+from mihari.session.presentation.parts import Part, all_visible, single_line
 from mihari.session.question import Question
 from mihari.words import tr
 
@@ -36,7 +36,7 @@ def asker(name: str, question: Question) -> str:
 def present(question: Question, source_now: str) -> Presentation:
     """`source_now` is the digest of the agent's source as it is today."""
     context = [
-        Part("prose", title, visible(text.strip()))
+        Part("prose", title, all_visible(text.strip()))
         for title, text in (
             (tr("The agent said just before"), question.said),
             (tr("The tool describes itself"), question.description),
@@ -58,7 +58,7 @@ def _parts(question: Question) -> list[Part]:
     parts = []
     text = _without_reason(question, str(question.text).strip())
     if text and single_line(text) != heading_of(question):
-        parts.append(Part("prose", tr("Question"), visible(text)))
+        parts.append(Part("prose", tr("Question"), all_visible(text)))
     if question.kind != "approval" and question.tool:
         parts.append(value_part(tr("Tool"), question.tool))
     if question.name:
