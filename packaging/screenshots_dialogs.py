@@ -31,8 +31,8 @@ from mihari.ui.questions.argument_editor import ArgumentEditor
 from mihari.ui.questions.dialog import QuestionDialog
 from mihari.ui.questions.queue_dialog import QueueDialog
 from mihari.ui.questions.waiting import Queue
-from mihari.ui.rules import RulesDialog
 from mihari.ui.rules.confirm import ConfirmDialog
+from mihari.ui.rules.page import RulesDialog
 from mihari.ui.rules.tool_sheet import ToolSheet
 from mihari.ui.watcher import SessionWatcher
 from mihari.words import say

@@ -14,7 +14,19 @@ from mihari.session.state import Call
 from mihari.ui.questions import arming
 from mihari.ui.rules.rule_box import RuleBox
 from mihari.ui.timeline.lines import line_for
+from tests.probe.langgraph.graphs import PRELUDE
 from tests.support.dialogs import agent_with, begin, find_button, words_in
+
+REVIEWED = """
+@tool
+def keep(path: str):
+    "Keep a file."
+    effect(f"keep {path}")
+
+review = HumanInTheLoopMiddleware({"delete": True, "keep": {"allowed_decisions": ["approve"]}})
+model = Scripted(call("delete", path="a.txt"), call("keep", path="b.txt"), "Done.")
+agent = create_agent(model, [delete, keep], middleware=[review])
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +62,7 @@ async def test_deny_edit_trust_and_the_limit(mihari, person):
     for text, problem in (("{", "not JSON"), ('{"id": "x"}', "don't fit the tool")):
         editor.box.setPlainText(text)
         await person.clicks(editor, "Use these")
-        assert problem in words_in(editor)
+        await person.sees(problem)
     editor.box.setPlainText('{"id": 4242}')
     await person.clicks(editor, "Use these")
     await person.clicks(await person.sees("4242"), "Approve")
@@ -133,6 +145,29 @@ async def test_interrupts_and_wrapping_up(mihari, person):
     await person.clicks(await person.sees("iteration limit of 5"), "Wrap up")
     assert (await person.waits_for(folder, "halted")).answer == "This is all I found."
     assert mihari.effects == ["y", "n", {"only": [1]}, "y", "y"]
+
+
+async def test_a_review_offers_the_decisions_that_it_takes(mihari, person):
+    (mihari.folder / "graph.py").write_text(PRELUDE + REVIEWED)
+    folder = begin(f"{mihari.folder / 'graph.py'}:agent")
+    for path, edit in (("a.txt", "A.txt"), ("b.txt", None)):
+        dialog = await person.sees(path)
+        if edit:
+            await person.clicks(dialog, "Edit")
+            editor = await person.sees("The tool takes: path")
+            editor.box.setPlainText(json.dumps({"path": edit}))
+            await person.clicks(editor, "Use these")
+            await person.sees("You edited this call")
+            await person.until(find_button(dialog, "Approve").isEnabled)
+            assert not find_button(dialog, "Trust for this session").isEnabled()
+            assert not dialog.findChild(QPlainTextEdit).isEnabled()
+        else:
+            assert not find_button(dialog, "Edit") and not find_button(dialog, "Deny")
+        await person.clicks(dialog, "Approve")
+    await person.waits_for(folder, "done")
+    assert mihari.effects == ["delete A.txt", "keep b.txt"]
+    assert calls_of(mihari, folder)[0].original_args == {"path": "a.txt"}
+    assert "A.txt" in mihari.last_request_text()
 
 
 async def test_a_scripts_inputs(mihari, person):

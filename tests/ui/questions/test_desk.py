@@ -2,11 +2,12 @@
 
 import asyncio
 import random
+import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextEdit
@@ -48,6 +49,49 @@ async def test_one_at_a_time_oldest_first_and_closing_means_later(person):
     assert queue.list.count() == 3
     await person.clicks(queue, "Open")
     await person.sees("nightly")
+
+
+async def test_the_queue_follows_questions_that_come_and_go_and_keeps_its_selection(person):
+    def task(name, at):
+        return parked(name, approval(), at=at, batch=r.BatchRef("b", at))
+
+    def listed():
+        return [queue.list.item(n).text().split()[-1] for n in range(queue.list.count())]
+
+    first = task("first", 1)
+    last = task("last", 4)
+    await person.is_left_alone()
+    person.desk.show_queue()
+    queue = await person.sees("Waiting for you")
+    queue.list.setCurrentRow(1)
+    control.stop(first)
+    await person.until(lambda: listed() == ["last"])
+    task("second", 2)
+    task("third", 3)
+    await person.until(lambda: listed() == ["second", "third", "last"])
+    await person.clicks(queue, "Open")
+    assert last.name in words_in(await person.sees("Allow lookup?"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the button is shown as disabled.")
+async def test_the_window_behind_can_be_closed_but_takes_no_key(person):
+    class Marks(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() in (QEvent.Type.WindowBlocked, QEvent.Type.WindowUnblocked):
+                marks.append(event.type())
+            return False
+
+    marks, behind = [], person.window.windowHandle()
+    behind.installEventFilter(Marks(person.window))
+    parked("asker", approval())
+    await person.clicks(await person.sees("asker"), "Edit")
+    await person.clicks(await person.sees("Edit the arguments"), "Cancel")
+    dialog = await person.sees("asker")
+    # Qt drops the close button's event for a blocked window, and a test can't send that event.
+    await person.until(lambda: marks[-1] == QEvent.Type.WindowUnblocked)
+    QTest.keyClick(behind, Key.Key_A)
+    assert dialog.isModal() and dialog.windowHandle().transientParent() is behind
+    assert not person.window.text()
 
 
 async def test_another_folders_questions_wait_to_be_asked_for(person, tmp_path):

@@ -2,9 +2,12 @@
 
 import asyncio
 
+from PySide6.QtWidgets import QFrame
+
 from mihari.agents import remembered
 from mihari.agents.resolve import resolve
-from mihari.ui.rules import RulesDialog, confirm_definition
+from mihari.ui.rules.confirm import confirm_definition
+from mihari.ui.rules.page import RulesDialog
 from tests.support.dialogs import agent_with, approval, begin, parked, words_in
 
 
@@ -73,3 +76,20 @@ async def test_a_definitions_rules_are_shown_first_and_again_when_they_change(pe
         assert shown in words_in(dialog)
         await person.clicks(dialog, "Cancel")
         assert not await confirmed
+
+
+async def test_a_long_list_is_all_within_reach_and_keeps_its_place_after_a_change(person):
+    person.desk.close()
+    parked("helper", approval())
+    spec = (await person.until(lambda: person.watcher.summaries))["helper"].agent
+    remembered.change(spec, add={"allow": [f"tool_{number}" for number in range(70)]})
+    page = RulesDialog(person.window, person.watcher)
+    page.open()
+    await person.sees("tool_0")
+    bar = page.body.verticalScrollBar()
+    await person.until(lambda: bar.setValue(bar.maximum()) or "tool_69" in words_in(page))
+    [card] = [each for each in page.findChildren(QFrame) if each.accessibleName() == "tool_68"]
+    await person.clicks(card, "Revoke")
+    await person.until(lambda: "tool_68" not in words_in(page))
+    assert len(remembered.load(spec).allow) == 69
+    assert bar.value() > bar.maximum() / 2

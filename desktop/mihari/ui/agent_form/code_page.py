@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from mihari.agents import source
 from mihari.agents.definition import Definition
-from mihari.ui.agent_form.fields import PathField, Rows, Suggestions
+from mihari.ui.dialogs.fields import PathField, Rows, Suggestions
 from mihari.words import MihariError, tr
 
 

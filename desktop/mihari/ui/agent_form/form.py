@@ -9,8 +9,8 @@ from mihari.agents.definition import Definition
 from mihari.agents.saving import save_agent
 from mihari.ui import background
 from mihari.ui.agent_form.code_page import CodePage
-from mihari.ui.agent_form.fields import PathField, Rows
 from mihari.ui.agent_form.model_page import ModelPage
+from mihari.ui.dialogs.fields import PathField, Rows
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.plain import Label, LineEdit

@@ -11,7 +11,7 @@ from mihari.agents.definition import Definition
 from mihari.agents.providers import installed_models, providers
 from mihari.session.display import one_line
 from mihari.ui import background, theme
-from mihari.ui.agent_form.fields import Rows, Suggestions
+from mihari.ui.dialogs.fields import Rows, Suggestions
 from mihari.ui.parts import button, row
 from mihari.ui.plain import Label, LineEdit
 from mihari.words import MihariError, say, tr

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
 from mihari.agents.definition import Definition, ToolName
-from mihari.ui.agent_form.fields import PathField, Rows
 from mihari.ui.agent_form.model_fields import ModelFields
+from mihari.ui.dialogs.fields import PathField, Rows
 from mihari.ui.parts import column
 from mihari.ui.plain import Label, TextEdit
 from mihari.words import tr

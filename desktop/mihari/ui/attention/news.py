@@ -28,12 +28,11 @@ class Reporter:
         status, asks = self._before.get(row.id, ("running", False))
         self._before[row.id] = _standing(row)
         name = display.one_line(row.title or row.name, 60)
-        if row.status != status and row.status in _WORTH_TELLING:
-            if row.status == "waiting":
-                return News(row.id, tr("{name} needs you", name=name), _body(row))
+        is_turn = row.status != status and row.status in _WORTH_TELLING
+        if is_turn and row.status != "waiting":
             word = display.status_word(row.status, row.reason)
             return News(row.id, tr("{name}: {status}", name=name, status=word), _body(row))
-        if row.questions and not asks:  # A batch runs on while some of its tasks wait.
+        if is_turn or (row.questions and not asks):  # A batch runs on while some of its tasks wait.
             return News(row.id, tr("{name} needs you", name=name), _body(row))
         return None
 

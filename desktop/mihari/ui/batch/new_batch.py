@@ -1,7 +1,5 @@
 """The dialog that starts a batch. It names the tools that would ask before anything runs."""
 
-from pathlib import Path
-
 import msgspec
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -18,11 +16,10 @@ from mihari.ui.batch.tools_box import ToolsBox
 from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.dialogs.agent_picker import AgentPicker
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.dialogs.new_session import MoreOptions
-from mihari.ui.icons import icon
+from mihari.ui.dialogs.more_options import MoreOptions
 from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.plain import Label
-from mihari.ui.rules import confirm_definition
+from mihari.ui.rules.confirm import confirm_definition
 from mihari.words import MihariError, tr
 
 TRIAL = 3
@@ -37,9 +34,8 @@ class NewBatchDialog(FormDialog):
         self._watcher, self.picker = watcher, picker
         self._trial_id, self._trying = "", False
         self.tasks, self.terms, self.tools = TaskFields(), TermsFields(Terms()), ToolsBox()
-        self.more = MoreOptions()
-        self.fold = button(tr("Rules and limits of each task"), kind="flat")
-        self.fold.clicked.connect(lambda: self._unfold(self.more.isHidden()))
+        self.more = MoreOptions(tr("Rules and limits of each task"))
+        self.more.unfolded.connect(self.tasks.setHidden)  # A small screen has room for only one.
         self.try_some = button(tr("Try {count}", count=TRIAL), self._try_some, sign="play")
         self.findings = Label(wrap=True, selectable=True)
         self.findings.hide()
@@ -52,7 +48,7 @@ class NewBatchDialog(FormDialog):
         trying = row(self.try_some, warning)
         trying.setStretch(1, 1)
         self.lay_out(
-            *(picker, self.tasks, self.terms, row(self.fold, STRETCH), self.more),
+            *(picker, self.tasks, self.terms, row(self.more.fold, STRETCH), self.more),
             *(trying, self.tools, self.findings, self.keep),
             width=36,
         )
@@ -60,7 +56,6 @@ class NewBatchDialog(FormDialog):
         self._reveal = QTimer(self, singleShot=True, interval=50)
         scroll = self.body.verticalScrollBar()
         self._reveal.timeout.connect(lambda: scroll.setValue(scroll.maximum()))
-        self._unfold(False)
         picker.changed.connect(self._take_agent)
         for edit in (self.tasks.file.edit, self.tasks.template):
             edit.textChanged.connect(self._forget_trial)
@@ -84,19 +79,12 @@ class NewBatchDialog(FormDialog):
         return not trying
 
     async def _order(self, tried: int) -> Order:
-        choices, folder = self.more.choices(), self.more.folder.path()
-        choices["allow"] = [*choices.get("allow", []), *self.tools.allowed()]
+        store, spec = self._watcher.sessions.store, self.picker.spec()
+        tasks, more = self.tasks.chosen(), self.more.typed()
+        more["choices"]["allow"] = [*more["choices"].get("allow", []), *self.tools.allowed()]
+        terms = msgspec.structs.replace(self.terms.typed(), anyway=self.tools.anyway.isChecked())
         return await background.call(
-            orders.new_batch,
-            self._watcher.sessions.store,
-            self.picker.spec(),
-            self.tasks.chosen(),
-            msgspec.structs.replace(self.terms.typed(), anyway=self.tools.anyway.isChecked()),
-            args=self.more.arguments(),
-            choices=choices,
-            python=self.more.interpreter(),
-            folder=Path(folder) if folder else None,
-            trial=tried,
+            orders.new_batch, store, spec, tasks, terms, trial=tried, **more
         )
 
     async def _is_cleared(self, order: Order) -> bool:
@@ -144,9 +132,3 @@ class NewBatchDialog(FormDialog):
         self._forget_trial()
         if self.picker.spec() == orders.DEMO and not self.tasks.file.path():
             self.tasks.fill(orders.demo_tasks())
-
-    def _unfold(self, shown: bool) -> None:
-        """A small screen has room for the file or for the options."""
-        self.more.setVisible(shown)
-        self.tasks.setHidden(shown)
-        self.fold.setIcon(icon("chevron-down" if shown else "chevron-right", "muted"))

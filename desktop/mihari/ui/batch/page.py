@@ -17,7 +17,7 @@ from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.messages import choose
 from mihari.ui.parts import STRETCH, Sign, button, column, row, rule, tab_through
 from mihari.ui.plain import ElidedLabel, Label
-from mihari.ui.rules import confirm_definition
+from mihari.ui.rules.confirm import confirm_definition
 from mihari.words import tr
 
 

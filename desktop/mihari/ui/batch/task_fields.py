@@ -10,7 +10,7 @@ from shiboken6 import isValid
 from mihari.session import display
 from mihari.supervisor.batch.taskfile import TaskFile
 from mihari.ui import background, theme
-from mihari.ui.agent_form.fields import PathField, Rows, Suggestions
+from mihari.ui.dialogs.fields import PathField, Rows, Suggestions
 from mihari.ui.parts import STRETCH, column
 from mihari.ui.plain import ElidedLabel, Label, LineEdit
 from mihari.words import MihariError, tr

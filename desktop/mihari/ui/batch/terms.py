@@ -14,9 +14,10 @@ from mihari.supervisor.batch.records import Terms
 from mihari.supervisor.batch.report import Report
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
+from mihari.ui.dialogs.limits import as_decimal
 from mihari.ui.parts import column, row
 from mihari.ui.plain import Label, LineEdit
-from mihari.ui.rules import confirm_definition
+from mihari.ui.rules.confirm import confirm_definition
 from mihari.words import MihariError, tr
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
@@ -32,7 +33,7 @@ class TermsFields(QWidget):
         self._terms = terms
         self.edits = {
             "jobs": LineEdit(str(terms.jobs)),
-            "budget": LineEdit(f"{terms.budget:.6f}".rstrip("0").removesuffix(".")),
+            "budget": LineEdit(as_decimal(terms.budget)),
             "budget_tokens": LineEdit(f"{terms.budget_tokens:,}"),
         }
         names = (tr("Tasks at a time"), tr("Whole budget in US dollars"), tr("and in tokens"))

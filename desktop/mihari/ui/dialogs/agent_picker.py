@@ -10,7 +10,7 @@ from mihari.agents import catalog, source
 from mihari.session import display
 from mihari.session.summary import Summary
 from mihari.ui.agent_form import AgentForm
-from mihari.ui.agent_form.fields import Suggestions
+from mihari.ui.dialogs.fields import Suggestions
 from mihari.ui.icons import icon
 from mihari.ui.parts import button, column, row
 from mihari.ui.plain import Label
@@ -48,6 +48,7 @@ class AgentPicker(QWidget):
                 icon("play", "muted"), tr("{name} (demo)", name=demo.name), demo.spec
             )
         self.agents.currentIndexChanged.connect(self._describe)
+        self.names.editTextChanged.connect(self.changed)
         self._describe()
 
     def spec(self) -> str:

@@ -83,11 +83,11 @@ def _as_typed(options: Options) -> dict[str, str]:
     )
     return {
         "max_iterations": str(options.max_iterations),
-        "max_cost": _decimal(options.max_cost),
+        "max_cost": as_decimal(options.max_cost),
         "max_tokens": f"{options.max_tokens:,}",
-        "max_time": _decimal(seconds / size) + unit,
+        "max_time": as_decimal(seconds / size) + unit,
     }
 
 
-def _decimal(number: float) -> str:
+def as_decimal(number: float) -> str:
     return f"{number:.9f}".rstrip("0").removesuffix(".")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from mihari import settings
 from mihari.session.options import Options
-from mihari.ui.agent_form.fields import Rows
+from mihari.ui.dialogs.fields import Rows
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.dialogs.limits import LimitFields
 from mihari.ui.plain import Label

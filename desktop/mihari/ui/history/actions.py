@@ -1,5 +1,6 @@
 """The history's menu entries, and the context menus of the list and the timeline."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
@@ -9,42 +10,50 @@ from PySide6.QtWidgets import QMenu
 from mihari.history import branch, points
 from mihari.history.strands_files import ReadOnlyStore
 from mihari.session.state import Call, Speech
-from mihari.ui.history.intents import HistoryIntents
 from mihari.ui.page.actions import Intent
 from mihari.ui.parts import action
 from mihari.ui.rows_view import RowsView
 from mihari.words import tr
 
 if TYPE_CHECKING:
+    from mihari.ui.history.intents import HistoryIntents
     from mihari.ui.workbench import Workbench
 
 
 class HistoryActions:
     def __init__(self, bench: "Workbench") -> None:
         self._bench = bench
-        do = self._do = HistoryIntents(bench)
         self.search = action(bench, tr("Search Sessions"), bench.sidebar.search.open, "Ctrl+K")
-        self.clear_out = action(bench, tr("Clear Out Old Sessions…"), do.clear_out)
-        self.rename = self._action(tr("Rename…"), "F2", do.rename)
-        self.export = self._action(tr("Export a Report…"), "Ctrl+E", do.export)
+        self.clear_out = action(bench, tr("Clear Out Old Sessions…"), lambda: self._do.clear_out())
+        self.rename = self._action(tr("Rename…"), "F2", lambda s: self._do.rename(s))
+        self.export = self._action(tr("Export a Report…"), "Ctrl+E", lambda s: self._do.export(s))
         self.delete = action(bench, tr("Move to Trash…"), self._delete, "Del")
-        self.branch = self._action(tr("Branch from Here…"), "Ctrl+Shift+B", do.branch_here)
-        self.go_back = self._action(tr("Go Back to Before the Loop"), "", do.go_back)
+        self.branch = self._action(
+            tr("Branch from Here…"), "Ctrl+Shift+B", lambda s: self._do.branch_here(s)
+        )
+        self.go_back = self._action(
+            tr("Go Back to Before the Loop"), "", lambda s: self._do.go_back(s)
+        )
         page, sessions = bench.page, bench.sidebar.view
         self.delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         sessions.addAction(self.delete)
         tip = tr("Starts a new session from there. {caveat}", caveat=branch.caveat())
         page.banner.offer(self.go_back, tip)
         copy = action(bench, tr("Copy"), page.timeline.copy)
-        self.row_menu = _context_menu(page.timeline, copy, self.branch)
-        self.session_menu = _context_menu(
-            sessions, self.rename, self.export, bench.actions.run_again, self.delete
-        )
+        _add_context_menu(page.timeline, copy, self.branch)
+        _add_context_menu(sessions, self.rename, self.export, bench.actions.run_again, self.delete)
         page.changed.connect(self._update)
         page.timeline.picked.connect(self._update)
         bench.watcher.loaded.connect(self._update)
         bench.batches.changed.connect(self._update)
         self._update()
+
+    @cached_property
+    def _do(self) -> "HistoryIntents":
+        """On first use, as it brings in the dialogs, which the launch can do without."""
+        from mihari.ui.history.intents import HistoryIntents
+
+        return HistoryIntents(self._bench)
 
     def _action(self, text: str, keys: str, do: Intent) -> QAction:
         bench = self._bench
@@ -71,7 +80,7 @@ class HistoryActions:
         self.go_back.setEnabled(can_branch and bool(session.banner and session.banner.first))
 
 
-def _context_menu(view: RowsView, *actions: QAction) -> QMenu:
+def _add_context_menu(view: RowsView, *actions: QAction) -> None:
     """For the selected row, which a right click has just made the one under the pointer."""
     menu = QMenu(view)
     menu.addActions(actions)
@@ -82,4 +91,3 @@ def _context_menu(view: RowsView, *actions: QAction) -> QMenu:
 
     view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
     view.customContextMenuRequested.connect(pop_up)
-    return menu

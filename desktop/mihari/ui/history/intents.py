@@ -18,7 +18,7 @@ from mihari.supervisor.prepare import check_prompt
 from mihari.ui import background
 from mihari.ui.history.dialogs import BranchDialog, ClearOutDialog, RenameDialog
 from mihari.ui.messages import choose
-from mihari.ui.rules import confirm_definition, confirm_foreign
+from mihari.ui.rules.confirm import confirm_definition, confirm_foreign
 from mihari.words import tr
 
 if TYPE_CHECKING:

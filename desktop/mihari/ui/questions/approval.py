@@ -1,30 +1,25 @@
 """The controls for an approval: for how long, under which rule, and with which arguments."""
 
-from typing import Any
-
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from mihari.guard.rules import Rule, Subject, suggest_rule
 from mihari.session.question import Question, Reply
 from mihari.ui import theme
-from mihari.ui.parts import STRETCH, button, column, row
+from mihari.ui.parts import STRETCH, column, row
 from mihari.ui.plain import Label
-from mihari.ui.questions.answers import Panel
-from mihari.ui.questions.argument_editor import ArgumentEditor
+from mihari.ui.questions.argument_editor import Editing
+from mihari.ui.questions.panel import Panel
 from mihari.ui.questions.segments import Segments
 from mihari.ui.rules.rule_box import RuleBox
 from mihari.words import MihariError, tr
 
 
 class ApprovalPanel(Panel):
-    edited = Signal(object)
-    """The arguments that will run in place of the model's, or None."""
-
     def __init__(self, question: Question) -> None:
         super().__init__()
         self._question = question
-        self._args: dict[str, Any] | None = None
+        self._editing = Editing(self, question)
+        self.edited.connect(self._follow_edit)
         self._span = Segments(
             {
                 "once": tr("Once"),
@@ -33,15 +28,13 @@ class ApprovalPanel(Panel):
             }
         )
         self._span.chosen.connect(self._show_span)
-        edit = button(tr("Edit"), self._edit, kind="flat", sign="edit")
-        edit.setToolTip(tr("Change the arguments before the call runs."))
-        edit.setEnabled(isinstance(question.args, dict))
         self.rule = RuleBox()
         self.rule.textChanged.connect(self._check_rule)
         self._meaning = Label(wrap=True)
         self._rule_part = QWidget()
         self._rule_part.setLayout(column(self.rule, self._meaning, spacing=4))
-        self.fields.addLayout(row(Label(tr("Allow"), tone="muted"), self._span, STRETCH, edit))
+        allow = Label(tr("Allow"), tone="muted")
+        self.fields.addLayout(row(allow, self._span, STRETCH, self._editing.button))
         self.fields.addWidget(self._rule_part)
         self.add_deny(tr("Deny"))
         self._approve = self.add_button(tr("Approve"), self._approval, "primary")
@@ -50,19 +43,20 @@ class ApprovalPanel(Panel):
     @property
     def _call(self) -> Subject:
         question = self._question
-        if self._args is None:
+        if self._editing.args is None:
             return Subject(question.tool or "", question.args, question.folder, question.paths)
-        return Subject(question.tool or "", self._args, question.folder)
+        return Subject(question.tool or "", self._editing.args, question.folder)
 
     def _approval(self) -> Reply:
         rule = None if self._span.value == "once" else self.rule.rule().text
-        return Reply("allow", args=self._args, rule=rule, always=self._span.value == "always")
+        always = self._span.value == "always"
+        return Reply("allow", args=self._editing.args, rule=rule, always=always)
 
     def _show_span(self) -> None:
-        if self._span.value != "once" and not self.rule.text():
-            self.rule.show_rule(suggest_rule(self._call.tool, self._call.args))
-        self._rule_part.setVisible(self._span.value != "once")
         once = self._span.value == "once"
+        if not once and not self.rule.text():
+            self.rule.show_rule(suggest_rule(self._call.tool, self._call.args))
+        self._rule_part.setVisible(not once)
         self._approve.setText(tr("Approve") if once else tr("Approve and save the rule"))
         self._check_rule()
         self.grew.emit()
@@ -81,7 +75,7 @@ class ApprovalPanel(Panel):
             return "warning", tr("This rule lets every tool that it matches run without asking.")
         if self._question.why:
             return "warning", tr("Whatever this rule allows, a call like this one will still ask.")
-        if self._args is None and not rule.covers(self._call):
+        if self._editing.args is None and not rule.covers(self._call):
             return "warning", tr("This rule does not cover this call, so the same would ask again.")
         if rule.arg is None:
             return "muted", tr("This tool will run without asking, whatever its arguments.")
@@ -91,18 +85,7 @@ class ApprovalPanel(Panel):
             )
         return "muted", tr("Calls that match will run without asking. * stands for any text.")
 
-    def _edit(self) -> None:
-        try:
-            editor = ArgumentEditor(self, self._question, self._call.args)
-        except MihariError as error:
-            self.troubled.emit(str(error))
-            return
-        editor.applied.connect(self._take_edit)
-        editor.open()
-
-    def _take_edit(self, args: dict[str, Any]) -> None:
-        self._args = None if args == self._question.args else args
+    def _follow_edit(self) -> None:
         if not self.rule.is_edited():
             self.rule.clear()
         self._show_span()
-        self.edited.emit(self._args)

@@ -6,17 +6,45 @@ from typing import Any
 import msgspec
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from mihari.guard.edits import check_edit
 from mihari.session.display import as_text, one_line, visible
 from mihari.session.question import Question
-from mihari.ui import theme
+from mihari.ui import background, theme
 from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.plain import TextEdit
 from mihari.ui.questions.frame import FramedDialog
+from mihari.ui.questions.panel import Panel
 from mihari.words import MihariError, tr
 
 _LONGEST = 200_000
+
+
+class Editing:
+    """A panel's Edit button, and what has come of it."""
+
+    def __init__(self, panel: Panel, question: Question) -> None:
+        self._panel, self._question = panel, question
+        self.args: dict[str, Any] | None = None
+        """None while they are the model's own."""
+        self.button = button(tr("Edit"), self._open, kind="flat", sign="edit")
+        self.button.setToolTip(tr("Change the arguments before the call runs."))
+        self.button.setEnabled(isinstance(question.args, dict))
+
+    def _open(self) -> None:
+        args = self._question.args if self.args is None else self.args
+        try:
+            editor = ArgumentEditor(self._panel, self._question, args)
+        except MihariError as error:
+            self._panel.troubled.emit(str(error))
+        else:
+            editor.applied.connect(self._take)
+            editor.open()
+
+    def _take(self, args: dict[str, Any]) -> None:
+        self.args = None if args == self._question.args else args
+        self._panel.edited.emit(self.args)
 
 
 class ArgumentEditor(FramedDialog):
@@ -48,22 +76,35 @@ class ArgumentEditor(FramedDialog):
         self.box.setFocus()
 
     def _apply(self) -> None:
+        background.spawn(self, self._check(self.box.text()))
+
+    async def _check(self, text: str) -> None:
         try:
-            args = msgspec.json.decode(self.box.text())
-            check_edit(args, self._schema)
-        except (ValueError, RecursionError) as error:
-            self.show_problem(tr("This is not JSON: {cause}", cause=str(error)))
+            args, problem = await background.call(_checked, text, self._schema), ""
         except MihariError as error:
-            self.show_problem(str(error))
+            args, problem = None, str(error)
+        if not (isValid(self) and self.isVisible() and self.box.text() == text):
+            return
+        if problem:
+            self.show_problem(problem)
         else:
             self.applied.emit(args)
             self.accept()
 
 
+def _checked(text: str, schema: dict[str, Any] | None) -> Any:
+    try:
+        args = msgspec.json.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise MihariError("This is not JSON: {cause}", cause=str(error)) from None
+    check_edit(args, schema)
+    return args
+
+
 def _editable(args: Any) -> str:
     """Hidden characters become JSON's escapes, so that they are seen and come back unchanged."""
-    text = as_text(args, indent=2)
-    if len(text) > _LONGEST:
+    # First without the indent, which is far slower to write.
+    if len(as_text(args)) > _LONGEST or len(text := as_text(args, indent=2)) > _LONGEST:
         raise MihariError(
             "These arguments are too long to edit (over 200,000 characters). "
             "Deny the call, and tell the model what to change."

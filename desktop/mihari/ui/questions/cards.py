@@ -2,15 +2,13 @@
 
 import itertools
 
-from PySide6.QtCore import QRect
-from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from mihari.session.display import one_line
 from mihari.session.presentation.parts import Part
 from mihari.session.presentation.question import Presentation
-from mihari.ui import icons, theme
-from mihari.ui.parts import STRETCH, Item, button, column, row
+from mihari.ui import theme
+from mihari.ui.parts import STRETCH, Item, Sign, button, column, row
 from mihari.ui.questions.paged_text import text_view
 from mihari.ui.questions.text_block import TextBlock
 from mihari.words import tr
@@ -18,19 +16,6 @@ from mihari.words import tr
 _MOST_FIELDS = 24
 _LONGEST_TITLE = 60
 _LONGEST_GLIMPSE = 280
-
-
-class Sign(QWidget):
-    """An icon that follows the theme."""
-
-    def __init__(self, name: str, color: str, side: int = 16) -> None:
-        super().__init__()
-        self._name, self._color = name, color
-        self.setFixedSize(side, side)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            icons.draw(painter, QRect(self.rect()), self._name, self._color)
 
 
 def framed(*items: Item, kind: str = "card", tone: str = "", padding: int = 10) -> QFrame:
@@ -42,7 +27,8 @@ def framed(*items: Item, kind: str = "card", tone: str = "", padding: int = 10) 
 
 
 def note(text: str, tone: str = "warning", sign: str = "warning") -> QFrame:
-    return framed(row(column(Sign(sign, tone), STRETCH), text_view(text)), kind="note", tone=tone)
+    line = row(column(Sign(16, sign, tone), STRETCH), text_view(text))
+    return framed(line, kind="note", tone=tone)
 
 
 def question_cards(shown: Presentation, *, context_first: bool = False) -> list[QWidget]:

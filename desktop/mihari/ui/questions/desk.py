@@ -16,6 +16,7 @@ from mihari.ui.questions.waiting import Queue, Waiting
 from mihari.ui.watcher import SessionWatcher
 
 if TYPE_CHECKING:
+    from mihari.ui.questions.queue_dialog import QueueDialog
     from mihari.ui.questions.sitting import Sitting
 
 _RETRY_MS = 200
@@ -39,7 +40,7 @@ class QuestionDesk(QObject):
         self._wants_queue = self._closed = self._aside = False
         self._only: Collection[str] | None = None
         self._sitting: Sitting | None = None
-        self._listing: QDialog | None = None
+        self._listing: QueueDialog | None = None
         self._work: asyncio.Task[bool] | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._go_on)
@@ -91,6 +92,8 @@ class QuestionDesk(QObject):
     def _on_changed(self, session_ids: list[str]) -> None:
         if self._queue.update(session_ids):
             self._timer.start(0)
+            if self._listing:
+                self._listing.refresh()
         if self._sitting:
             self._sitting.refresh()
 
@@ -150,7 +153,6 @@ class QuestionDesk(QObject):
         from mihari.ui.questions.queue_dialog import QueueDialog
 
         dialog = self._listing = QueueDialog(self._window, self._queue, self._only, self._batches)
-        self._watcher.changed.connect(dialog.refresh)
         await finished(dialog)
         self._listing = None
         if dialog.chosen:

@@ -10,11 +10,11 @@ from mihari.session.display import one_line
 from mihari.session.presentation.question import Presentation, present
 from mihari.session.question import Reply
 from mihari.ui import theme
-from mihari.ui.parts import STRETCH, action, button, column, row
+from mihari.ui.parts import STRETCH, Sign, action, button, column, row
 from mihari.ui.plain import Label, is_writing
 from mihari.ui.questions import answers, cards
-from mihari.ui.questions.approval import ApprovalPanel
 from mihari.ui.questions.arming import Arming
+from mihari.ui.questions.desk_dialog import DeskDialog
 from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.text_block import TextBlock
 from mihari.ui.questions.waiting import Waiting
@@ -26,7 +26,7 @@ Outcome = Literal["later", "done", "dismissed", "queue", "together", "again"]
 SIGNS = {"approval": "shield", "interrupt": "question", "input": "speech", "limit": "halted"}
 
 
-class QuestionDialog(FramedDialog):
+class QuestionDialog(DeskDialog):
     replied = Signal(Reply)
     stop_wanted = Signal()
     stop_all_wanted = Signal()
@@ -50,7 +50,10 @@ class QuestionDialog(FramedDialog):
             column(row(STRETCH, self._others), row(STRETCH, self._together), STRETCH, spacing=0)
         )
         self._offer = self._sheet_offer(tools) if tools else None
-        self._panel = self._make_panel()
+        self._panel = (
+            answers.together_panel(len(group)) if len(group) > 1 else answers.panel_for(question)
+        )
+        self._panel.edited.connect(self._show_edited)
         self._panel.replied.connect(self.replied)
         self._panel.grew.connect(self.fit_soon)
         self._panel.troubled.connect(self.show_problem)
@@ -70,6 +73,7 @@ class QuestionDialog(FramedDialog):
         self._arming = Arming(self, gated, self.body)
         if not is_writing(parent):  # Or the rest of their sentence would become the answer.
             self._arming.armed.connect(self._panel.take_focus)
+        self._told: tuple[int, int, bool] | None = None
         self.show_others(0, 0)
 
     def open(self) -> None:
@@ -92,6 +96,9 @@ class QuestionDialog(FramedDialog):
 
     def show_others(self, others: int, calls: int, *, has_company: bool = False) -> None:
         """`calls` is how many approvals this session waits for. Company is any other to stop."""
+        if self._told == (others, calls, has_company):
+            return
+        self._told = others, calls, has_company
         self._stop_all.setVisible(has_company)
         self._others.setText(tr("{count} more waiting", count=others))
         self._others.setVisible(others > 0)
@@ -101,19 +108,10 @@ class QuestionDialog(FramedDialog):
         if self.isVisible():
             self.fit_soon()
 
-    def _make_panel(self) -> answers.Panel:
-        if len(self._group) > 1:
-            return answers.together_panel(len(self._group))
-        if self.question.kind != "approval":
-            return answers.panel_for(self.question)
-        panel = ApprovalPanel(self.question)
-        panel.edited.connect(self._show_edited)
-        return panel
-
     def _sheet_offer(self, tools: int) -> QWidget:
         text = tr("This agent has {count} tools. You can decide on them all at once.", count=tools)
         choose = button(tr("Choose…"), lambda: self.leave("again"))
-        line = row(cards.Sign("sliders", "accent"), Label(text, wrap=True), choose)
+        line = row(Sign(16, "sliders", "accent"), Label(text, wrap=True), choose)
         line.setStretch(1, 1)
         return cards.framed(line, kind="note", tone="accent", padding=6)
 

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QApplication, QDialog, QFrame, QScrollArea, QWidge
 from mihari.session.display import one_line
 from mihari.ui import theme
 from mihari.ui.icons import icon
-from mihari.ui.parts import STRETCH, button, column, keep_on_screen, row
+from mihari.ui.parts import STRETCH, Sign, button, column, keep_on_screen, row, rule
 from mihari.ui.plain import Label
-from mihari.ui.questions.cards import Sign
 from mihari.ui.questions.text_block import TextBlock
 from mihari.words import tr
 
@@ -54,7 +53,7 @@ class FramedDialog(QDialog):
             spacing=3,
         )
         self.head = row(
-            column(2, Sign(sign, "accent", 26), STRETCH, spacing=0),
+            column(2, Sign(26, sign, "accent"), STRETCH, spacing=0),
             self.titles,
             spacing=12,
             margins=(_SIDE, 20, _SIDE, 14),
@@ -69,13 +68,12 @@ class FramedDialog(QDialog):
         self._bar.valueChanged.connect(self._say_what_is_hidden)
         self._problem = Label(tone="danger", wrap=True, selectable=True)
         self.foot = column(self._problem, spacing=10, margins=(_SIDE, 14, _SIDE, 16))
-        foot, line = QFrame(), QFrame()
+        foot = QFrame()
         foot.setProperty("kind", "page")
         foot.setLayout(self.foot)
-        line.setProperty("kind", "rule")
-        self._whole = column(self.head, self.body, self._more, line, foot, spacing=0)
-        self._whole.setStretch(1, 1)
-        self.setLayout(self._whole)
+        whole = column(self.head, self.body, self._more, rule(), foot, spacing=0)
+        whole.setStretch(1, 1)
+        self.setLayout(whole)
         self._problem.hide()
         self._more.hide()
 

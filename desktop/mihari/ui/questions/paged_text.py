@@ -1,5 +1,7 @@
 """Text of any length. What is too long to lay out at once comes in pages, and says so."""
 
+import re
+
 from PySide6.QtGui import QFont, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -9,18 +11,28 @@ from mihari.ui.questions.text_block import TextBlock
 from mihari.words import tr
 
 _PAGE_CHARACTERS = 8000
-_PAGE_LINES = 300
+_PAGE_OF_LINES = re.compile(r"(?:.*\n?){,300}")
 
 
 def page_ends(text: str) -> list[int]:
     """At the end of a line, wherever a line ends within the page."""
-    ends = [0]
-    while True:
-        window = text[ends[-1] : ends[-1] + _PAGE_CHARACTERS]
-        lines = window.split("\n", _PAGE_LINES)
-        if len(lines) <= _PAGE_LINES and ends[-1] + len(window) == len(text):
-            return [*ends[1:], len(text)]
-        ends.append(ends[-1] + (len(window) - len(lines[-1]) or len(window)))
+    ends = [_page_end(text, 0)]
+    while ends[-1] < len(text):
+        ends.append(_page_end(text, ends[-1]))
+    return ends
+
+
+def first_page(text: str) -> str:
+    end = _page_end(text, 0)
+    return text if end == len(text) else text[:end].removesuffix("\n")
+
+
+def _page_end(text: str, start: int) -> int:
+    lines = _PAGE_OF_LINES.match(text, start, start + _PAGE_CHARACTERS)
+    assert lines
+    if lines.end() == len(text):
+        return len(text)
+    return text.rfind("\n", *lines.span()) + 1 or lines.end()
 
 
 def text_view(text: str, font: QFont | None = None, *, syntax: str = "") -> QWidget:

@@ -11,13 +11,13 @@ from mihari.session.summary import Summary
 from mihari.ui.icons import icon
 from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.questions.cards import framed
+from mihari.ui.questions.desk_dialog import DeskDialog
 from mihari.ui.questions.dialog import SIGNS
-from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.waiting import Queue, Waiting
 from mihari.words import tr
 
 
-class QueueDialog(FramedDialog):
+class QueueDialog(DeskDialog):
     """It answers nothing: a question is only answered where all of it is shown."""
 
     def __init__(
@@ -28,7 +28,8 @@ class QueueDialog(FramedDialog):
         batches: Mapping[str, Summary] | None = None,
     ) -> None:
         super().__init__(parent, "list", tr("Waiting for you"), tr("The oldest comes first."))
-        self._queue, self._only = queue, only
+        self._queue, self._only = queue, None if only is None else set(only)
+        self._icons = {kind: icon(sign, "muted") for kind, sign in SIGNS.items()}
         self._batches = batches or {}
         self._listed: list[Waiting] = []
         self.chosen: Waiting | None = None
@@ -46,36 +47,38 @@ class QueueDialog(FramedDialog):
         self.foot.addLayout(
             row(self._later, STRETCH, button(tr("Close"), self.reject), self._answer)
         )
-        self._show(self._waiting())
+        self.refresh()
         self.fit()
         self.list.setFocus()
 
     def refresh(self) -> None:
-        waiting = self._waiting()
-        if [each.key for each in waiting] != [each.key for each in self._listed]:
-            self._show(waiting)
-
-    def _waiting(self) -> list[Waiting]:
-        everything, only = self._queue.all(), self._only
-        return [each for each in everything if only is None or each.session.id in only]
-
-    def _show(self, waiting: list[Waiting]) -> None:
-        current = self._listed[self.list.currentRow()].key if self._listed else None
-        self._listed = waiting
-        self.list.clear()
-        for each in waiting:
-            question = each.question
-            args = "" if question.args is None else brief_args(question.args, 120)
-            batch = self._batches.get(each.session.batch.id) if each.session.batch else None
-            who = " · ".join(filter(None, [batch.title if batch else "", each.name, each.about]))
-            text = f"{heading_of(question)}  {args}\n{who}"
-            QListWidgetItem(icon(SIGNS[question.kind], "muted"), text, self.list)
-        keys = [each.key for each in waiting]
-        self.list.setCurrentRow(keys.index(current) if current in keys else 0)
+        """Rows that stay are left as they are, and so is the selection."""
+        only = self._only
+        waiting = [each for each in self._queue.all() if only is None or each.session.id in only]
+        if not self._listed:
+            self.list.clear()
+        before, now = ({each.key for each in group} for group in (self._listed, waiting))
+        for at in reversed(range(len(self._listed))):
+            if self._listed[at].key not in now:
+                self.list.takeItem(at)
+                del self._listed[at]
+        for at, each in enumerate(waiting):
+            if each.key not in before:
+                self.list.insertItem(at, self._item(each))
+                self._listed.insert(at, each)
         if not waiting:
             QListWidgetItem(tr("Nothing is waiting."), self.list).setFlags(Qt.ItemFlag.NoItemFlags)
+        elif self.list.currentRow() < 0:
+            self.list.setCurrentRow(0)
         self._answer.setEnabled(bool(waiting))
         self._later.setEnabled(bool(waiting))
+
+    def _item(self, waiting: Waiting) -> QListWidgetItem:
+        question, session = waiting.question, waiting.session
+        args = "" if question.args is None else brief_args(question.args, 120)
+        batch = self._batches.get(session.batch.id) if session.batch else None
+        who = " · ".join(filter(None, [batch.title if batch else "", waiting.name, waiting.about]))
+        return QListWidgetItem(self._icons[question.kind], f"{heading_of(question)}  {args}\n{who}")
 
     def _open(self) -> None:
         self.chosen = self._listed[self.list.currentRow()]

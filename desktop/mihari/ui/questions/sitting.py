@@ -16,9 +16,12 @@ from mihari.session.store import Store
 from mihari.supervisor import control, settling
 from mihari.ui import background
 from mihari.ui.messages import finished
+from mihari.ui.questions.colouring import command_runs
 from mihari.ui.questions.dialog import Outcome, QuestionDialog
+from mihari.ui.questions.paged_text import first_page
 from mihari.ui.questions.waiting import Queue, Waiting
-from mihari.ui.rules import confirm_foreign
+from mihari.ui.rules.confirm import confirm_foreign
+from mihari.ui.rules.tool_sheet import ToolSheet
 from mihari.words import MihariError
 
 _SETTLING_SECONDS = 4
@@ -71,7 +74,7 @@ class Sitting:
             return
         if waiting := self._still_waiting():
             calls = len(self._queue.approvals_of(self.session_id))
-            others = len(self._queue.all()) - len(waiting)
+            others = self._queue.count() - len(waiting)
             has_company = self._queue.has_company(self.session_id)
             self.dialog.show_others(others, calls, has_company=has_company)
         else:
@@ -85,6 +88,8 @@ class Sitting:
         self._is_foreign = origin.is_foreign(session)
         digest = source.digest(session.agent)
         shown = [present(each.question, digest) for each in self._group]
+        for part in (part for each in shown for part in each.parts if part.kind == "command"):
+            command_runs(first_page(part.text))
         tools = sum(tool.trait != "internal" for tool in session.tools.values())
         if self._group[0].question.kind == "approval" and tools > 1 and not self._is_foreign:
             with contextlib.suppress(MihariError):  # The question itself says what is wrong.
@@ -122,8 +127,6 @@ class Sitting:
         return True
 
     async def _after_offer(self, *, taken: bool) -> None:
-        from mihari.ui.rules.tool_sheet import ToolSheet
-
         if taken:
             self._rules_changed = bool(await finished(ToolSheet(self._window, self._session)))
         if self._rules_changed or not taken:  # After Cancel, the offer stands.

@@ -66,6 +66,9 @@ class Queue:
     def approvals_of(self, session_id: str) -> list[Waiting]:
         return [each for each in self.of(session_id) if each.question.kind == "approval"]
 
+    def count(self) -> int:
+        return sum(map(len, self._by_session.values()))
+
     def all(self) -> list[Waiting]:
         """Oldest first."""
         everything = (each for group in self._by_session.values() for each in group)

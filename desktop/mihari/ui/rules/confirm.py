@@ -31,7 +31,8 @@ class ConfirmDialog(FramedDialog):
         self.fit()
 
 
-async def definition(parent: QWidget, agent: AgentRef) -> bool:
+async def confirm_definition(parent: QWidget, agent: AgentRef) -> bool:
+    """Whether the window may run the agent: its definition's rules are known, or now accepted."""
     pending = await background.call(review.pending, agent)
     if pending is None:
         return True
@@ -45,7 +46,8 @@ async def definition(parent: QWidget, agent: AgentRef) -> bool:
     return True
 
 
-async def foreign(parent: QWidget, session: Session) -> bool:
+async def confirm_foreign(parent: QWidget, session: Session) -> bool:
+    """Whether the window may run the session: it is the user's own, or they have seen what runs."""
     if not origin.is_foreign(session):
         return True
     heading = tr("This session came from someone else")

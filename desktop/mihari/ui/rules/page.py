@@ -22,6 +22,7 @@ from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.paged_text import text_view
 from mihari.ui.questions.segments import Segments
 from mihari.ui.questions.text_block import TextBlock
+from mihari.ui.rules.card_list import CardList
 from mihari.ui.rules.holders import AgentRules, Holder, Rules, SessionRules
 from mihari.ui.rules.rule_box import RuleBox, action_titles
 from mihari.ui.rules.tool_sheet import ToolSheet
@@ -90,7 +91,10 @@ class RulesDialog(FramedDialog):
         self._form.setEnabled(bool(self._holders))
         self._sheet.setEnabled(bool(self._holders and self._session_with_tools()))
         if self._holders:
-            self.body.fill([])
+            self._about, self._cards = TextBlock("", color="muted"), CardList(self._line, 6)
+            self._nothing = framed(Label(tr("No rules yet."), tone="muted"))
+            self.body.fill([self._about, self._cards, self._nothing], spacing=6)
+            self._nothing.hide()
             self._do(self._show_rules())
         else:
             text = tr("No rules yet. Run an agent, and what you choose to remember is listed here.")
@@ -104,11 +108,14 @@ class RulesDialog(FramedDialog):
         about = tr("For this session alone. Its agent's remembered rules apply as well.")
         if isinstance(holder, AgentRules):
             about = tr("For every session of {agent}", agent=one_line(holder.spec, 1000))
-        lines = [self._line(action, rule) for action in _TONES for rule in getattr(rules, action)]
-        nothing = framed(Label(tr("No rules yet."), tone="muted"))
-        self.body.fill([TextBlock(about, color="muted"), *(lines or [nothing])], spacing=6)
+        listed = [(action, rule) for action in _TONES for rule in getattr(rules, action)]
+        self._about.show_text(about)
+        self._cards.show_cards(listed)
+        self._cards.setVisible(bool(listed))
+        self._nothing.setVisible(not listed)
 
-    def _line(self, action: str, rule: str) -> QWidget:
+    def _line(self, listed: tuple[str, str]) -> QWidget:
+        action, rule = listed
         name = Label(action_titles()[action], tone=_TONES[action], kind="heading")
         name.setMinimumWidth(56)
         text = text_view(single_line(rule), theme.mono_font())

@@ -15,6 +15,7 @@ from mihari.ui.questions.cards import framed
 from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.segments import Segments
 from mihari.ui.questions.text_block import TextBlock
+from mihari.ui.rules.card_list import CardList
 from mihari.ui.rules.rule_box import action_titles
 from mihari.words import MihariError, tr
 
@@ -31,8 +32,11 @@ class ToolSheet(FramedDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._before: dict[str, str] = {}
         self.choices: dict[str, Segments] = {}
-        tools = [tool for tool in session.tools.values() if tool.trait != "internal"]
-        self.body.fill([self._card(tool, known) for tool in tools])
+        tools = session.tools
+        cards: CardList[str] = CardList(lambda name: self._card(tools[name], known), 12)
+        cards.show_cards(name for name, tool in tools.items() if tool.trait != "internal")
+        cards.grew.connect(self.fit_soon)
+        self.body.fill([cards])
         save = button(tr("Save"), self._save, kind="primary")
         self.foot.addLayout(row(STRETCH, button(tr("Cancel"), self.reject), save))
         self.fit()

@@ -1,4 +1,4 @@
-"""The pieces that the form's pages share."""
+"""The pieces that the forms share."""
 
 import os
 from pathlib import Path
@@ -63,9 +63,13 @@ class PathField(QWidget):
         self.setLayout(row(self.edit, browse, spacing=4))
         self.setFocusProxy(self.edit)
 
+    def typed(self) -> str:
+        """Windows copies a path in quotes."""
+        return self.edit.text().strip().strip('"')
+
     def path(self) -> str | None:
-        """Absolute, since the definition is kept elsewhere. Windows copies a path in quotes."""
-        typed = self.edit.text().strip().strip('"')
+        """Absolute, since it is used from another folder."""
+        typed = self.typed()
         return os.path.abspath(os.path.expanduser(typed)) if typed else None
 
     def _browse(self) -> None:
