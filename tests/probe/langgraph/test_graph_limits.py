@@ -1,6 +1,7 @@
 """Loops, `recursion_limit`, and versions that can't be guarded."""
 
 import itertools
+import json
 import os
 
 import pytest
@@ -95,3 +96,32 @@ def test_a_last_call_can_still_give_a_structured_answer(mihari, graph):
     done = mihari("run", spec, "Go", "--allow", "*", "--max-iterations", 1, "--json")
     assert (done.code, done.json["answer"]) == (3, '{"files": 1}')
     assert mihari.requests[-1]["tools"] == ["Count"]
+
+
+def test_a_models_event_stream_is_counted_with_its_cached_tokens_and_limited(mihari, graph):
+    spec = graph("""
+        class Caching(Scripted):
+            def _stream(self, *args, **options):
+                for chunk in super()._stream(*args, **options):
+                    if usage := chunk.message.usage_metadata:
+                        usage["input_token_details"] = dict(
+                            flex_cache_read=20, cache_creation=0, ephemeral_5m_input_tokens=30
+                        )
+                    yield chunk
+
+        bound = Caching(call("delete", path="a"), call("delete", path="b")).bind_tools([delete])
+
+        async def think(state):
+            if len(seen := state["messages"]) == 1:
+                return {"messages": [bound.stream_events(seen, version="v3").output]}
+            return {"messages": [await (await bound.astream_events(seen, version="v3"))]}
+
+        graph = StateGraph(MessagesState).add_node(think).add_node("tools", ToolNode([delete]))
+        graph.add_edge(START, "think").add_edge("tools", "think")
+        agent = graph.add_conditional_edges("think", tools_condition)
+    """)
+    done = mihari("run", spec, "Go", "--allow", "*", "--max-iterations", 1, "--json")
+    assert (done.code, done.json["answer"], mihari.effects) == (3, LAST_WORDS, ["delete a"])
+    records = map(json.loads, (mihari.latest / "journal.jsonl").read_bytes().splitlines())
+    usage = {"input": 100, "output": 10, "cache_read": 20, "cache_write": 30}
+    assert [each["usage"] for each in records if "usage" in each] == [usage, usage]

@@ -8,7 +8,7 @@ from langgraph.pregel import Pregel
 from langgraph.pregel._loop import PregelLoop
 
 from ..imports import wrap
-from . import invocations, model_calls, tool_calls
+from . import event_streams, invocations, model_calls, tool_calls
 
 
 def attach() -> None:
@@ -20,6 +20,9 @@ def attach() -> None:
     wrap(BaseChatModel, "_agenerate_with_cache", model_calls.agenerate)
     wrap(BaseChatModel, "stream", model_calls.stream)
     wrap(BaseChatModel, "astream", model_calls.astream)
+    for name in ("_iter_v2_events", "_aiter_v2_events"):
+        if hasattr(BaseChatModel, name):  # The oldest versions have no such events.
+            wrap(BaseChatModel, name, event_streams.events)
     _gate_family(BaseTool)
     _gate_future_tools()
 

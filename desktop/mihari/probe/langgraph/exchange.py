@@ -15,7 +15,7 @@ from . import ceilings, histories, last_call, notes
 from .runs import Run
 from .tool_inputs import tools_of
 
-_PROVIDERS = {"amazon_bedrock": "bedrock", "google_genai": "gemini"}
+_PROVIDERS = {"amazon_bedrock": "bedrock", "anthropic-bedrock": "bedrock", "google_genai": "gemini"}
 
 
 class _Cut(BaseException):
@@ -122,12 +122,17 @@ class Exchange(BaseCallbackHandler):
 
 
 def _usage(usage: Any) -> dict[str, int]:
-    cached = usage.get("input_token_details") or {}
+    details = usage.get("input_token_details") or {}
+
+    def total(*endings: str) -> int:
+        return sum(count or 0 for name, count in details.items() if name.endswith(endings))
+
+    # OpenAI puts a service tier before these names. Claude's writes are split by their lifetime.
     return {
         "input": usage.get("input_tokens") or 0,
         "output": usage.get("output_tokens") or 0,
-        "cache_read": cached.get("cache_read") or 0,
-        "cache_write": cached.get("cache_creation") or 0,
+        "cache_read": total("cache_read"),
+        "cache_write": total("cache_creation") or total("5m_input_tokens", "1h_input_tokens"),
     }
 
 

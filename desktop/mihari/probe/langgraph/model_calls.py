@@ -1,6 +1,5 @@
 """The four ways into a chat model. Outside of a graph, a model is left alone."""
 
-import asyncio
 import contextlib
 import contextvars
 import copy
@@ -10,18 +9,22 @@ from typing import Any
 from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatResult
 
+from ..wire import awaited
 from . import runs
 from .exchange import Exchange
 
 _inside_model = contextvars.ContextVar("mihari_model", default=False)
 
 
-def _exchange(model: Any, messages: Any, options: dict[str, Any]) -> Exchange | None:
+def calling_run() -> runs.Run | None:
     """A model that hands its request on to another has been counted already."""
-    run = None if _inside_model.get() else runs.current()
-    return (
-        Exchange(run, model, model._convert_input(messages).to_messages(), options) if run else None
-    )
+    return None if _inside_model.get() else runs.current()
+
+
+def _exchange(model: Any, messages: Any, options: dict[str, Any]) -> Exchange | None:
+    if not (run := calling_run()):
+        return None
+    return Exchange(run, model, model._convert_input(messages).to_messages(), options)
 
 
 @contextlib.contextmanager
@@ -45,15 +48,10 @@ def _result(exchange: Exchange) -> ChatResult:
 
 
 def generate(
-    original: Any,
-    model: Any,
-    messages: Any,
-    stop: Any = None,
-    run_manager: Any = None,
-    **options: Any,
+    original: Any, model: Any, input: Any, stop: Any = None, run_manager: Any = None, **options: Any
 ) -> Any:
-    if not (exchange := _exchange(model, messages, options)):
-        return original(model, messages, stop, run_manager, **options)
+    if not (exchange := _exchange(model, input, options)):
+        return original(model, input, stop, run_manager, **options)
     exchange.prepare(exchange.permission().result())
     if exchange.reply is None:
         manager = _listening(run_manager, exchange)
@@ -65,16 +63,11 @@ def generate(
 
 
 async def agenerate(
-    original: Any,
-    model: Any,
-    messages: Any,
-    stop: Any = None,
-    run_manager: Any = None,
-    **options: Any,
+    original: Any, model: Any, input: Any, stop: Any = None, run_manager: Any = None, **options: Any
 ) -> Any:
-    if not (exchange := _exchange(model, messages, options)):
-        return await original(model, messages, stop, run_manager, **options)
-    exchange.prepare(await asyncio.wrap_future(exchange.permission()))
+    if not (exchange := _exchange(model, input, options)):
+        return await original(model, input, stop, run_manager, **options)
+    exchange.prepare(await awaited(exchange.permission()))
     if exchange.reply is None:
         manager = _listening(run_manager, exchange)
         with exchange.under_way(), _in_model():
@@ -82,6 +75,11 @@ async def agenerate(
             exchange.finish(result.generations[0].message)
             return result
     return _result(exchange)
+
+
+def as_chunk(reply: Any) -> AIMessageChunk:
+    fields = ("content", "tool_calls", "response_metadata", "usage_metadata")
+    return AIMessageChunk(**{name: getattr(reply, name) for name in fields})
 
 
 class _Relay:
@@ -105,9 +103,7 @@ class _Relay:
         self._is_whole = not self._exchange.is_last
 
     def remainder(self) -> list[Any]:
-        reply = self._exchange.reply
-        fields = ("content", "tool_calls", "response_metadata", "usage_metadata")
-        return [] if self._is_whole else [AIMessageChunk(**{k: getattr(reply, k) for k in fields})]
+        return [] if self._is_whole else [as_chunk(self._exchange.reply)]
 
 
 def stream(
@@ -138,7 +134,7 @@ async def astream(
         async for chunk in original(model, input, config, **options):
             yield chunk
         return
-    exchange.prepare(await asyncio.wrap_future(exchange.permission()))
+    exchange.prepare(await awaited(exchange.permission()))
     relay = _Relay(exchange)
     if exchange.reply is None:
         chunks = original(exchange.model, exchange.messages, config, **options)
