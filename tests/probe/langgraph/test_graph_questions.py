@@ -86,8 +86,11 @@ def test_tools_of_one_node_get_their_own_answers_and_finished_ones_do_not_run_ag
     assert "The user denied what this tool asked about" in mihari.last_request_text()
 
 
-def test_a_no_to_a_hinted_interrupt_is_both_the_word_and_false(mihari, graph):
+def test_a_no_to_a_hinted_interrupt_is_the_word_and_stays_false(mihari, graph):
     spec = graph('''
+        class State(MessagesState):
+            answers: dict
+
         @tool
         def pay():
             """Pay."""
@@ -95,17 +98,47 @@ def test_a_no_to_a_hinted_interrupt_is_both_the_word_and_false(mihari, graph):
             effect([answer.lower(), bool(answer)])
 
         def confirm(state):
-            answer = interrupt("Start? (yes/no)")
-            effect([answer.lower(), bool(answer)])
+            return {"answers": {"start": [interrupt("Start? (yes/no)"), interrupt("Sure? [y/N]")]}}
 
-        builder = StateGraph(MessagesState)
-        builder.add_sequence([confirm, ("work", hand_built(Scripted(call("pay"), "Done."), [pay]))])
-        agent = builder.add_edge("__start__", "confirm").compile()
+        def report(state):
+            effect([[answer.lower(), bool(answer)] for answer in state["answers"]["start"]])
+
+        work = hand_built(Scripted(call("pay"), "Done."), [pay])
+        builder = StateGraph(State).add_sequence([confirm, ("work", work), report])
+        agent = builder.add_edge(START, "confirm").compile()
     ''')
     run = mihari.start("run", spec, "Go", "--allow", "pay")
     for _ in range(2):
         control.answer(mihari.latest, mihari.questions()[0].id, Reply("deny"))
-    assert (mihari.finish(run).code, mihari.effects) == (0, [["no", False], ["n", False]])
+    [last] = mihari.questions()
+    control.park(mihari.latest)
+    mihari.finish(run)
+    control.answer(mihari.latest, last.id, Reply("deny"))
+    assert mihari.settled().json["status"] == "done"
+    assert mihari.effects == [["n", False], [["no", False], ["n", False]]]
+
+
+def test_an_answer_that_does_not_fit_the_schema_is_asked_for_again(mihari, graph):
+    spec = graph('''
+        @tool
+        def order():
+            """Order."""
+            effect([interrupt("What?"), interrupt("How many?", response_schema=int)])
+            return "ordered"
+
+        def plan(state):
+            effect(interrupt("How long?", response_schema=int))
+
+        work = hand_built(Scripted(call("order"), "Done."), [order])
+        builder = StateGraph(MessagesState).add_sequence([plan, ("work", work)])
+        agent = builder.add_edge(START, "plan").compile()
+    ''')
+    run = mihari.start("run", spec, "Go", "--allow", "order", "--json")
+    for text in ("a while", "3", "tea", "a few", "2"):
+        control.answer(mihari.latest, mihari.questions()[0].id, Reply("text", text))
+    done = mihari.finish(run)
+    assert (done.outcomes, mihari.effects) == ([("order", "ok")], [3, ["tea", 2]])
+    assert done.err.count("can't use that answer: Input should be a valid integer") == 2
 
 
 def test_a_node_and_a_breakpoint_ask_in_a_graph_without_messages(mihari, graph):

@@ -12,9 +12,9 @@ from langgraph.graph import END, StateGraph
 from langgraph.pregel import Pregel
 
 from .. import frameworks, people
-from ..report import Refusal, say
+from ..report import Refusal, notice, say
 from ..wire import wire
-from . import ceilings, invocations, prompts
+from . import ceilings, interrupts, invocations, prompts
 from .checkpoints import JournalCheckpointer
 from .questions import Questions
 from .tool_inputs import tools_of
@@ -131,6 +131,11 @@ class _Driver:
     def _invoke(self, input: Any) -> None:
         try:
             self._invoke_once(input)
+        except ValueError as error:
+            if not (why := interrupts.why_unfit(error)):
+                raise
+            notice(say("The graph can't use that answer: {cause}", cause=why), warning=True)
+            self._invoke(None)
         except (NotImplementedError, TypeError) as error:
             # Middleware is often written for only one of the two.
             if not _NEEDS_THE_OTHER_WAY.search(str(error)):

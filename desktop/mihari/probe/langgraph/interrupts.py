@@ -3,10 +3,13 @@
 import re
 from typing import Any
 
+from langgraph import errors
+
 from .. import people
 from ..people import Interruption
 from ..wire import Message
 from .batches import GraphCall
+from .noes import false_if_no
 from .runs import Run
 from .tool_inputs import schema_of, tools_of
 
@@ -78,7 +81,7 @@ def count_in(interrupt: Any) -> int:
 def response(value: Any, answered: list[Interruption]) -> Any:
     """What `interrupt(value)` returns, now that each of its questions has a reply."""
     if not _actions(value):
-        return _in_its_terms(value, answered[0].reply["standard"])
+        return false_if_no(_in_its_terms(value, answered[0].reply["standard"]))
     decisions = [_decision(each.reply) for each in answered]
     return {"decisions": decisions} if "action_requests" in value else decisions[0]
 
@@ -94,20 +97,18 @@ def _decision(reply: Message) -> Any:
 
 
 def _in_its_terms(value: Any, answer: Any) -> Any:
-    """Allow and Deny come as "y" and "n". To `if interrupt(…):`, a plain "n" would be a yes."""
-    if answer not in ("y", "n"):
+    """Allow and Deny come as "y" and "n", which suit only a question that offers them."""
+    if answer not in ("y", "n") or re.search(r"\by ?/ ?n\b", str(value), re.IGNORECASE):
         return answer
-    if re.search(r"\by ?/ ?n\b", str(value), re.IGNORECASE):
-        return false_if_no(answer)
     if re.search(r"\byes ?/ ?no\b", str(value), re.IGNORECASE):
-        return "yes" if answer == "y" else false_if_no("no")
+        return "yes" if answer == "y" else "no"
     return answer == "y"
 
 
-class _No(str):
-    def __bool__(self) -> bool:
-        return False
-
-
-def false_if_no(answer: Any) -> Any:
-    return _No(answer) if answer in ("n", "no") else answer
+def why_unfit(error: Exception) -> str | None:
+    """If it was raised for an answer that doesn't fit the interrupt's `response_schema`."""
+    is_unfit = getattr(errors, "is_invalid_resume", None)  # From LangGraph 1.3 on.
+    if not (is_unfit and is_unfit(error)):
+        return None
+    faults = error.errors()  # type: ignore[attr-defined]
+    return "; ".join(": ".join([*map(str, each["loc"]), each["msg"]]) for each in faults)

@@ -11,7 +11,7 @@ from typing import Any
 
 from .batches import GraphCall
 from .checkpoints import JournalCheckpointer
-from .interrupts import false_if_no
+from .noes import false_if_no
 
 _PAD, _SEND, _RESUME = "__pregel_scratchpad", "__pregel_send", "__resume__"
 
@@ -19,6 +19,11 @@ _PAD, _SEND, _RESUME = "__pregel_scratchpad", "__pregel_send", "__resume__"
 def add(checkpointer: JournalCheckpointer, call_id: str, answer: Any) -> None:
     known = checkpointer.recall("answers", {})
     checkpointer.remember(answers=known | {call_id: [*known.get(call_id, []), answer]})
+
+
+def take_back(checkpointer: JournalCheckpointer, call_id: str) -> None:
+    known = checkpointer.recall("answers", {})
+    checkpointer.remember(answers=known | {call_id: known.get(call_id, [])[:-1]})
 
 
 def config_for(call: GraphCall, config: Any, checkpointer: JournalCheckpointer) -> Any:

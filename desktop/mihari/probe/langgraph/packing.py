@@ -5,15 +5,22 @@ from typing import Any
 
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
+from . import noes
+
 _serializer = JsonPlusSerializer()
 
 
 def pack(value: Any) -> str:
     """Raises TypeError for a value that it can't store."""
-    kind, data = _serializer.dumps_typed(value)
+    try:
+        kind, data = _serializer.dumps_typed(noes.marked(value))
+    except RecursionError as error:  # It holds itself.
+        raise TypeError from error
     return f"{kind}:{base64.b64encode(data).decode()}"
 
 
 def unpack(packed: str) -> Any:
-    kind, _, data = packed.partition(":")
-    return _serializer.loads_typed((kind, base64.b64decode(data)))
+    kind, _, text = packed.partition(":")
+    data = base64.b64decode(text)
+    value = _serializer.loads_typed((kind, data))
+    return noes.unmarked(value) if noes.MARK.encode() in data else value

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator
 from langgraph.errors import GraphInterrupt
 
 from .. import scope
-from . import runs
+from . import interrupts, runs
 
 _in_flight: dict["asyncio.Future[None]", object] = {}
 
@@ -30,7 +30,9 @@ async def kept_together() -> AsyncIterator[None]:
         finally:
             del _in_flight[done]
             done.set_result(None)
-    except GraphInterrupt:
+    except Exception as error:
+        if not (isinstance(error, GraphInterrupt) or interrupts.why_unfit(error)):
+            raise
         while others := [each for each, theirs in list(_in_flight.items()) if theirs == family]:
             await asyncio.wait(others)
         raise

@@ -1,5 +1,6 @@
 """A LangChain tool call. The gate is on the tool itself, inside all middleware."""
 
+import asyncio
 import contextlib
 import contextvars
 import functools
@@ -12,6 +13,7 @@ from langgraph.errors import GraphInterrupt, ParentCommand
 
 from .. import scope
 from ..report import notice, say
+from ..turns import LOST
 from ..wire import awaited, wire
 from . import histories, interrupts, own_answers, results, runs, siblings
 from .batches import GraphCall
@@ -47,6 +49,13 @@ class _Passage:
             return run.take(key, self.tool.name, self._input.shown)
         return GraphCall(key or "", inside.task, run.label if run else "", inside.call), True
 
+    async def awaited_permission(self) -> str | None:
+        try:
+            return await awaited(self.call.permission())
+        except asyncio.CancelledError:  # Its question is withdrawn. A later try is a new call.
+            self.call.ended, self.call.replayable = True, False
+            raise
+
     def refuse(self, refusal: str) -> None:
         self.call.refusal = self.call.remark = None
         results.finish(self.call, results.error(self.call.key, self.call.tool, refusal))
@@ -76,14 +85,26 @@ class _Passage:
         except ParentCommand as raised:
             results.finish(call, raised.args[0])
             raise
+        except asyncio.CancelledError:  # As by a timeout, after which the graph may go on.
+            call.ended, call.output = True, results.error(call.key, call.tool, LOST)
+            raise
         except Exception as error:
-            call.raised = error
-            text = f"{type(error).__name__}: {error}"
-            results.finish(call, results.error(call.key, call.tool, text))
+            self._fail(error)
             raise
         finally:
             var_child_runnable_config.reset(config)
             _allowed.reset(allowed)
+
+    def _fail(self, error: Exception) -> None:
+        call = self.call
+        if self.run and self.run.is_driven and interrupts.why_unfit(error):  # It will ask again.
+            own_answers.take_back(self.run.loop.checkpointer, call.id)
+            call.refusal = call.remark = None
+            call.suspend()
+        else:
+            call.raised = error
+            text = f"{type(error).__name__}: {error}"
+            results.finish(call, results.error(call.key, call.tool, text))
 
     def _own(self, config: Any) -> Any:
         if (
@@ -150,7 +171,7 @@ def gated(method: Any, name: str) -> Any:
         async with siblings.kept_together():
             passage = _Passage(tool, method, name, args, options)
             call = passage.call
-            if not call.ended and (refusal := await awaited(call.permission())):
+            if not call.ended and (refusal := await passage.awaited_permission()):
                 passage.refuse(refusal)
             if call.ended:
                 return passage.verdict()
