@@ -13,6 +13,7 @@ server = MCPServer("orders")
 def find_order(id: str) -> str:
     """Look an order up."""
     token = "with" if os.environ.get("ORDERS_TOKEN") else "without"
+    print(f"Looking up {id} with {os.environ.get('ORDERS_TOKEN')}", file=sys.stderr, flush=True)
     return f"Order {id} has shipped ({token} a token, in {Path.cwd().name})."
 
 

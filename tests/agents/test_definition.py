@@ -67,6 +67,12 @@ def test_servers_may_be_given_inline(define, servers):
     assert (server["name"], server["command"]) == ("a", "node")
 
 
+def test_an_input_of_vs_code_is_not_taken_for_a_missing_key(define):
+    servers = '[mcp_servers.a]\ncommand = "node"\nargs = ["${input:token}"]'
+    with pytest.raises(MihariError, match=r"mcp_servers.a: \$\{input:token\} asks VS Code"):
+        plan_launch(resolve(define(MODEL + servers)).agent)
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -53,15 +53,26 @@ def test_a_session_through_answer_stop_and_last_call(mihari, mock, define, proje
 def test_a_refused_key_and_a_dead_address_are_put_plainly(
     mihari, mock, define, monkeypatch, provider
 ):
-    monkeypatch.setenv("TEAM_KEY", KEY)
-    mock.play([Failure(401, f"The key {KEY} is wrong.")])
-    refused = mihari("run", define('key_variable = "TEAM_KEY"', provider), "Hello")
+    monkeypatch.setenv("TEAM", KEY)
+    # A long message is cut short within a key. Ollama's has its status at the end.
+    mock.play([Failure(401, f"{KEY} " * (1 if provider == "ollama" else 200))])
+    refused = mihari("run", define('key_variable = "TEAM"', provider), "Hello")
     assert refused.code == 1 and "credentials are missing or were refused" in refused.err
     for name, value in environment_for(dead_address()).items():
         monkeypatch.setenv(name, value)
     dead = mihari("run", define(provider=provider), "Hello")
     assert dead.code == 1 and "could not be reached" in dead.err
-    assert "Traceback" not in refused.err + dead.err and KEY not in journals()
+    assert "Traceback" not in refused.err + dead.err
+    assert KEY[:8] not in journals() + refused.out + refused.err
+
+
+def test_an_anthropic_token_is_sent_and_kept_from_the_shell(mihari, mock, define, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", KEY)
+    mock.play([call("shell", command="env"), "Done."])
+    done = mihari("run", define('tools = ["shell"]', "anthropic"), "Go", "--allow", "shell")
+    assert (done.code, mock.requests[0].headers["authorization"]) == (0, f"Bearer {KEY}")
+    assert "PATH=" in (printed := mock.requests[1].results[0]) and "AUTH_TOKEN" not in printed
 
 
 def test_another_address_gets_none_of_the_users_keys(mihari, mock, define, monkeypatch):

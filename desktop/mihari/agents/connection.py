@@ -12,6 +12,7 @@ import msgspec
 from mihari.agents import keys
 from mihari.agents.definition import Definition, check_model
 from mihari.agents.launch import plan_model
+from mihari.agents.secrets import Secrets
 from mihari.guard.text_calls import looks_like_tool_call
 from mihari.words import MihariError, Words, say
 
@@ -78,13 +79,15 @@ class ConnectionTest:
         with process:
             try:
                 output, _ = process.communicate(msgspec.json.encode(plan), PATIENCE)
-                return msgspec.json.decode(output, type=_Reply)
+                reply = msgspec.json.decode(output, type=_Reply)
             except subprocess.TimeoutExpired:
                 raise MihariError("No answer came in {n} seconds.", n=PATIENCE) from None
             except msgspec.DecodeError:
                 raise MihariError("The test ended without a result.") from None
             finally:
                 process.kill()
+        secrets = Secrets(variables, [variables.get(plan["key_variable"], "")])
+        return msgspec.structs.replace(reply, message=secrets.hidden_in(reply.message))
 
 
 def _judge(reply: _Reply, definition: Definition) -> Finding:

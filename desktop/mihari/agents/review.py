@@ -45,10 +45,7 @@ def _reach(definition: Definition, base: Path) -> dict[str, str]:
     for name, server in servers.read_servers(definition.mcp_servers, base).items():
         command = shlex.join([server.command, *map(str, server.args)])
         names = ", ".join([*server.env, *server.headers])  # Their values may be secrets.
-        if not server.disabled:
-            reach[f"mcp_servers.{name}"] = (server.url or command) + (
-                f" ({names})" if names else ""
-            )
+        reach[f"mcp_servers.{name}"] = (server.url or command) + (f" ({names})" if names else "")
     if definition.address and definition.key_variable:
         reach |= {"address": definition.address, "key_variable": definition.key_variable}
     return reach

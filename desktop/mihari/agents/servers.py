@@ -100,14 +100,23 @@ def _check(server: Server) -> None:
 
 def plan_server(
     name: str, server: Server, base: Path, folder: str, look_up: Callable[[str, bool], str]
-) -> dict[str, Any]:
-    """What the probe needs to start it. `look_up` is told whether a variable may be missing."""
+) -> tuple[dict[str, Any], list[str]]:
+    """What the probe needs to start it, and the values in that which may be secret.
+
+    `look_up` is told whether a variable may be missing.
+    """
     places = {"workspaceFolder": folder, "userHome": str(Path.home())}
     secrets = []
 
     def value_of(found: re.Match[str]) -> str:
         if found[1] in places:
             return places[found[1]]
+        if found[1].startswith("input:"):
+            raise MihariError(
+                "{placeholder} asks VS Code for a value. Name a variable instead, as in {example}.",
+                placeholder=found[0],
+                example="${MY_TOKEN}",
+            )
         value = look_up(found[1], found[2] is not None)
         secrets.append(value)
         return value or found[2]
@@ -135,4 +144,4 @@ def plan_server(
     }
     secrets += [value for key, value in (env | headers).items() if _SECRET_NAME.search(key)]
     secrets += [url, *(value.rpartition(" ")[2] for value in headers.values())]
-    return plan | {"secrets": sorted({s for s in secrets if len(s) >= 8}, key=len, reverse=True)}
+    return plan, secrets

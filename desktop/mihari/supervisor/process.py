@@ -18,10 +18,9 @@ from msgspec.structs import replace
 
 from mihari.agents.launch import Launch
 from mihari.session import records as r
-from mihari.session.masking import Masker
 from mihari.supervisor import keeper
 from mihari.supervisor.messages import Failed, Message, ModelDone, Raised
-from mihari.words import say
+from mihari.words import Words, say
 
 LONGEST_MESSAGE = 256_000_000
 MOST_OUTPUT = 20_000_000
@@ -88,8 +87,7 @@ class AgentProcess:
         piped: int | None = None,
     ) -> None:
         self._post = post
-        # Some servers quote the key that they refuse, and errors are recorded and passed round.
-        self._masked = Masker(launch.environment).known
+        self._secrets = launch.secrets
         self._output_left = MOST_OUTPUT
         keeper.adopt_orphans()
         self._strangers = psutil.Process().children(recursive=True)
@@ -150,12 +148,17 @@ class AgentProcess:
             self._give_up("> 256 MB")
 
     def _without_keys(self, message: Message) -> Message:
-        if isinstance(message, Failed):
-            chain = tuple(Raised(each.type, self._masked(each.message)) for each in message.chain)
-            return replace(message, chain=chain, traceback=self._masked(message.traceback))
+        """All that is recorded of an error comes this way, or by the error stream."""
+        masked = self._secrets.hidden_in
         if isinstance(message, ModelDone) and message.error:
-            return replace(message, error=self._masked(message.error))
-        return message
+            return replace(message, error=masked(message.error))
+        if not isinstance(message, Failed):
+            return message
+        if problem := message.problem:
+            values = {name: masked(str(value)) for name, value in problem.cause.values.items()}
+            problem = replace(problem, cause=Words(problem.cause.text, {**values}))
+        chain = tuple(Raised(each.type, masked(each.message)) for each in message.chain)
+        return replace(message, chain=chain, traceback=masked(message.traceback), problem=problem)
 
     def _give_up(self, cause: str) -> None:
         why = say("The agent sent something that Mihari can't record: {cause}", cause=cause)
@@ -163,11 +166,14 @@ class AgentProcess:
 
     def _read_errors(self, pipe: Any) -> None:
         decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        held = ""  # A key may come in two reads.
         while chunk := pipe.read1(1 << 16):
-            self._print(r.Output(self._masked(decode(chunk)), stderr=True))
+            text, held = self._secrets.split(held + decode(chunk))
+            self._print(r.Output(text, stderr=True))
+        self._print(r.Output(self._secrets.hidden_in(held), stderr=True))
 
     def _print(self, output: r.Output) -> None:
-        if self._output_left <= 0:
+        if self._output_left <= 0 or not output.text:
             return
         self._output_left -= len(output.text) + 50  # A record costs more than its text.
         self._post(output)

@@ -9,7 +9,7 @@ from typing import Any
 from strands.types.content import Messages
 from strands.types.tools import ToolSpec
 
-from .providers import causes_of, make_model
+from .providers import make_model
 
 _ASK: Messages = [{"role": "user", "content": [{"text": "Call the ping tool with word=hello."}]}]
 _PING: ToolSpec = {
@@ -35,7 +35,9 @@ async def _ask(plan: dict[str, Any]) -> dict[str, Any]:
 
 
 def _describe(error: BaseException) -> dict[str, Any]:
-    chain = causes_of(error)
+    chain = [error]
+    while (cause := chain[-1].__cause__) and cause not in chain:
+        chain.append(cause)
     return {
         "errors": [type(each).__name__ for each in chain],
         "message": str(error)[:_LONGEST_REPLY],

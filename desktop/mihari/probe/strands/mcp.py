@@ -16,6 +16,9 @@ from strands.tools.mcp import MCPClient
 
 from ..report import Refusal, say
 
+_LONGEST_LINE = 1 << 16
+_LONGEST_QUOTE = 400
+
 
 def start_servers(plans: list[dict[str, Any]]) -> list[Any]:
     """Their tools. The first server to fail is reported at once."""
@@ -76,12 +79,14 @@ class _Server:
             self.tools.set_exception(self._refusal(error))
 
     def _listen(self, read_end: int) -> None:
+        is_start = True
         with open(read_end, encoding="utf-8", errors="replace") as pipe:
-            while line := self._without_secrets(pipe.readline(1 << 16)):
+            while line := pipe.readline(_LONGEST_LINE):
                 if self.tools.done():
-                    sys.stderr.write(f"[{self._plan['name']}] {line}")
-                else:
-                    self._output.append(line)
+                    sys.stderr.write(f"[{self._plan['name']}] {line}" if is_start else line)
+                elif is_start:
+                    self._output.append(_shortened(line.rstrip()))
+                is_start = line.endswith("\n")
 
     def _refusal(self, error: BaseException) -> Refusal:
         plan = self._plan
@@ -91,7 +96,6 @@ class _Server:
         root, name = _root_of(error), plan["name"]
         if isinstance(root, FileNotFoundError):
             missing = plan["command"] if os.path.isdir(plan["cwd"]) else plan["cwd"]
-            missing = self._without_secrets(missing)
             return Refusal(
                 say(
                     "The MCP server {name} needs {path}, which was not found.",
@@ -100,7 +104,7 @@ class _Server:
                 ),
                 advice=say("Install it, or give its whole path. Its arguments go in `args`."),
             )
-        output = "".join(f"\n  {line.rstrip()[:400]}" for line in list(self._output))
+        output = "".join(f"\n  {line}" for line in list(self._output))
         if isinstance(root, TimeoutError):
             cause = say(
                 "The MCP server {name} did not answer in {seconds} seconds.{output}",
@@ -109,16 +113,16 @@ class _Server:
                 output=output,
             )
             return Refusal(cause, say("Check that it is an MCP server, or raise startup_timeout."))
-        reason = self._without_secrets(str(root) or type(root).__name__) + output
+        reason = (str(root) or type(root).__name__) + output
         cause = say("The MCP server {name} did not start: {cause}", name=name, cause=reason)
         if plan["command"]:
             return Refusal(cause, say("Check its command, args and env, or try it in a terminal."))
         return Refusal(cause, say("Check its url and headers, and that it is running."))
 
-    def _without_secrets(self, text: str) -> str:
-        for secret in self._plan["secrets"]:
-            text = text.replace(secret, "***")
-        return text
+
+def _shortened(line: str) -> str:
+    """Only at a space, since the supervisor would not know part of a key for one."""
+    return line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE].rpartition(" ")[0] + " …"
 
 
 def _root_of(error: BaseException) -> BaseException:

@@ -1,13 +1,9 @@
 """The SDK's model for a definition's provider."""
 
-import contextlib
 import os
-from collections.abc import AsyncIterator
 from typing import Any
 
 from strands.models import Model
-
-_SHORTEST_SECRET = 8
 
 
 def make_model(plan: dict[str, Any], *, has_tools: bool = True) -> Model:
@@ -23,37 +19,7 @@ def make_model(plan: dict[str, Any], *, has_tools: bool = True) -> Model:
         from openai import omit
 
         tuning["tools"] = omit  # The SDK would send an empty list, which servers refuse.
-    model = _MAKERS[provider](plan, key, tuning)
-    if key and len(key) >= _SHORTEST_SECRET:
-        model.__class__ = _hiding(key, type(model))
-    return model
-
-
-def _hiding(key: str, kind: Any) -> Any:
-    """Some servers quote the key that they refuse, and errors are recorded."""
-
-    def hidden(value: Any) -> Any:
-        return value.replace(key, "***") if isinstance(value, str) else value
-
-    async def stream(self: Any, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        try:
-            async with contextlib.aclosing(kind.stream(self, *args, **kwargs)) as events:
-                async for event in events:
-                    yield event
-        except Exception as error:
-            for each in causes_of(error):
-                each.args = tuple(map(hidden, each.args))
-                vars(each).update({name: hidden(value) for name, value in vars(each).items()})
-            raise
-
-    return type(kind.__name__, (kind,), {"stream": stream})
-
-
-def causes_of(error: BaseException) -> list[BaseException]:
-    chain = [error]
-    while (cause := chain[-1].__cause__) and cause not in chain:
-        chain.append(cause)
-    return chain
+    return _MAKERS[provider](plan, key, tuning)
 
 
 def _bedrock(plan: dict[str, Any], key: str | None, tuning: dict[str, Any]) -> Model:
@@ -67,7 +33,8 @@ def _bedrock(plan: dict[str, Any], key: str | None, tuning: dict[str, Any]) -> M
 def _anthropic(plan: dict[str, Any], key: str | None, tuning: dict[str, Any]) -> Model:
     from strands.models.anthropic import AnthropicModel
 
-    return AnthropicModel(client_args=_client(plan, key), model_id=plan["id"], **tuning)
+    client = {"auth_token": key} if plan["is_token"] else _client(plan, key)
+    return AnthropicModel(client_args=client, model_id=plan["id"], **tuning)
 
 
 def _openai(plan: dict[str, Any], key: str | None, tuning: dict[str, Any]) -> Model:
