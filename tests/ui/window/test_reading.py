@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import weakref
 
 import pytest
 from PySide6.QtCore import QBuffer, QPoint, Qt
@@ -114,6 +115,14 @@ async def test_an_answer_too_long_for_the_timeline_fills_the_pane(person):
     assert "The last word." not in person.details
     person.follow_link("Previous")
     assert person.details.rstrip().endswith("The last word.")
+
+
+async def test_the_pane_lets_go_of_what_it_showed(person, until):
+    store("a", *call("get", {"id": 1}), *done())
+    await person.open_window()
+    shown = weakref.ref(person.page.pane.document())
+    person.select("Found it.")
+    await until(lambda: shown() is None)
 
 
 async def test_the_pane_has_the_whole_of_a_long_notice(person):

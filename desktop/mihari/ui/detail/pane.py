@@ -48,6 +48,7 @@ class DetailPane(QTextBrowser):
             write_row(sheet, self.row, self._overview, self.jumped.emit)
         scrolled = self.verticalScrollBar().value()
         self.setDocument(sheet.document)
+        self._sheet.discard()
         self._sheet = sheet
         if scrolled:
             sheet.document.size()  # Completes the layout, so that there is room to scroll.

@@ -39,6 +39,10 @@ class Sheet:
         self._width = max(width - 48, 80)
         self._cursor = QTextCursor(self.document)
 
+    def discard(self) -> None:
+        self.document.deleteLater()  # PySide keeps every document that a widget was ever given.
+        self.actions.clear()  # They refer back to the sheet, and hold what it showed.
+
     def write(self, text: str, color: str = "text", font: QFont | None = None) -> None:
         self._cursor.insertText(markdown.readable(text), _style(color, font))
 
