@@ -153,6 +153,7 @@ def fill_store():
 
 async def run():
     frame = Frame()
+    frame.resize(1240, 780)
     frame.show()
     bench = Workbench(frame, Store())
     bench.desk.close()
@@ -167,6 +168,7 @@ async def run():
     await measure("List 5,000 sessions", lambda: None, lambda: bench.watcher.is_loaded)
     await measure_opening("100,000 records", "long")
     await measure("Jump to their middle", lambda: page.jump(16_000), lambda: True)
+    page.find_bar.open()
     await measure(
         "Find in them", lambda: page.find_bar.text.setText("Found it"), page.timeline.rows.rowCount
     )
