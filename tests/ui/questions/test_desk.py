@@ -181,6 +181,15 @@ async def test_text_stays_text_and_none_of_it_is_cut_off(person):
     assert not find_button(dialog, "There is more below")
 
 
+async def test_every_one_of_many_calls_together_is_reached_by_reading_on(person):
+    parked("asker", *(approval(f"q{n}", order=f"order-{n}") for n in range(20)))
+    await person.clicks(await person.sees("order-0"), "See 20 calls together")
+    dialog = await person.sees("Allow these 20 calls?")
+    more = await person.until(lambda: find_button(dialog, "There is more below"))
+    await person.until(lambda: more.click() or "order-19" in words_in(dialog))
+    assert all(f"order-{n}" in words_in(dialog).split() for n in range(20))
+
+
 async def test_a_huge_argument_comes_in_pages_and_says_so(person):
     parked("asker", approval(data="x" * 5_000_000 + "the end"))
     dialog = await person.sees("page 1 of 626")

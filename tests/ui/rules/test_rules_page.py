@@ -2,13 +2,17 @@
 
 import asyncio
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from mihari.agents import remembered
 from mihari.agents.resolve import resolve
+from mihari.session import journal
+from mihari.session import records as r
 from mihari.ui.rules.confirm import confirm_definition
 from mihari.ui.rules.page import RulesDialog
+from mihari.ui.rules.tool_sheet import ToolSheet
 from tests.support.dialogs import agent_with, approval, begin, parked, words_in
+from tests.ui.window.journals import store
 
 
 async def test_rules_are_added_edited_and_revoked_with_effect_on_a_live_session(mihari, person):
@@ -93,3 +97,16 @@ async def test_a_long_list_is_all_within_reach_and_keeps_its_place_after_a_chang
     await person.until(lambda: "tool_68" not in words_in(page))
     assert len(remembered.load(spec).allow) == 69
     assert bar.value() > bar.maximum() / 2
+
+
+async def test_tab_goes_through_every_tool_of_the_sheet_before_its_buttons(person):
+    tools = tuple(r.ToolInfo(f"tool_{number}", "") for number in range(9))
+    sheet = ToolSheet(person.window, journal.load(store("s", r.Loaded("strands", tools))))
+    sheet.open()
+    await person.sees("tool_8")
+    sheet.choices["tool_0"].findChild(QPushButton).setFocus()
+    reached = []
+    for _ in tools:
+        reached.append(sheet.focusWidget().parent())
+        sheet.focusNextChild()
+    assert reached == list(sheet.choices.values())

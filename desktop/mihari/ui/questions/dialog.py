@@ -14,6 +14,7 @@ from mihari.ui.parts import STRETCH, Sign, action, button, column, row
 from mihari.ui.plain import Label, is_writing
 from mihari.ui.questions import answers, cards
 from mihari.ui.questions.arming import Arming
+from mihari.ui.questions.card_list import CardList
 from mihari.ui.questions.desk_dialog import DeskDialog
 from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.text_block import TextBlock
@@ -120,12 +121,20 @@ class QuestionDialog(DeskDialog):
             said_first = self.question.kind == "input"
             body = cards.question_cards(self._shown[0], context_first=said_first)
         else:
-            body = []
-            for number, (each, shown) in enumerate(zip(self._group, self._shown, strict=True), 1):
-                title = " · ".join(filter(None, [shown.heading, one_line(each.question.agent)]))
-                body.append(TextBlock(f"{number}. {title}", theme.font(1.1, bold=True)))
-                body += [*map(cards.note, shown.warnings), *cards.part_cards(shown.parts)]
+            calls = CardList(self._numbered_call, 12)
+            calls.show_cards(range(len(self._group)))
+            calls.grew.connect(self.fit_soon)
+            body = [calls]
         self.body.fill([*body, *filter(None, [self._offer])])
+
+    def _numbered_call(self, place: int) -> QWidget:
+        shown, agent = self._shown[place], self._group[place].question.agent
+        title = " · ".join(filter(None, [shown.heading, one_line(agent)]))
+        heading = TextBlock(f"{place + 1}. {title}", theme.font(1.1, bold=True))
+        inside = [*map(cards.note, shown.warnings), *cards.part_cards(shown.parts)]
+        card = QWidget()
+        card.setLayout(column(heading, *inside, spacing=12))
+        return card
 
     def _show_edited(self, args: object) -> None:
         """What will run is what is shown."""

@@ -21,11 +21,13 @@ class Body(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.resize(_WIDTH, self.height())
 
     def fill(self, cards: list[QWidget], spacing: int = 12) -> None:
         page = QWidget()
         margins = (_SIDE, 2, _SIDE, 14 if cards else 0)
         page.setLayout(column(*cards, STRETCH, spacing=spacing, margins=margins))
+        page.resize(self.size())  # Or its text is first wrapped to widths that it will never have.
         if before := self.takeWidget():
             before.deleteLater()  # Not at once: one of its buttons may be why we are here.
         self.setWidget(page)

@@ -40,9 +40,14 @@ class Sitting:
 
     async def hold(self, stop_all: Callable[[], object]) -> Outcome:
         shown, tools_to_offer = await background.call(self._load)
-        if self._dismissed or not self._still_waiting():
+        if self._dismissed:  # The window may have gone.
             return "dismissed"
-        dialog = self.dialog = QuestionDialog(self._window, self._group, shown, tools_to_offer)
+        dialog = QuestionDialog(self._window, self._group, shown, tools_to_offer)
+        await asyncio.sleep(0.002)  # A turn for the window, between making it and showing it.
+        if self._dismissed or not self._still_waiting():
+            dialog.deleteLater()
+            return "dismissed"
+        self.dialog = dialog
         dialog.replied.connect(lambda reply: self._act(dialog, self._answer(dialog, reply)))
         dialog.stop_wanted.connect(
             lambda: self._act(dialog, background.call(control.stop, self._folder))

@@ -17,12 +17,12 @@ from mihari.ui.icons import icon
 from mihari.ui.messages import finished
 from mihari.ui.parts import STRETCH, button, icon_button, row
 from mihari.ui.plain import Label
+from mihari.ui.questions.card_list import CardList
 from mihari.ui.questions.cards import framed
 from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.paged_text import text_view
 from mihari.ui.questions.segments import Segments
 from mihari.ui.questions.text_block import TextBlock
-from mihari.ui.rules.card_list import CardList
 from mihari.ui.rules.holders import AgentRules, Holder, Rules, SessionRules
 from mihari.ui.rules.rule_box import RuleBox, action_titles
 from mihari.ui.rules.tool_sheet import ToolSheet

@@ -11,11 +11,11 @@ from mihari.session.state import Session
 from mihari.ui import theme
 from mihari.ui.parts import STRETCH, button, column, row
 from mihari.ui.plain import tooltip
+from mihari.ui.questions.card_list import CardList
 from mihari.ui.questions.cards import framed
 from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.segments import Segments
 from mihari.ui.questions.text_block import TextBlock
-from mihari.ui.rules.card_list import CardList
 from mihari.ui.rules.rule_box import action_titles
 from mihari.words import MihariError, tr
 

@@ -7,10 +7,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from mihari.ui.parts import column
+from mihari.ui.parts import column, tab_through
 
 Key = TypeVar("Key", bound=Hashable)
-_AT_A_TIME = 4
+_AT_A_TIME = 3
 _PIXELS_AHEAD = 1500
 
 
@@ -49,5 +49,6 @@ class CardList(QWidget, Generic[Key]):
         for at, key in missing[:_AT_A_TIME]:
             self._cards[key] = self._make(key)
             self._column.insertWidget(at, self._cards[key])
+        tab_through(self._column)
         self.update()
         self.grew.emit()
