@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable
@@ -14,7 +15,10 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
+from mihari.agents import catalog
+from mihari.session import journal
 from mihari.session.store import Store
+from mihari.supervisor import control, prepare
 from mihari.ui import language, theme
 from mihari.ui.frame import Frame
 from mihari.ui.workbench import Workbench
@@ -52,17 +56,32 @@ async def open_bench() -> AsyncIterator[Workbench]:
         bench.close()
 
 
+async def stage_clean_up() -> None:
+    """Park the demo at its question, with its scratch folder renamed to one that a person has."""
+    demo = next(each for each in catalog.demos() if each.spec == "demo:cleanup")
+    request = prepare.new_session(Store(), demo.spec, demo.prompt, park=True)
+    control.start(request)
+    [folder] = map(Store().root.joinpath, Store().ids())
+    await until(lambda: (session := journal.load(folder)).questions and not session.live)
+    [question] = journal.load(folder).questions
+    scratch, file = Path(question.args["paths"][0]).parent, journal.journal_of(folder)
+    file.write_bytes(file.read_bytes().replace(os.fsencode(scratch), b"/home/ann/scratch"))
+    shutil.rmtree(scratch)
+
+
 async def tour() -> None:
     async with open_bench() as bench:
+        await shoot("welcome", bench.frame)
+    await stage_clean_up()
+    async with open_bench() as bench:
         frame = bench.frame
-        await shoot("welcome", frame)
-        for demo in ("demo:cleanup", "demo:counter"):
-            await bench.intents.start_demo(demo)
-            await until(lambda: bench.desk.dialog)
-            assert bench.desk.dialog
-            if demo == "demo:cleanup":
-                await shoot("question", frame, bench.desk.dialog)
-            bench.desk.dialog.reject()
+        await until(lambda: bench.desk.dialog)
+        assert bench.desk.dialog
+        await shoot("question", frame, bench.desk.dialog)
+        bench.desk.dialog.reject()
+        await bench.intents.start_demo("demo:counter")
+        await until(lambda: bench.desk.dialog)
+        bench.desk.dialog.reject()
         for demo, name in (("demo:pingpong", "window-dark"), ("demo:lookup", "window")):
             theme.choose("dark" if name.endswith("dark") else "light")
             await bench.intents.start_demo(demo)
