@@ -89,3 +89,11 @@ def test_export_never_overwrites_in_silence(mihari, tmp_path):
     assert "--force" in mihari("export", "one", file).err and file.read_text() == "mine"
     assert mihari("export", "one", file, "--force").code == 0
     assert file.read_text() == mihari("export", "one").out and "Found it." in file.read_text()
+
+
+def test_each_of_many_known_values_is_masked_the_longest_first():
+    tokens = [f"page-{n:04}" for n in range(500)] + ["page-0007-more"]
+    masker = Masker({}, [{"page_token": each} for each in tokens])
+    assert masker.known("page-0000 page-0007-more page-9999 page-0499") == (
+        "[masked] [masked] page-9999 [masked]"
+    )

@@ -10,6 +10,7 @@ from mihari.session.values import leaves
 MASK = "[masked]"
 _SHORTEST = 6
 """A shorter value would be found by chance, all over the text."""
+_FEW = 200
 
 _NAME = (
     r"(?:(?:api|access|secret|private|account|auth|signing|encryption|license|subscription)[_-]?key"
@@ -54,12 +55,21 @@ class Masker:
         known = {value.strip() for value in known if len(value.strip()) >= _SHORTEST}
         known |= {json.dumps(value)[1:-1] for value in known}
         self._known = sorted(known, key=len, reverse=True)
+        self._by_ending: dict[str, list[str]] = {}
+        for value in self._known:
+            self._by_ending.setdefault(value[-_SHORTEST:], []).append(value)
 
     def known(self, text: str) -> str:
         """Only the values that are known to be secret."""
-        for value in self._known:
+        for value in self._known if len(self._known) <= _FEW else self._likely_in(text):
             text = text.replace(value, MASK)
         return text
+
+    def _likely_in(self, text: str) -> list[str]:
+        """Each of a session's thousands of calls may bring a token of its own."""
+        endings = self._by_ending.keys() & (text[at : at + _SHORTEST] for at in range(len(text)))
+        values = (value for ending in sorted(endings) for value in self._by_ending[ending])
+        return sorted(values, key=len, reverse=True)
 
     def text(self, text: str) -> str:
         text = _SHAPES.sub(MASK, self.known(text))
