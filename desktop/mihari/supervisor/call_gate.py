@@ -34,6 +34,8 @@ class CallGate:
         self._loops = loops
         self._remembered = remembered.Watched(self._session.agent.spec)
         self._protected = protected_paths(writer.folder, self._session.agent)
+        self._reviewed: dict[tuple[str, str], Call] = {}
+        """By task and key, the calls that a person approved when the agent's own code asked."""
         self.final_answer: str | None = None
         """What the agent last gave through its final tool."""
 
@@ -80,9 +82,21 @@ class CallGate:
         subject = Subject(call.tool, call.args, self._session.agent.folder, ask.paths)
         try:
             rule_sets: list[policy.RuleSet] = [self._session.options, self._remembered.current()]
-            return judge_both_forms(subject, ask.schema, rule_sets, self._protected, ask.trait)
+            ruling = judge_both_forms(subject, ask.schema, rule_sets, self._protected, ask.trait)
         except MihariError as unreadable:
             return Ruling("ask", unreadable.words)
+        if ruling.action == "allow" and self._retries_a_review(call):
+            return Ruling(
+                "ask", say("You approved this call once, and the agent is trying it again.")
+            )
+        return ruling
+
+    def _retries_a_review(self, call: Call) -> bool:
+        """A retry skips the agent's own question, on which whoever allowed the tool relies."""
+        first = self._reviewed.get((call.task, call.key))
+        if first is None or first is call or call.tool in self._session.trusted_tools:
+            return False
+        return (first.tool, first.args) == (call.tool, call.args)
 
     def _approval_of(self, call: Call) -> Asking | None:
         """Mihari's question about this call, unless the call has changed since it was shown."""
@@ -129,12 +143,14 @@ class CallGate:
             schema=ask.schema,
             repeat=self._loops.times_called(call),
             why=ruling.why,
-            parkable=ask.parkable,
+            parkable=ask.parkable and not self._retries_a_review(call),  # A new run wouldn't know.
         )
 
     def _start(self, call: Call, by: Words) -> Response:
         if not call.has_started:
             self._loops.begin(call)
+        if by is _PERSON and any(asking.question.gates for asking in call.askings):
+            self._reviewed[call.task, call.key] = call
         # After a power cut, an answer that is on disk must not outlive the record of its use.
         self._writer.append(r.CallStarted(call.id, by), sync=bool(call.askings))
         note = None if call.original_args is None else to_model.edited(call.args)

@@ -70,7 +70,7 @@ class ModelDone(Struct, frozen=True, tag="model_done"):
 
 class CallDone(Struct, frozen=True, tag="call_done"):
     id: str
-    outcome: Literal["ok", "error", "denied", "cancelled"]
+    outcome: Literal["ok", "error", "denied", "cancelled", "unknown"]
     result: str
     native: Raw = r.NOT_NATIVE
     images: tuple[r.Image, ...] = ()

@@ -87,6 +87,7 @@ class _Passage:
             raise
         except asyncio.CancelledError:  # As by a timeout, after which the graph may go on.
             call.ended, call.output = True, results.error(call.key, call.tool, LOST)
+            call.end("unknown", LOST)
             raise
         except Exception as error:
             self._fail(error)

@@ -1,0 +1,87 @@
+"""A yes is for one call. If the graph tries it again, that is a new call and a new question."""
+
+import pytest
+
+from mihari.session.question import Reply
+from mihari.supervisor import control
+from tests.support.bench import eventually
+
+FLAKY = '''
+    from langchain.agents.middleware import ToolRetryMiddleware
+    from langgraph.types import RetryPolicy
+
+    @tool
+    def pay(order: str):
+        """Pay."""
+        effect(f"pay {order}")
+        raise ConnectionError("No reply came.")
+
+    model = Scripted(call("pay", order="1"), "Done.")
+    again = RetryPolicy(initial_interval=0, jitter=False)
+'''
+POLICY = """
+    agent = hand_built(model, [pay])
+    agent.retry_policy = [again]
+"""
+REVIEWED = """
+    review, retry = HumanInTheLoopMiddleware({"pay": True}), ToolRetryMiddleware(initial_delay=0)
+    agent = create_agent(model, [pay], middleware=[review, retry])
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "options"), [(POLICY, []), (REVIEWED, ["--allow", "*"])], ids=["policy", "reviewed"]
+)
+def test_a_call_that_was_approved_once_is_asked_about_again(mihari, graph, code, options):
+    run = mihari.start("run", graph(FLAKY + code), "Go", "--json", *options)
+    [first] = mihari.questions()
+    control.answer(mihari.latest, first.id, Reply("allow"))
+    [second] = mihari.questions()
+    assert (second.args, mihari.effects) == ({"order": "1"}, ["pay 1"])
+    assert second.call != first.call
+    if not options:
+        control.park(mihari.latest)
+        mihari.finish(run)
+    control.answer(mihari.latest, second.id, Reply("deny"))
+    if options:
+        mihari.finish(run)
+    done = mihari.settled()
+    assert (done.json["answer"], mihari.effects) == ("Done.", ["pay 1"])
+    assert done.outcomes == [("pay", "error"), ("pay", "denied")]
+
+
+def test_a_call_that_its_node_gave_up_on_is_not_taken_for_a_later_one(mihari, graph):
+    spec = graph('''
+        @tool
+        async def fetch(page: str):
+            """Fetch."""
+            effect(page)
+            if not is_patient:
+                began.set()
+                await asyncio.sleep(600)
+
+        is_patient, began = False, asyncio.Event()
+
+        async def give_up(state):
+            tries = [asyncio.create_task(fetch.ainvoke({"page": page})) for page in "ba"]
+            await began.wait()
+            for each in tries:
+                each.cancel()
+            await asyncio.wait(tries)
+
+        async def try_again(state):
+            global is_patient
+            is_patient = interrupt("Again?")
+            for page in "ab":
+                await fetch.ainvoke({"page": page})
+
+        agent = StateGraph(MessagesState).add_sequence([give_up, try_again])
+        agent.add_edge(START, "give_up")
+    ''')
+    run = mihari.start("run", spec, "Go", "--allow", "fetch(page=a)", "--json")
+    [again] = eventually(lambda: [q for q in mihari.session().questions if q.kind == "interrupt"])
+    assert mihari.session().calls == {}  # Neither is shown as running any longer.
+    control.answer(mihari.latest, again.id, Reply("allow"))
+    control.answer(mihari.latest, mihari.questions()[0].id, Reply("allow"))
+    outcomes = [outcome for _, outcome in mihari.finish(run).outcomes]
+    assert (outcomes, mihari.effects) == (["cancelled", "unknown", "ok", "ok"], ["a", "a", "b"])
