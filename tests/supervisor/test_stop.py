@@ -92,6 +92,26 @@ def test_stop_asks_first_so_that_clean_up_runs(mihari, monkeypatch):
     assert mihari.finish(running).outcomes == [("work", "unknown")]
 
 
+def test_a_tool_that_returns_because_of_stop_is_unknown_and_keeps_its_result(mihari):
+    code = """
+        import subprocess
+
+        @tool
+        async def work():
+            "Work."
+            child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+            effect("there")
+            return f"exit {child.wait()}"
+
+        agent = Agent(model=Scripted(call("work")), tools=[work])
+    """
+    running = stuck(mihari, code, "--grace", "60s")
+    control.stop(mihari.latest)
+    [call] = mihari.finish(running).json["calls"]
+    assert call["outcome"] == "unknown"
+    assert call["result"].endswith("it returned: exit -15")
+
+
 def test_kill_now_cuts_a_long_grace_short(mihari, monkeypatch):
     monkeypatch.setenv("CLEANING", "600")
     running = stuck(mihari, CLEANS_UP, "--grace", "600s")

@@ -7,7 +7,7 @@ from mihari.guard.text_calls import looks_like_tool_call
 from mihari.session import records as r
 from mihari.session.writer import Writer
 from mihari.supervisor import messages as m
-from mihari.supervisor import problems
+from mihari.supervisor import problems, to_model
 from mihari.supervisor.call_gate import CallGate
 from mihari.supervisor.desk import Desk
 from mihari.supervisor.loops import LoopWatch
@@ -52,6 +52,10 @@ class Conversation:
                 self._consider(message)
             case m.ModelDone():
                 self.models.finish(message)
+            case m.CallDone(outcome="ok" | "error") if self._closed:
+                # The keeper may have ended what the tool was waiting for, such as a command.
+                told = to_model.overtaken(message.result)
+                self._calls.finish(m.CallDone(message.id, "unknown", told))
             case m.CallDone():
                 self._calls.finish(message)
                 self.reconsider()

@@ -61,5 +61,9 @@ def edited(args: Any) -> str:
     return f"[Supervisor] The user edited the arguments of this call. It ran with: {shown}"
 
 
+def overtaken(result: str) -> str:
+    return f"{UNKNOWN} After the run was told to end, it returned: {result}"
+
+
 def result_of_unfinished(call: Call) -> str:
     return UNKNOWN if call.outcome == "unknown" else call.result or CANCELLED
