@@ -91,12 +91,9 @@ def _is_entry(item: str, text: str) -> bool:
         if text[end : end + 1] in _JOINS:
             continue
         before = text[max(0, start - 2) : start]
-        if (
-            before[-1:] in _JOINS and before != "\\n"
-        ):  # An escaped line break separates, as in JSON.
+        if before[-1:] in _JOINS and before != "\\n":  # JSON's line break separates too
             continue
-        if not (
-            item.replace(" ", "").isalpha() and _PROSE.match(f"{before}\0{text[end : end + 5]}")
-        ):
+        setting = f"{before}\0{text[end : end + 5]}"
+        if not (item.replace(" ", "").isalpha() and _PROSE.match(setting)):
             return True
     return False
