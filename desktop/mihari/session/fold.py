@@ -60,6 +60,8 @@ def _run_started(session: Session, record: r.RunStarted) -> None:
         session.trusted.clear()
         session.trusted_tools.clear()
         _start_afresh(session)
+    elif not (session.prompt_delivered or session.askings):  # The same task goes on, no new one.
+        session.halt = session.task.halt = session.banner = None
 
 
 def _start_afresh(session: Session) -> None:
@@ -107,6 +109,7 @@ def _model_started(session: Session, record: r.ModelStarted) -> None:
         record, session.depth_in(record.parent, record.agent), task.iterations
     )
     calls.use_answers(session, None)
+    calls.forget_tries(session, record)
 
 
 def _text(session: Session, record: r.Text) -> None:

@@ -5,6 +5,7 @@ from mihari.session.state import Asking, Banner, Call, Session
 from mihari.words import Words, say
 
 _REPEATS_BEFORE_WARNING = 2
+_TRIES_KEPT = 200
 
 
 def requested(session: Session, record: r.CallRequested) -> None:
@@ -24,6 +25,7 @@ def requested(session: Session, record: r.CallRequested) -> None:
         iteration=session.task_for(record.task).iterations,
         at=record.at,
         cost_so_far=session.known_cost,
+        earlier_try=session.tried.get((record.parent, record.key, record.tool)),
     )
     session.add_row(call)
 
@@ -100,6 +102,13 @@ def withdrawn(session: Session, record: r.Withdrawn) -> None:
     _withdraw(session, record.question, record.why)
 
 
+def forget_tries(session: Session, turn: r.ModelStarted) -> None:
+    """A provider may use the same ids in its next reply."""
+    for at, call in list(session.tried.items()):
+        if (call.parent, call.agent) == (turn.parent, turn.agent):
+            del session.tried[at]
+
+
 def use_answers(session: Session, call_id: str | None) -> None:
     """Forget the answers about a call, or about no call, now that they have had their effect."""
     for asking in list(session.askings.values()):
@@ -152,5 +161,9 @@ def _close(session: Session, call: Call, outcome: r.Outcome) -> None:
     _stop_clock(call, session.updated)
     call.outcome = outcome
     del session.calls[call.id]
+    if call.has_started and call.key:
+        session.tried[call.parent, call.key, call.tool] = call
+        if len(session.tried) > _TRIES_KEPT:
+            del session.tried[next(iter(session.tried))]
     counts = session.tally.setdefault(outcome, {})
     counts[call.tool] = counts.get(call.tool, 0) + 1

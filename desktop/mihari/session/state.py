@@ -1,5 +1,6 @@
 """What the fold makes of a journal. Only the fold changes these objects."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -69,6 +70,15 @@ class Call:
     result: str = ""
     repeat: int = 0
     related: tuple[str, ...] = ()
+    earlier_try: "Call | None" = None
+    """The call that ran for the same request of the model, if this one is the code's retry."""
+
+    @property
+    def earlier_tries(self) -> Iterator["Call"]:
+        """The latest first."""
+        call = self
+        while call.earlier_try:
+            yield (call := call.earlier_try)
 
 
 @dataclass(slots=True, eq=False)
@@ -173,6 +183,8 @@ class Session:
     last_speech: Speech | None = None
     calls: dict[str, Call] = field(default_factory=dict)
     """Calls that have not ended."""
+    tried: dict[tuple[str | None, str, str], Call] = field(default_factory=dict)
+    """By parent, key and tool: the calls that have run since their agent's latest model call."""
     askings: dict[str, Asking] = field(default_factory=dict)
     """Questions that are open, or whose answer has not been used yet."""
     asked: int = 0

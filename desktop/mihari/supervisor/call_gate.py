@@ -34,8 +34,6 @@ class CallGate:
         self._loops = loops
         self._remembered = remembered.Watched(self._session.agent.spec)
         self._protected = protected_paths(writer.folder, self._session.agent)
-        self._reviewed: dict[tuple[str, str], Call] = {}
-        """By task and key, the calls that a person approved when the agent's own code asked."""
         self.final_answer: str | None = None
         """What the agent last gave through its final tool."""
 
@@ -93,10 +91,10 @@ class CallGate:
 
     def _retries_a_review(self, call: Call) -> bool:
         """A retry skips the agent's own question, on which whoever allowed the tool relies."""
-        first = self._reviewed.get((call.task, call.key))
-        if first is None or first is call or call.tool in self._session.trusted_tools:
-            return False
-        return (first.tool, first.args) == (call.tool, call.args)
+        askings = (asking for earlier in call.earlier_tries for asking in earlier.askings)
+        return call.tool not in self._session.trusted_tools and any(
+            each.question.gates and each.answer and each.answer.by == "person" for each in askings
+        )
 
     def _approval_of(self, call: Call) -> Asking | None:
         """Mihari's question about this call, unless the call has changed since it was shown."""
@@ -143,14 +141,12 @@ class CallGate:
             schema=ask.schema,
             repeat=self._loops.times_called(call),
             why=ruling.why,
-            parkable=ask.parkable and not self._retries_a_review(call),  # A new run wouldn't know.
+            parkable=ask.parkable,
         )
 
     def _start(self, call: Call, by: Words) -> Response:
         if not call.has_started:
             self._loops.begin(call)
-        if by is _PERSON and any(asking.question.gates for asking in call.askings):
-            self._reviewed[call.task, call.key] = call
         # After a power cut, an answer that is on disk must not outlive the record of its use.
         self._writer.append(r.CallStarted(call.id, by), sync=bool(call.askings))
         note = None if call.original_args is None else to_model.edited(call.args)
@@ -162,6 +158,7 @@ class CallGate:
         for asking in call.askings:
             if asking.is_open:
                 self._desk.withdraw(asking, say("It was refused by {who}.", who=by))
+        message = to_model.not_run(call, message)
         self._writer.append(r.CallRefused(call.id, outcome, by, message))
         return {"run": False, "message": message}
 

@@ -6,6 +6,8 @@ from typing import Any
 from mihari.session.display import as_text, one_line
 from mihari.session.state import Asking, Call
 
+_LONGEST_QUOTE = 2000
+
 CONTINUE = "Continue with the task from where you stopped. You may use your tools again."
 
 LAST_CALL = (
@@ -65,5 +67,16 @@ def overtaken(result: str) -> str:
     return f"{UNKNOWN} After the run was told to end, it returned: {result}"
 
 
+def not_run(call: Call, why: str) -> str:
+    """The model gets one result for its request, however often the agent's code has tried it."""
+    if call.earlier_try is None:
+        return why
+    result = one_line(call.earlier_try.result or UNKNOWN, _LONGEST_QUOTE)
+    return (
+        f"This call did run, and may have taken effect; tell the user so. It gave: {result}\n"
+        f"The agent's code then tried it again. What follows is about that retry alone. {why}"
+    )
+
+
 def result_of_unfinished(call: Call) -> str:
-    return UNKNOWN if call.outcome == "unknown" else call.result or CANCELLED
+    return UNKNOWN if call.outcome == "unknown" else call.result or not_run(call, CANCELLED)

@@ -39,15 +39,43 @@ def test_a_call_that_was_approved_once_is_asked_about_again(mihari, graph, code,
     [second] = mihari.questions()
     assert (second.args, mihari.effects) == ({"order": "1"}, ["pay 1"])
     assert second.call != first.call
-    if not options:
-        control.park(mihari.latest)
-        mihari.finish(run)
+    control.park(mihari.latest)
+    mihari.finish(run)
     control.answer(mihari.latest, second.id, Reply("deny"))
-    if options:
-        mihari.finish(run)
     done = mihari.settled()
     assert (done.json["answer"], mihari.effects) == ("Done.", ["pay 1"])
     assert done.outcomes == [("pay", "error"), ("pay", "denied")]
+    assert "may have taken effect" in (told := mihari.last_request_text())
+    assert "ConnectionError: No reply came." in told and "The user denied" in told
+
+
+def test_the_model_hears_of_the_first_try_when_stop_cancels_the_second(mihari, graph):
+    run = mihari.start("run", graph(FLAKY + REVIEWED), "Go", "--allow", "*")
+    control.answer(mihari.latest, mihari.questions()[0].id, Reply("allow"))
+    mihari.questions()
+    control.stop(mihari.latest)
+    mihari.finish(run)
+    mihari("resume", mihari.latest.name, "Did it work?", "--no-wait")
+    assert "It gave: ConnectionError: No reply came." in mihari.last_request_text()
+
+
+def test_a_graph_halted_for_a_person_before_any_model_call_goes_on(mihari, graph):
+    spec = graph('''
+        @tool
+        def pay(order: str):
+            """Pay."""
+            effect(order)
+
+        def act(state):
+            for order in "ab":
+                pay.invoke({"order": order})
+
+        agent = StateGraph(MessagesState).add_sequence([act]).add_edge(START, "act")
+    ''')
+    halted = mihari("run", spec, "Go", "--allow", "pay(order=a)", "--no-wait", "--json").json
+    assert (halted["reason"], mihari.effects) == ("question", ["a"])
+    done = mihari("resume", halted["id"], "--allow", "pay", "--json").json
+    assert (done["status"], mihari.effects) == ("done", ["a", "b"])
 
 
 def test_a_call_that_its_node_gave_up_on_is_not_taken_for_a_later_one(mihari, graph):
