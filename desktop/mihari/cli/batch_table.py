@@ -63,10 +63,14 @@ def _next_steps(report: Report) -> list[str]:
     if report.state.plan.trial_of and report.counts["done"]:
         steps.append(f"mihari batch … --keep {report.id}")
     if report.counts["waiting"]:
-        steps.append("mihari answer SESSION allow|deny|TEXT")
+        steps += ["mihari answer SESSION allow|deny|TEXT", "mihari rules AGENT --allow RULE"]
     if numbers := [str(task.number) for task in report.tasks if task.status in FOR_REVIEW]:
         chosen = " ".join(numbers) if len(numbers) <= 8 else "--review"
-        steps += ["mihari show SESSION", f"mihari batches again {report.id} {chosen}"]
+        steps += [
+            "mihari show SESSION",
+            "mihari resume SESSION  # " + tr("from where it ended"),
+            f"mihari batches again {report.id} {chosen}  # " + tr("from the top, tools included"),
+        ]
     if report.can_resume:
         spent = report.state.spent()
         more = {None: "", "cost": " --budget …", "tokens": " --budget-tokens …"}

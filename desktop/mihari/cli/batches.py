@@ -62,7 +62,14 @@ def show(id: str, as_json: bool) -> None:
 @batch_options
 def resume(id: str, terms: dict[str, Any], choices: Choices, as_json: bool) -> None:
     """Go on with the tasks not yet begun."""
-    run_here(take(control.resume_order(_find(id, terms.get("output")), choices, **terms)), as_json)
+    runner = take(control.resume_order(_find(id, terms.get("output")), choices, **terms))
+    if choices and runner.report.counts["waiting"]:
+        only_new = tr(
+            "These rules and limits are for the tasks not yet begun. "
+            "To free those that wait, use `mihari rules` or `mihari set`."
+        )
+        write(only_new, err=True, fg="yellow")
+    run_here(runner, as_json)
 
 
 @batches.command()

@@ -83,7 +83,7 @@ def _ending(ending: Ending) -> list[Line]:
         lines += [(str(part), "red") for part in (problem.cause, problem.advice) if part]
     if cut_off := display.cut_off_line(ending):
         lines.append((cut_off, "yellow"))
-    if ending.tally or record.status in ("done", "halted"):
+    if record.status in ("done", "halted") or (ending.tally and record.status != "waiting"):
         lines.append((tr("On record: {calls}", calls=display.tally_line(ending.tally)), None))
     return lines
 

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from mihari.cli.output import write
 from mihari.cli.question_text import question_lines
 from mihari.guard import replies
+from mihari.guard.rules import suggest_rule
+from mihari.session import display
 from mihari.session.question import END_OF_INPUT, Question, Reply
 from mihari.session.state import Session
 from mihari.supervisor.commands import Answer, Command, Receipt
@@ -77,6 +79,9 @@ class Prompter:
         error = self._submit(Answer(question.id, reply)).error if reply else None
         if error:
             write(str(error), err=True, fg="red")
+        elif not reply and text.strip() and question.kind == "approval":
+            command = f"mihari answer {self._session.id} allow --args JSON"
+            write(tr("That is no answer. To edit the call: {command}", command=command), err=True)
         if (error or not reply) and self._shown is question:
             _show_keys(question)
 
@@ -104,7 +109,11 @@ def _show_keys(question: Question) -> None:
     elif question.kind == "limit":
         keys = tr("[y] {count} more  [n] wrap up  [Ctrl-C] stop", count=question.more)
     elif question.kind == "approval":
-        keys = tr("[y] approve  [t] trust for this session  [n REASON] deny  [Ctrl-C] stop")
+        rule = display.one_line(suggest_rule(question.tool or "", question.args), 60)
+        keys = tr(
+            "[y] approve  [t] allow {rule} for this session  [n REASON] deny  [Ctrl-C] stop",
+            rule=rule,
+        )
     else:
         keys = tr("[y] approve  [t] trust for this session  [n REASON] deny, or type an answer")
     write(f"{keys} > ".lstrip(), err=True, nl=False, bold=True)
