@@ -23,6 +23,8 @@ class Summary(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str = ""
     title: str = ""
     prompt: str = ""
+    last_prompt: str = ""
+    """The start of the latest prompt, where that is not the first."""
     answer: str | None = None
     why: Words | None = None
     problem: r.Problem | None = None
@@ -63,6 +65,7 @@ def summarize(session: Session) -> Summary:
         name=session.agent.name,
         title=session.title,
         prompt=session.prompt,
+        last_prompt="" if session.last_prompt == session.prompt else session.last_prompt[:1000],
         answer=session.answer,
         why=session.ending.why if session.ending else None,
         problem=session.ending.problem if session.ending else None,

@@ -5,8 +5,10 @@ from itertools import product
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import (
+    QFont,
     QImage,
     QTextBlock,
+    QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
@@ -23,6 +25,9 @@ from mihari.words import tr
 _Feature = QTextDocument.MarkdownFeature
 _Style = QTextListFormat.Style
 _BULLETS = (_Style.ListDisc, _Style.ListCircle, _Style.ListSquare)
+_Marker = QTextBlockFormat.MarkerType
+_MARKERS = {_Marker.Checked: "[x] ", _Marker.Unchecked: "[ ] "}
+"""As text: the tick that Qt draws in a task's box can go missing."""
 _MOST_CELLS = 800
 """Qt takes seconds over a table of thousands of cells, so such a one stays as it was written."""
 
@@ -87,12 +92,17 @@ def _tidy_block(block: QTextBlock) -> None:
             wide = QTextCharFormat()  # Qt leaves one space of this font after the bullet.
             wide.setFontStretch(200)
             cursor.mergeBlockCharFormat(wide)
+    marker = block.textList() and _MARKERS.get(shape.marker())
+    shape.setMarker(_Marker.NoMarker)
     cursor.setBlockFormat(shape)
     # From the end, so that a replacement doesn't move what is still to come.
     for span in reversed(block.textFormats()):
         cursor.setPosition(block.position() + span.start)
         cursor.setPosition(cursor.position() + span.length, QTextCursor.MoveMode.KeepAnchor)
         _tidy_span(cursor, QTextCharFormat(span.format), shape.headingLevel(), is_code)
+    if marker:
+        cursor.setPosition(block.position())
+        cursor.insertText(marker, _aside())
 
 
 def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int, is_code: bool) -> None:
@@ -119,7 +129,19 @@ def _aside() -> QTextCharFormat:
     return style
 
 
+def _mend_first_cell(table: QTextTable) -> None:
+    """After a list that ends in code, Qt puts an empty line in it, and forgets that it heads."""
+    cursor, last = table.cellAt(0, 0).firstCursorPosition(), table.cellAt(0, 0).lastCursorPosition()
+    if cursor.block() != last.block():
+        cursor.deleteChar()
+        cursor.setPosition(last.position(), QTextCursor.MoveMode.KeepAnchor)
+        bold = QTextCharFormat()
+        bold.setFontWeight(QFont.Weight.Bold)
+        cursor.mergeCharFormat(bold)
+
+
 def _tidy_table(table: QTextTable) -> None:
+    _mend_first_cell(table)
     shape = table.format()
     shape.setBorderCollapse(True)
     shape.setBorder(0)

@@ -65,6 +65,9 @@ async def test_deny_edit_trust_and_the_limit(mihari, person):
         await person.sees(problem)
     editor.box.setPlainText('{"id": 4242}')
     await person.clicks(editor, "Use these")
+    await person.clicks(await person.sees("4242"), "Later")
+    await person.until(lambda: person.desk.dialog is None)
+    await person.until(lambda: person.desk.dialog or person.desk.show_for(folder.name))
     await person.clicks(await person.sees("4242"), "Approve")
 
     dialog = await person.sees("ls *; pwd")

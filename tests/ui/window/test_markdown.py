@@ -69,4 +69,14 @@ def test_each_part_of_a_long_table_is_a_table_with_its_head():
 def test_the_timeline_shows_that_a_reply_goes_on(reply):
     line = line_for(Speech(agent="", depth=0, iteration=1, reasoning=False, at=0, parts=[reply]))
     assert is_cut_short(reply)
-    assert markdown.render(line.body).toPlainText().endswith("…")
+    assert markdown.render(line.body).toPlainText().endswith("the rest in the details.")
+
+
+def test_tasks_and_a_table_after_code_are_drawn_as_written():
+    text = "- [x] done\n- plain\n- [ ] next\n  ```\n  ls\n  ```\n\n|Region|b|\n|-|-|\n|1|2|\n"
+    document = markdown.render(text)
+    assert document.toPlainText().startswith("[x] done\nplain\n[ ] next\nls\n")
+    [table] = document.rootFrame().childFrames()
+    head = table.cellAt(0, 0).firstCursorPosition().block()
+    [span] = head.textFormats()
+    assert (head.text(), span.format.fontWeight()) == ("Region", 700)

@@ -47,7 +47,11 @@ def questions_in(interrupt: Any, run: Run, node: str) -> list[Interruption]:
             call.reviewed = questions[-1].gates = True
             call.tool, call.args = action["name"], action["args"]
             questions[-1].choices = _decisions(interrupt, call.tool)
-            questions[-1].schema = schema_of(tools_of(run.loop).get(call.tool))
+            tool = tools_of(run.loop).get(call.tool)
+            questions[-1].schema, call.description = (
+                schema_of(tool),
+                getattr(tool, "description", ""),
+            )
     return questions or [Interruption(interrupt, id, node, interrupt.value, task, run.label)]
 
 

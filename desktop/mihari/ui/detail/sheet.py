@@ -16,6 +16,7 @@ from PySide6.QtGui import (
     QTextDocumentFragment,
     QTextFrameFormat,
     QTextImageFormat,
+    QTextOption,
 )
 
 from mihari.session import records as r
@@ -86,6 +87,10 @@ class Sheet:
     def markdown(self, text: str) -> None:
         parts = Parts(text)
         rendered = markdown.render(parts[self._pager("markdown", len(parts))])
+        if rendered.rootFrame().childFrames():  # A wide table scrolls, and keeps its words whole.
+            wrapping = QTextOption()
+            wrapping.setWrapMode(QTextOption.WrapMode.WordWrap)
+            self.document.setDefaultTextOption(wrapping)
         with self._frame(QTextFrameFormat()):
             self._cursor.insertFragment(QTextDocumentFragment(rendered))
 

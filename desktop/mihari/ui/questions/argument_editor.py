@@ -31,6 +31,7 @@ class Editing:
         self.button = button(tr("Edit"), self._open, kind="flat", sign="edit")
         self.button.setToolTip(tr("Change the arguments before the call runs."))
         self.button.setEnabled(isinstance(question.args, dict))
+        panel.edit_given.connect(self._take)
 
     def _open(self) -> None:
         args = self._question.args if self.args is None else self.args
@@ -39,7 +40,7 @@ class Editing:
         except MihariError as error:
             self._panel.troubled.emit(str(error))
         else:
-            editor.applied.connect(self._take)
+            editor.applied.connect(self._panel.edit_given)
             editor.open()
 
     def _take(self, args: dict[str, Any]) -> None:

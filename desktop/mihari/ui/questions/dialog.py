@@ -29,6 +29,7 @@ SIGNS = {"approval": "shield", "interrupt": "question", "input": "speech", "limi
 
 class QuestionDialog(DeskDialog):
     replied = Signal(Reply)
+    edited = Signal(object)
     stop_wanted = Signal()
     stop_all_wanted = Signal()
 
@@ -55,6 +56,7 @@ class QuestionDialog(DeskDialog):
             answers.together_panel(len(group)) if len(group) > 1 else answers.panel_for(question)
         )
         self._panel.edited.connect(self._show_edited)
+        self._panel.edited.connect(self.edited)
         self._panel.replied.connect(self.replied)
         self._panel.grew.connect(self.fit_soon)
         self._panel.troubled.connect(self.show_problem)
@@ -80,6 +82,9 @@ class QuestionDialog(DeskDialog):
     def open(self) -> None:
         self.fit()
         super().open()
+
+    def take_edit(self, args: object) -> None:
+        self._panel.edit_given.emit(args)
 
     def leave(self, outcome: Outcome) -> None:
         if self.isVisible():

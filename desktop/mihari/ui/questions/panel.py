@@ -19,6 +19,8 @@ class Panel(QWidget):
     troubled = Signal(str)
     edited = Signal(object)
     """The arguments that will run in place of the model's, or None."""
+    edit_given = Signal(object)
+    """Arguments to take as an edit."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -48,6 +48,7 @@ class Sitting:
             dialog.deleteLater()
             return "dismissed"
         self.dialog = dialog
+        self._keep_edit(dialog)
         dialog.replied.connect(lambda reply: self._act(dialog, self._answer(dialog, reply)))
         dialog.stop_wanted.connect(
             lambda: self._act(dialog, background.call(control.stop, self._folder))
@@ -84,6 +85,13 @@ class Sitting:
             self.dialog.show_others(others, calls, has_company=has_company)
         else:
             self.dialog.leave("done")
+
+    def _keep_edit(self, dialog: QuestionDialog) -> None:
+        """Or after Later, Approve would run what the person had corrected."""
+        edits, key = self._queue.edits, self._group[0].key
+        if edits.get(key) is not None:
+            dialog.take_edit(edits[key])
+        dialog.edited.connect(lambda args: edits.update({key: args}))
 
     def _still_waiting(self) -> list[Waiting]:
         return list(filter(self._queue.holds, self._group))

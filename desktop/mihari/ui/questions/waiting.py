@@ -27,7 +27,9 @@ class Waiting:
 
     @property
     def about(self) -> str:
-        subject = one_line(self.session.title or self.session.prompt, 60)
+        subject = one_line(
+            self.session.title or self.session.last_prompt or self.session.prompt, 60
+        )
         return " · ".join(filter(None, [subject, self.session.id]))
 
 
@@ -36,6 +38,8 @@ class Queue:
         self._watcher = watcher
         self._by_session: dict[str, list[Waiting]] = {}
         self.put_off: set[Key] = set()
+        self.edits: dict[Key, object] = {}
+        """The arguments that a person has given a call in place of its own, but not approved."""
         self.update(list(watcher.summaries))
 
     def update(self, session_ids: list[str]) -> bool:
@@ -48,7 +52,9 @@ class Queue:
                     Waiting(session, question, before.get((id, question.id), session.updated))
                     for question in session.questions
                 ]
-            self.put_off -= before.keys() - {each.key for each in self.of(id)}
+            for gone in before.keys() - {each.key for each in self.of(id)}:
+                self.put_off.discard(gone)
+                self.edits.pop(gone, None)
             matters |= bool(before or self.of(id))
         return matters
 
@@ -64,7 +70,9 @@ class Queue:
         return any(each.key == waiting.key for each in self.of(waiting.session.id))
 
     def approvals_of(self, session_id: str) -> list[Waiting]:
-        return [each for each in self.of(session_id) if each.question.kind == "approval"]
+        """Those that can be decided together. One that has been edited is shown by itself."""
+        approvals = (each for each in self.of(session_id) if each.question.kind == "approval")
+        return [each for each in approvals if self.edits.get(each.key) is None]
 
     def count(self) -> int:
         return sum(map(len, self._by_session.values()))

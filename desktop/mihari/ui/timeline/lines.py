@@ -15,7 +15,6 @@ from mihari.ui.markdown_parts import Parts
 from mihari.words import tr
 
 _LONGEST_REPLY, _MOST_REPLY_LINES = 6000, 150
-_MORE = "\n\n…"
 """A paragraph of its own, or a table would swallow it."""
 _BEYOND_BLANKS = re.compile(r"\S")
 
@@ -111,7 +110,7 @@ def fate_of(asking: Asking) -> str:
 
 
 def is_cut_short(reply: str | None) -> bool:
-    return _start_of_reply(reply or "").endswith(_MORE)
+    return _start_of_reply(reply or "").endswith(_more())
 
 
 def _call(call: Call) -> Line:
@@ -188,10 +187,13 @@ def _ending(ending: Ending, before: Row | None) -> Line:
     )
 
 
+def _more() -> str:
+    return "\n\n" + tr("… Select this row to read the rest in the details.")
+
+
 def _start_of_reply(text: str) -> str:
-    """The pane has the rest."""
     text = text[: 2 * _LONGEST_REPLY].replace("\r\n", "\n")
-    return _start_of(text, len(Parts(text[:_LONGEST_REPLY])[0]), _MOST_REPLY_LINES, _MORE)
+    return _start_of(text, len(Parts(text[:_LONGEST_REPLY])[0]), _MOST_REPLY_LINES, _more())
 
 
 def _start_of(text: str, most: int = 700, most_lines: int = 12, more: str = " …") -> str:
