@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QTextDocumentFragment,
     QTextFrameFormat,
     QTextImageFormat,
-    QTextOption,
+    QTextTable,
 )
 
 from mihari.session import records as r
@@ -26,6 +26,8 @@ from mihari.words import tr
 
 Action = Callable[[], object]
 _PAGE = 4000
+_COLUMN = 90
+"""In less room, a table's words would break. So a wide one scrolls."""
 _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 
 
@@ -87,10 +89,11 @@ class Sheet:
     def markdown(self, text: str) -> None:
         parts = Parts(text)
         rendered = markdown.render(parts[self._pager("markdown", len(parts))])
-        if rendered.rootFrame().childFrames():  # A wide table scrolls, and keeps its words whole.
-            wrapping = QTextOption()
-            wrapping.setWrapMode(QTextOption.WrapMode.WordWrap)
-            self.document.setDefaultTextOption(wrapping)
+        for table in rendered.rootFrame().childFrames():
+            if isinstance(table, QTextTable) and table.columns() * _COLUMN > self._width:
+                shape = table.format()
+                shape.setWidth(table.columns() * _COLUMN)
+                table.setFormat(shape)
         with self._frame(QTextFrameFormat()):
             self._cursor.insertFragment(QTextDocumentFragment(rendered))
 
