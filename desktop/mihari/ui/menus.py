@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QApplication, QMenu
 
 from mihari.session.store import Store
 from mihari.ui.messages import MessageDialog
@@ -19,8 +20,9 @@ _Role = QAction.MenuRole
 SEPARATOR = None
 
 
-class Menus:
+class Menus(QObject):
     def __init__(self, bench: "Workbench") -> None:
+        super().__init__(bench)
         self._bench = bench
         spawn, session, page = bench.intents.spawn, bench.actions, bench.page
         frame, history = bench.frame, bench.history
@@ -33,6 +35,9 @@ class Menus:
         quit = self._action(tr("Quit"), frame.close, "Ctrl+Q")
         quit.setMenuRole(_Role.QuitRole)
         frame.addActions([self.stop_all, quit])  # For the questions' dialogs to share.
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.focusChanged.connect(self._lend_stop_all)
         about = self._action(tr("About Mihari"), self._about)
         about.setMenuRole(_Role.AboutRole)
         _fill(
@@ -87,6 +92,14 @@ class Menus:
         made.setEnabled(False)
         page.changed.connect(lambda: made.setEnabled(page.shows_session))
         return made
+
+    def _lend_stop_all(self) -> None:
+        """To whichever dialog is in front, as Qt holds back the keys of the window behind it."""
+        front = owner = QApplication.activeWindow()
+        while owner and owner is not self._bench.frame:
+            owner = owner.parentWidget()
+        if front and owner and self.stop_all not in front.actions():
+            front.addAction(self.stop_all)
 
     def _step(self, step: int) -> None:
         self._bench.show_session(self._bench.listing.neighbour(step))

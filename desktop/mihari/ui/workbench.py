@@ -36,8 +36,8 @@ class Workbench(QObject):
         self.welcome, self.status = frame.welcome, frame.status
         self.watcher.open(store)
         self.intents = Intents(frame, self.watcher)
-        self.actions = SessionActions(self.intents)
         self.batches = BatchCorner(frame, self.watcher)
+        self.actions = SessionActions(self.intents, self.batches)
         self.desk = QuestionDesk(frame, self.watcher, self.batches.watcher.entries)
         self.listing = Listing(self.sidebar, self.batches.watcher)
         self.page = SessionPage(self.intents, self.actions)
@@ -88,7 +88,9 @@ class Workbench(QObject):
     def edit_rules(self) -> None:
         from mihari.ui.rules.page import RulesDialog
 
-        RulesDialog(self.frame, self.watcher).open()
+        batch = self.batches.shown
+        header = batch.state.plan.session if batch else self.page.session.header
+        RulesDialog(self.frame, self.watcher, header.agent if header else None).open()
 
     async def edit_settings(self) -> None:
         from mihari.ui.dialogs.preferences import SettingsDialog

@@ -44,6 +44,10 @@ class BatchCorner(QObject):
             return None
         return self.watcher.reports.get(self.page.id)
 
+    @property
+    def shown_page(self) -> "BatchPage | None":
+        return self.page if self.shown else None
+
     def show(self, batch_id: str) -> None:
         from mihari.ui.batch.page import BatchPage
 
@@ -51,10 +55,10 @@ class BatchCorner(QObject):
             self.page = BatchPage(self.watcher)
             self.page.session_wanted.connect(self.wanted.emit)
             self.page.questions_wanted.connect(self.questions_wanted)
+            self.page.changed.connect(self.changed)
             self._frame.pages.addWidget(self.page)
         self._frame.pages.setCurrentWidget(self.page)
         self.page.open(batch_id)
-        self.changed.emit()
 
     def new_batch(self) -> None:
         from mihari.ui.batch.new_batch import NewBatchDialog

@@ -24,6 +24,8 @@ from mihari.words import tr
 class BatchPage(QFrame):
     session_wanted = Signal(str)
     questions_wanted = Signal(list)
+    changed = Signal()
+    """Its buttons may have."""
 
     def __init__(self, watcher: BatchWatcher) -> None:
         super().__init__()
@@ -93,6 +95,7 @@ class BatchPage(QFrame):
         self._note_frame.setVisible(bool(self.note.text()))
         self.table.tasks.update(report.review_first())
         self._offer_for_chosen()
+        self.changed.emit()
 
     def _offer_for_chosen(self) -> None:
         chosen = self.table.chosen()

@@ -26,7 +26,7 @@ class HistoryActions:
         self.search = action(bench, tr("Search Sessions"), bench.sidebar.search.open, "Ctrl+K")
         self.clear_out = action(bench, tr("Clear Out Old Sessions…"), lambda: self._do.clear_out())
         self.rename = self._action(tr("Rename…"), "F2", lambda s: self._do.rename(s))
-        self.export = self._action(tr("Export a Report…"), "Ctrl+E", lambda s: self._do.export(s))
+        self.export = action(bench, tr("Export a Report…"), self._export, "Ctrl+E")
         self.delete = action(bench, tr("Move to Trash…"), self._delete, "Del")
         self.branch = self._action(
             tr("Branch from Here…"), "Ctrl+Shift+B", lambda s: self._do.branch_here(s)
@@ -59,6 +59,13 @@ class HistoryActions:
         bench = self._bench
         return action(bench, text, lambda: bench.intents.spawn(do(bench.page.session)), keys)
 
+    def _export(self) -> None:
+        bench = self._bench
+        if page := bench.batches.shown_page:
+            page.export.click()
+        else:
+            bench.intents.spawn(self._do.export(bench.page.session))
+
     def _delete(self) -> None:
         bench, do = self._bench, self._do
         batch = bench.batches.shown
@@ -71,9 +78,10 @@ class HistoryActions:
         may_change = not isinstance(self._bench.watcher.store, ReadOnlyStore)
         can_branch = is_shown and may_change and not points.why_not(session)
         self.clear_out.setEnabled(may_change)
-        self.export.setEnabled(is_shown and bool(session.rows))
-        self.rename.setEnabled(is_shown and may_change and bool(session.header))
         batch = self._bench.batches.shown
+        self.export.setText(tr("Export…") if batch else tr("Export a Report…"))
+        self.export.setEnabled(bool(batch or (is_shown and session.rows)))
+        self.rename.setEnabled(is_shown and may_change and bool(session.header))
         at_rest = batch.status != "running" if batch else is_shown and not session.live
         self.delete.setEnabled(may_change and at_rest)
         self.branch.setEnabled(can_branch and isinstance(page.timeline.selected(), Call | Speech))

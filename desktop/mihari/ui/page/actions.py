@@ -1,13 +1,15 @@
-"""What can be done to the session on show. The menu and the page's buttons share these."""
+"""What can be done to the session or batch on show. The menu and the buttons share these."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QPushButton
 
 from mihari.history.strands_files import is_read_only
 from mihari.session.state import Session
+from mihari.ui.batch.corner import BatchCorner
 from mihari.ui.intents import Intents
 from mihari.ui.parts import action
 from mihari.words import tr
@@ -17,9 +19,9 @@ _NOTICEABLE_GRACE = 0.25
 
 
 class SessionActions(QObject):
-    def __init__(self, intents: Intents) -> None:
+    def __init__(self, intents: Intents, batches: BatchCorner) -> None:
         super().__init__(intents)
-        self._intents = intents
+        self._intents, self._batches = intents, batches
         self.session: Session | None = None
         self.answer = self._action(tr("Answer…"), "Ctrl+Shift+A", intents.answer)
         self.pause = self._action(tr("Pause"), "Ctrl+P", intents.pause)
@@ -31,6 +33,7 @@ class SessionActions(QObject):
         self.limits = self._action(tr("Limits…"), "Ctrl+L", intents.change_limits)
         self.not_a_loop = self._action(tr("This Is Not a Loop"), "", intents.excuse_loop)
         intents.changed.connect(self._update)
+        batches.changed.connect(self._update)
         self._update()
 
     def follow(self, session: Session | None) -> None:
@@ -52,10 +55,21 @@ class SessionActions(QObject):
         self.run_again.setEnabled(resting and status != "waiting")
         self.limits.setEnabled(bool(status))
         self.not_a_loop.setEnabled(bool(session.banner and session.banner.tool))
+        for each, button in self._batch_buttons().items():
+            each.setEnabled(button.isEnabled() and not button.isHidden())
+
+    def _batch_buttons(self) -> dict[QAction, QPushButton]:
+        """While a batch is on show, these entries stand for the buttons of its page."""
+        if not (page := self._batches.shown_page):
+            return {}
+        return {self.answer: page.answer, self.resume: page.resume, self.stop: page.stop}
 
     def _action(self, text: str, keys: str, do: Intent) -> QAction:
         def act() -> None:
-            if self.session:
+            if button := self._batch_buttons().get(made):
+                button.click()
+            elif self.session:
                 self._intents.spawn(do(self.session))
 
-        return action(self, text, act, keys)
+        made = action(self, text, act, keys)
+        return made

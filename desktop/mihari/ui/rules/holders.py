@@ -1,12 +1,16 @@
 """What holds rules: an agent, or a session. Each method blocks briefly."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from mihari.agents import remembered
 from mihari.guard.policy import RuleSet
+from mihari.guard.spelling import misspelt_tools
 from mihari.session import journal
+from mihari.session.options import Options
 from mihari.session.store import Store
 from mihari.supervisor import control, settling
+from mihari.words import Words
 
 Rules = dict[str, list[str]]
 """By action."""
@@ -43,3 +47,9 @@ class SessionRules:
 
 
 Holder = AgentRules | SessionRules
+
+
+def doubts_about(rules: RuleSet, session: Path) -> list[Words]:
+    """Those that seem to misspell a tool which this session had."""
+    options = Options(allow=tuple(rules.allow), ask=tuple(rules.ask), deny=tuple(rules.deny))
+    return misspelt_tools(options, set(), set(journal.load(session, rows=False).tools))

@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from shiboken6 import isValid
 
 from mihari.agents import remembered
+from mihari.guard.policy import RuleSet
 from mihari.session import journal
 from mihari.session.display import one_line
+from mihari.session.options import AgentRef
 from mihari.session.presentation.parts import single_line
 from mihari.ui import background, theme
 from mihari.ui.icons import icon
@@ -23,7 +25,7 @@ from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.paged_text import text_view
 from mihari.ui.questions.segments import Segments
 from mihari.ui.questions.text_block import TextBlock
-from mihari.ui.rules.holders import AgentRules, Holder, Rules, SessionRules
+from mihari.ui.rules.holders import AgentRules, Holder, Rules, SessionRules, doubts_about
 from mihari.ui.rules.rule_box import RuleBox, action_titles
 from mihari.ui.rules.tool_sheet import ToolSheet
 from mihari.ui.watcher import SessionWatcher
@@ -33,7 +35,10 @@ _TONES = {"deny": "danger", "ask": "warning", "allow": "ok"}
 
 
 class RulesDialog(FramedDialog):
-    def __init__(self, parent: QWidget, watcher: SessionWatcher) -> None:
+    def __init__(
+        self, parent: QWidget, watcher: SessionWatcher, first: AgentRef | None = None
+    ) -> None:
+        """`first` is the agent whose rules it opens with."""
         hint = tr("The strictest rule that matches wins. With none, Mihari asks.")
         super().__init__(parent, "shield", tr("Rules"), hint)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -53,10 +58,12 @@ class RulesDialog(FramedDialog):
         self._form = QWidget()
         self._form.setLayout(row(self.action, self.rule, self._cancel, self._add))
         self._sheet = button(tr("All tools…"), lambda: self._do(self._open_sheet()), sign="sliders")
+        self.doubts = Label(tone="warning", wrap=True, selectable=True)
+        self.foot.addWidget(self.doubts)
         self.foot.addWidget(self._form)
         self.foot.addLayout(row(self._sheet, STRETCH, button(tr("Close"), self.reject)))
         self.resize(820, 540)
-        self._list_holders()
+        self._list_holders(first)
         self.holder_box.currentIndexChanged.connect(self._choose_holder)
         self._choose_holder()
 
@@ -64,7 +71,7 @@ class RulesDialog(FramedDialog):
     def _holder(self) -> Holder:
         return self._holders[self.holder_box.currentIndex()]
 
-    def _list_holders(self) -> None:
+    def _list_holders(self, first: AgentRef | None) -> None:
         store = self._watcher.store
         sessions = sorted(self._watcher.summaries.values(), key=lambda each: -each.updated)
         names = {each.agent: each.name for each in sessions if each.agent}
@@ -75,7 +82,9 @@ class RulesDialog(FramedDialog):
         except MihariError as error:
             saved = []
             self.show_problem(str(error))
-        for spec in dict.fromkeys([*saved, *names]):
+        shown = {first.spec: first.name} if first and first.spec else {}
+        names |= shown
+        for spec in dict.fromkeys([*shown, *saved, *names]):
             name = one_line(names.get(spec) or PurePath(spec).name, 60)
             self._holders.append(AgentRules(store, spec))
             self.holder_box.addItem(icon("file", "muted"), tr("Agent: {name}", name=name))
@@ -87,6 +96,7 @@ class RulesDialog(FramedDialog):
 
     def _choose_holder(self) -> None:
         self._stop_editing()
+        self.doubts.hide()
         self.holder_box.setVisible(bool(self._holders))
         self._form.setEnabled(bool(self._holders))
         self._sheet.setEnabled(bool(self._holders and self._session_with_tools()))
@@ -113,6 +123,18 @@ class RulesDialog(FramedDialog):
         self._cards.show_cards(listed)
         self._cards.setVisible(bool(listed))
         self._nothing.setVisible(not listed)
+        self._do(self._show_doubts(holder, rules))
+
+    async def _show_doubts(self, holder: Holder, rules: RuleSet) -> None:
+        if not isValid(self):
+            return
+        session = holder.id if isinstance(holder, SessionRules) else self._session_with_tools()
+        if not session:
+            return
+        doubts = await background.call(doubts_about, rules, self._watcher.folder(session))
+        if isValid(self) and holder == self._holder:
+            self.doubts.setText("\n".join(one_line(str(each), 200) for each in doubts[:5]))
+            self.doubts.setVisible(bool(doubts))
 
     def _line(self, listed: tuple[str, str]) -> QWidget:
         action, rule = listed
