@@ -2,6 +2,9 @@
 
 import pytest
 
+from mihari import places
+from mihari.agents import catalog
+from mihari.session.summary import Summary
 from mihari.ui.dialogs.agent_picker import AgentPicker
 
 
@@ -19,6 +22,18 @@ def test_the_agent_that_no_other_uses_is_chosen(isolated, tmp_path, rest):
     picker = AgentPicker([])
     picker.choose(str(file))
     assert picker.spec() == f"{file}:top"
+
+
+def test_the_last_used_comes_first_though_it_is_a_saved_one(isolated):
+    folder = places.private_folder(catalog.saved_folder())
+    for name in ("idle", "notes"):
+        (folder / f"{name}.toml").touch()
+    used = ["/work/mine.py:agent", str(folder / "notes.toml"), str(folder / "deleted.toml")]
+    picker = AgentPicker(
+        Summary(str(at), "done", agent=spec, created=at) for at, spec in enumerate(used)
+    )
+    offered = [picker.agents.itemData(at) for at in range(4)]
+    assert offered == ["notes", used[0], "idle", "demo:cleanup"] and picker.spec() == "notes"
 
 
 def test_naming_another_agent_of_the_file_is_a_change(isolated, tmp_path):

@@ -2,6 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
+from mihari.session.display import one_line
+from mihari.supervisor.batch import wording
 from mihari.ui.batch.corner import BatchCorner
 from mihari.ui.intents import Intents
 from mihari.ui.messages import choose
@@ -19,12 +21,16 @@ async def settle_sessions(
         sessions = watcher.summaries.values()
         return [each.id for each in sessions if each.live and each.parkable == parkable]
 
-    if working := live(parkable=False) or batches.watcher.running:
+    working = [watcher.summaries[id] for id in live(parkable=False)]
+    runners = batches.watcher.running
+    if working or runners:
+        names = [each.title or each.name for each in working if not (each.batch and runners)]
+        names += map(wording.title, runners)
         stop, leave = tr("Stop Them"), tr("Leave Them Running")
         text = tr(
-            "Not finished: {count}. Left running, they keep to their rules and limits, and any "
-            "question waits until you are back.",
-            count=len(working),
+            "Still running: {names}. If you leave them running, they keep to their rules and "
+            "limits, and any question waits until you are back.",
+            names=one_line(", ".join(names), 200),
         )
         choice = await choose(window, tr("Stop the agents before you go?"), text, leave, stop)
         if choice is None:

@@ -2,12 +2,16 @@ import threading
 
 import psutil
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from mihari import places
 from mihari.agents import catalog
 from mihari.agents.launch import plan_launch
 from mihari.agents.resolve import resolve
 from mihari.ui.agent_form import AgentForm
+from mihari.ui.messages import MessageDialog
+from tests.support.dialogs import find_button
 from tests.support.mock_providers import call
 
 
@@ -101,6 +105,19 @@ async def test_closing_the_form_ends_a_test_that_hangs(form, mock, until):
     await until(lambda: not test.is_running())
     release.set()
     assert catalog.saved_names() == []
+
+
+async def test_escape_asks_only_if_something_was_typed(form, qtbot, until):
+    qtbot.keyClick(form.name, Qt.Key.Key_Escape)
+    assert not form.isVisible()
+    form.open()
+    qtbot.keyClicks(form.model_page.instructions, "Tidy up.")
+    for choice in ("Cancel", "Discard"):
+        assert form.isVisible() and form.model_page.instructions.text() == "Tidy up."
+        qtbot.keyClick(form.name, Qt.Key.Key_Escape)
+        await until(lambda: isinstance(QApplication.activeModalWidget(), MessageDialog))
+        find_button(QApplication.activeModalWidget(), choice).click()
+    await until(form.isHidden)
 
 
 async def test_code_is_saved_by_the_name_of_an_agent_in_it(form, project, until):

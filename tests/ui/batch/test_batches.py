@@ -3,6 +3,7 @@ import csv
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from mihari.agents import remembered
 from mihari.session.store import Store
 from tests.support.night_shift import batch_of, latest, statuses
 from tests.support.trash import own_trash
@@ -67,7 +68,7 @@ async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmo
     await person.click("Run Again", await person.dialog())
     await until(lambda: mihari.effects.count("ok <b>") == 2 and not latest().has_runner)
     await until(lambda: page.progress.counts.text() == "2 done · 1 to review")
-    await person.click("Export…")
+    await person.press("Ctrl+E")
     chooser = page.findChild(QFileDialog)
     chooser.fileSelected.emit(str(mihari.folder / "out.csv"))
     chooser.reject()
@@ -80,17 +81,39 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     await person.open_window()
     runner = mihari.start(*batch_of(mihari, "hold", "hold 2", "ok"), "--allow", "lookup")
     await until(lambda: mihari.effects and any("1 running" in row for row in person.listed))
-    await person.click("Stop All")
+    person.bench.new_session()
+    dialog = await person.dialog()
+    prompt = dialog.prompt.text()
+    await person.press("Ctrl+Alt+.")
     await until(lambda: runner.poll() is not None)
+    assert dialog.prompt.text() == prompt
+    await person.click("Cancel")
     assert mihari.finish(runner).code == 3 and statuses() == ["stopped", "pending", "pending"]
 
     person.open_session("tasks.txt")
     page = await batch_page(person, until)
+    remembered.change("/another.py:agent", add={"deny": ["shell"]})
+    person.bench.edit_rules()
+    rules = await person.dialog()
+    rules.action.choose("deny")
+    rules.rule.setPlainText("lokup")
+    await person.click("Add")
+    await until(rules.doubts.isVisible)
+    assert rules.doubts.text() == "No tool is named lokup. Did you mean lookup?"
+    assert remembered.load(latest().state.plan.session.agent.spec).deny == ("lokup",)
+    await person.click("Revoke")
+    await until(rules.doubts.isHidden)
+    await person.click("Close")
+
     await person.click("Resume…")
     await person.click("Resume")
-    await until(lambda: len(mihari.effects) == 2)
-    await person.click("Stop")
+    await until(lambda: len(mihari.effects) == 2 and page.stop.isEnabled())
+    await person.press("Ctrl+.")
     await until(lambda: page.status.text() == "Stopped")
+    assert not person.bench.actions.stop.isEnabled()
+    person.bench.frame.resize(900, 560)
+    await until(lambda: page.width() < 700)
+    assert page.table.columnWidth(1) > page.table.columnWidth(2)
     assert [row[1] for row in rows(page)] == ["Stopped", "Stopped", "Not begun"]
 
 
@@ -99,6 +122,9 @@ async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(p
     person.bench.menus.new_batch.trigger()
     dialog = await person.dialog()
     dialog.picker.agents.setCurrentIndex(dialog.picker.agents.findData("demo:night"))
+    await person.click("Rules and limits of each task")
+    assert dialog.tasks.isVisible() and not dialog.more.folder.isEnabled()
+    assert dialog.more.folder.edit.placeholderText() == "Set by the agent's definition"
     await person.click("Try 3")
     await until(lambda: "Likely for all 12 tasks" in dialog.findings.text())
     assert statuses() == ["halted", "done", "done"]
@@ -109,6 +135,7 @@ async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(p
     page = await batch_page(person, until)
     await until(lambda: len(rows(page)) == 12)
     person.bench.frame.close()
+    assert "Still running: Night batch · night.csv." in (await person.dialog()).message.text()
     await person.click("Stop Them")
     await until(person.bench.frame.isHidden)
     assert "pending" in statuses() and not latest().has_runner and not latest().under_way
@@ -139,7 +166,7 @@ async def test_from_a_trial_to_the_trash(person, until, mihari, isolated, monkey
     assert rows(page)[1] == ["1", "Done", "Did ok 1"]
     asked = []
     page.questions_wanted.connect(asked.extend)
-    await person.click("Answer…")
+    await person.press("Ctrl+Shift+A")
     assert asked == [task.session.id for task in latest().tasks]
     (await person.dialog()).reject()
 

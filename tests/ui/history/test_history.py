@@ -84,6 +84,10 @@ async def test_rename_export_delete_and_clear_out(person, until, isolated, tmp_p
     await person.click("Move to Trash")
     await until(lambda: titles(person) == ["<b>注文</b>"] and not QApplication.activeModalWidget())
 
+    person.bench.history.clear_out.trigger()
+    assert not (await person.dialog()).ok.isEnabled()
+    await person.click("Cancel")
+
     offered(sessions)["Move to Trash…"].trigger()
     await person.click("Move to Trash")
     await until(lambda: not person.listed)

@@ -53,10 +53,13 @@ class Person:
         await self._until(lambda: self.bench.desk.dialog is not dialog)
 
     async def press_in_question(self, keys):
-        dialog = await self._until(lambda: self.bench.desk.dialog)
-        dialog.activateWindow()
-        await self._until(lambda: QApplication.activeWindow() is dialog)
-        QTest.keySequence(dialog, QKeySequence(keys))
+        await self.press(keys, await self._until(lambda: self.bench.desk.dialog))
+
+    async def press(self, keys, window=None):
+        window = window or QApplication.activeModalWidget() or self.bench.frame
+        window.activateWindow()
+        await self._until(lambda: QApplication.activeWindow() is window)
+        QTest.keySequence(window.focusWidget() or window, QKeySequence(keys))
 
     async def start(self, spec, prompt=""):
         self.bench.new_session(spec)

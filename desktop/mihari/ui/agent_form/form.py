@@ -20,6 +20,7 @@ from mihari.words import tr
 class AgentForm(FormDialog):
     saved = Signal(str)
     """The name by which the new agent can be run."""
+    guards_typing = True
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, tr("New agent"), tr("Save"))

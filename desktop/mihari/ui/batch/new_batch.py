@@ -28,14 +28,15 @@ TRIAL = 3
 class NewBatchDialog(FormDialog):
     started = Signal(str)
     """A batch or a trial, by its id."""
+    guards_typing = True
 
     def __init__(self, parent: QWidget, watcher: BatchWatcher, picker: AgentPicker) -> None:
         super().__init__(parent, tr("New batch"), tr("Start"))
         self._watcher, self.picker = watcher, picker
         self._trial_id, self._trying = "", False
         self.tasks, self.terms, self.tools = TaskFields(), TermsFields(Terms()), ToolsBox()
-        self.more = MoreOptions(tr("Rules and limits of each task"))
-        self.more.unfolded.connect(self.tasks.setHidden)  # A small screen has room for only one.
+        self.more = MoreOptions(tr("Rules and limits of each task"), picker)
+        self.more.unfolded.connect(self._reveal_options)
         self.try_some = button(tr("Try {count}", count=TRIAL), self._try_some, sign="play")
         self.findings = Label(wrap=True, selectable=True)
         self.findings.hide()
@@ -104,6 +105,10 @@ class NewBatchDialog(FormDialog):
             self._reveal.start()
             raise MihariError("Every tool would ask, so the tasks would only wait. Allow some.")
         return True
+
+    def _reveal_options(self, unfolded: bool) -> None:
+        if unfolded:
+            QTimer.singleShot(50, self, lambda: self.body.ensureWidgetVisible(self.more, 0, 0))
 
     def _try_some(self) -> None:
         if self.ok.isEnabled():

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from mihari.session import display
@@ -17,8 +17,7 @@ from mihari.words import tr
 
 NUMBER, PROMPT, STATUS, ITERATIONS, COST, RESULT = range(6)
 _FIGURES = (NUMBER, ITERATIONS, COST)
-_WIDTHS = {NUMBER: 3, STATUS: 8, ITERATIONS: 4.4, COST: 3.8}
-"""In lines of text. The task and its result share the rest."""
+_PADDING, _SIGN = 18, 22
 _LONGEST_ANSWER = 2000
 _Role = Qt.ItemDataRole
 
@@ -128,8 +127,8 @@ class TasksTable(RowsView):
         heads.setHighlightSections(False)
         heads.setSectionsClickable(False)
         heads.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        for column, lines in _WIDTHS.items():
-            heads.resizeSection(column, round(lines * line))
+        for column, sample in ((NUMBER, "0000"), (ITERATIONS, "000"), (COST, "$0.0000")):
+            heads.resizeSection(column, max(self._room_for(sample), heads.sectionSizeHint(column)))
         self.doubleClicked.connect(self.opened)
 
     def chosen(self) -> list[Task]:
@@ -139,8 +138,14 @@ class TasksTable(RowsView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        rest = self.viewport().width() - sum(map(self.columnWidth, _WIDTHS))
-        self.setColumnWidth(PROMPT, round(rest * 0.4))
+        rest = self.viewport().width() - sum(map(self.columnWidth, _FIGURES))
+        usual = self._room_for(display.status_word("halted", "loop")) + _SIGN
+        status = max(usual, round(rest * 0.18))
+        self.setColumnWidth(STATUS, status)
+        self.setColumnWidth(PROMPT, (rest - status) // 2)
+
+    def _room_for(self, text: str) -> int:
+        return QFontMetrics(theme.font(0.95)).horizontalAdvance(text) + _PADDING
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

@@ -39,10 +39,12 @@ class AgentPicker(QWidget):
         top = row(self.agents, browse, make)
         top.setStretch(0, 1)
         self.setLayout(column(top, self._about, self.names, spacing=6))
-        for spec, name in _recent(sessions).items():
+        recent = _recent(sessions)
+        for spec, name in recent.items():
             self.agents.addItem(icon("clock", "muted"), display.one_line(name), spec)
         for name in catalog.saved_names():
-            self.agents.addItem(icon("file", "muted"), name, name)
+            if name not in recent:
+                self.agents.addItem(icon("file", "muted"), name, name)
         for demo in catalog.demos():
             self.agents.addItem(
                 icon("play", "muted"), tr("{name} (demo)", name=demo.name), demo.spec
@@ -55,6 +57,10 @@ class AgentPicker(QWidget):
         name = self.names.text() if self._file else ""
         chosen: str = self.agents.currentData()
         return f"{chosen}:{name}" if name and name != tr("The whole script") else chosen
+
+    def is_definition(self) -> bool:
+        spec = self.spec()
+        return spec.lower().endswith(".toml") or catalog.definition_named(spec) is not None
 
     def choose(self, spec: str) -> None:
         """A saved agent's name, or a file."""
@@ -94,10 +100,15 @@ class AgentPicker(QWidget):
 
 
 def _recent(sessions: Iterable[Summary]) -> dict[str, str]:
-    """Names by spec, leaving out those that are listed anyway."""
-    listed = ("demo:", str(catalog.saved_folder()))
+    """Names by spec, the last used first. Demos are left out, and saved agents that have gone."""
+    saved = {str(catalog.definition_named(name)): name for name in catalog.saved_names()}
+    left_out = ("demo:", str(catalog.saved_folder()))
     recent: dict[str, str] = {}
     for session in sorted(sessions, key=lambda each: each.created, reverse=True):
-        if session.agent and not session.agent.startswith(listed) and len(recent) < _MOST_RECENT:
+        if len(recent) == _MOST_RECENT:
+            break
+        if name := saved.get(session.agent):
+            recent.setdefault(name, name)
+        elif session.agent and not session.agent.startswith(left_out):
             recent.setdefault(session.agent, session.name)
     return recent

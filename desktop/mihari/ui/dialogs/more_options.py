@@ -9,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from mihari.session.options import Choices
+from mihari.ui.dialogs.agent_picker import AgentPicker
 from mihari.ui.dialogs.fields import PathField, Rows
 from mihari.ui.dialogs.limits import LimitFields
 from mihari.ui.icons import icon
@@ -22,11 +23,12 @@ class MoreOptions(QWidget):
 
     unfolded = Signal(bool)
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, picker: AgentPicker) -> None:
         super().__init__()
+        self._picker = picker
         self.fold = button(title, self._toggle, kind="flat", sign="chevron-right")
         self.args = LineEdit(placeholder=tr("For a script, as in: --task {prompt}"))
-        self.folder = PathField(tr("Beside the agent's file"))
+        self.folder = PathField("")
         self.python = PathField(tr("The project's .venv, or else Mihari's own"), "*")
         self.rules = {name: TextEdit() for name in ("allow", "ask", "deny")}
         self.limits = LimitFields(columns=4)
@@ -43,6 +45,8 @@ class MoreOptions(QWidget):
             rules.addLayout(column(Label(name, tone="muted"), edit, spacing=4))
         self.setLayout(column(rows, rules, self.limits))
         self.hide()
+        picker.changed.connect(self._offer_folder)
+        self._offer_folder()
 
     def typed(self) -> dict[str, Any]:
         """As the keyword arguments for a new session or batch."""
@@ -53,6 +57,15 @@ class MoreOptions(QWidget):
             "python": self.python.typed() or None,
             "folder": Path(folder) if folder else None,
         }
+
+    def _offer_folder(self) -> None:
+        """An agent with a definition works where that says, whatever is typed here."""
+        is_set = self._picker.is_definition()
+        hint = tr("Set by the agent's definition") if is_set else tr("Beside the agent's file")
+        self.folder.edit.setPlaceholderText(hint)
+        self.folder.setEnabled(not is_set)
+        if is_set:
+            self.folder.edit.clear()
 
     def _toggle(self) -> None:
         shown = self.isHidden()

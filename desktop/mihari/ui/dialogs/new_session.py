@@ -19,6 +19,8 @@ from mihari.words import tr
 
 
 class NewSessionDialog(FormDialog):
+    guards_typing = True
+
     def __init__(self, parent: QWidget, intents: Intents, store: Store, known: Iterable[Summary]):
         super().__init__(parent, tr("New session"), tr("Start"))
         self._intents, self._store = intents, store
@@ -26,7 +28,7 @@ class NewSessionDialog(FormDialog):
         self.picker = AgentPicker(known)
         self.prompt = TextEdit(placeholder=tr("What should the agent do? Ctrl+Enter starts it."))
         self.prompt.setAccessibleName(tr("Prompt"))
-        self.more = MoreOptions(tr("More options"))
+        self.more = MoreOptions(tr("More options"), self.picker)
         self.more.unfolded.connect(self._make_room)
         self._make_room(False)
         self.lay_out(2, self.picker, self.prompt, row(self.more.fold, STRETCH), self.more, width=36)

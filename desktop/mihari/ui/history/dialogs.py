@@ -16,7 +16,7 @@ from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.parts import STRETCH, row
 from mihari.ui.plain import Label, LineEdit, TextEdit
 from mihari.ui.watcher import SessionWatcher
-from mihari.words import MihariError, tr
+from mihari.words import tr
 
 _DAY = 86_400
 _LISTED = 200
@@ -38,6 +38,8 @@ class RenameDialog(FormDialog):
 
 
 class BranchDialog(FormDialog):
+    guards_typing = True
+
     def __init__(
         self, parent: QWidget, point: Point, start: Callable[[str], Awaitable[bool]]
     ) -> None:
@@ -97,10 +99,9 @@ class ClearOutDialog(FormDialog):
             lines.append(tr("…and {count} older ones", count=len(old) - _LISTED))
         self.listing.setPlainText("\n".join(lines))
         self.count.setText(tr("Sessions that would go: {count}", count=len(old)))
+        self.ok.setEnabled(bool(old))
 
     async def perform(self) -> bool:
-        if not self._old:
-            raise MihariError("No finished session is that old.")
         await background.call(trash.clear_out, self._watcher.store, self._old)
         return True
 
