@@ -8,6 +8,7 @@ from mihari.guard.arguments import PATH_NAMES
 from mihari.guard.policy import could_run_unasked, judge
 from mihari.guard.rules import Subject
 from mihari.session.options import Options
+from tests.support.systems import WINDOWS, windows_only
 
 STATUS = Options(allow=("shell(command=git status*)", "shell(command=./bin/*)"))
 NO_RM = Options(allow=("*",), deny=("shell(command=rm*)", 'shell(command="git push*")'))
@@ -15,6 +16,7 @@ NO_RM = Options(allow=("*",), deny=("shell(command=rm*)", 'shell(command="git pu
 
 def ruling(options, tool, args, folder="/project", protected=(), trait=""):
     """With the paths resolved as the probe resolves them."""
+    folder, protected = os.path.abspath(folder), list(map(os.path.abspath, protected))
     paths = {
         name: [
             os.path.realpath(os.path.join(folder, os.path.expanduser(item)))
@@ -24,7 +26,7 @@ def ruling(options, tool, args, folder="/project", protected=(), trait=""):
         for name, value in args.items()
         if name in PATH_NAMES
     }
-    return judge(Subject(tool, args, str(folder), paths), [options], protected, trait).action
+    return judge(Subject(tool, args, folder, paths), [options], protected, trait).action
 
 
 def table(**cases):
@@ -129,7 +131,8 @@ def project(tmp_path):
             "a.log",
         ],
         ask=[
-            *("docs/../a", "docs/out/a", "docs/out/../docs/a", "docs2/a", "docs", "notes.txt"),
+            *("docs/../a", "docs/out/a", "docs2/a", "docs", "notes.txt"),
+            *([] if WINDOWS else ["docs/out/../docs/a"]),  # Windows drops `..` before any link.
             *("docs/$HOME", "../a.log", "/a.log", "file:///a.log", "", None, 7, []),
             *(["docs/a", "b"], ["docs/a", 7], {"path": "docs/a"}),
         ],
@@ -158,6 +161,46 @@ def test_a_deny_pattern_catches_every_way_there(project, path, action):
     patterns = ("secrets/*", "data", "notes.txt", "*.pem", "caf\xe9/*")
     options = Options(allow=("*",), deny=tuple(f"*(path={each})" for each in patterns))
     assert ruling(options, "read", {"path": path}, project) == action
+
+
+@windows_only
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(r"secrets\a", r"Secrets.\a", r"docs\..\secrets\a", r"C:secrets\a", r"\shop\secrets\a"),
+        *(r"c:/SHOP/secrets/a", r"\\?\C:\shop\secrets\a", r"\\.\C:\shop\secrets\a"),
+        *(r"\\localhost\C$\shop\secrets\a", r"secrets::$INDEX_ALLOCATION\a", r"D:\a\.ssh\id"),
+        *("new.pem.", "new.pem ", "new.pem::$DATA", "new.pem:more", r"d:\KEYS\a", r"E:\vault\a"),
+    ],
+)
+def test_a_deny_pattern_catches_the_spellings_of_windows(path):
+    patterns = ("secrets/*", "*.pem", "*/.ssh/*", r"D:\keys", "e:/vault/*")
+    options = Options(allow=("*",), deny=tuple(f"*(path={each})" for each in patterns))
+    assert ruling(options, "write", {"path": path}, r"C:\shop") == "deny"
+    assert ruling(options, "write", {"path": r"C:\shop\docs\a.pem.txt"}, r"C:\shop") == "allow"
+
+
+@windows_only
+@pytest.mark.parametrize(
+    "path", ["AGENT.toml.", "agent.toml::$DATA", r"\\?\C:\shop\agent.toml", r"c:\data.\rules\a"]
+)
+def test_no_spelling_of_windows_reaches_a_protected_path(path):
+    protected = [r"C:\Data", r"C:\shop\agent.toml"]
+    assert ruling(Options(allow=("*",)), "write", {"path": path}, r"C:\shop", protected) == "ask"
+
+
+@windows_only
+def test_commands_and_other_texts_are_read_as_windows_reads_them():
+    options = Options(allow=("*",), deny=("*(command=git push*)", "*(command=del *)", "*(to=a/*)"))
+    for command in ("git.exe push", "bin/GIT.CMD push", "del/q x"):
+        assert ruling(options, "shell", {"command": command}) == "deny"
+    for command in ("cmd.exe /c git.exe push", r"C:\Git\git push"):
+        assert ruling(options, "shell", {"command": command}) == "ask"
+    assert ruling(options, "send", {"to": r"a\b"}) == "deny"
+    docs = Options(allow=(r"*(to=docs\*)", r"*(path=docs\*)"))
+    for name in ("to", "path"):
+        assert ruling(docs, "send", {name: r"docs\a"}) == "allow"
+        assert ruling(docs, "send", {name: r"docs\..\a"}) == "ask"
 
 
 def test_a_path_that_may_be_read_from_another_folder_asks():

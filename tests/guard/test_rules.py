@@ -1,5 +1,6 @@
 """Reading rules, and what holds of the matcher for any command."""
 
+import os
 import shlex
 
 import pytest
@@ -82,7 +83,8 @@ def test_a_rule_beyond_the_limit_is_told_so():
 def test_one_path_among_thousands_decides(odd_one, action):
     given = [f"docs/{n}" for n in range(2000)]
     given.insert(1000, odd_one)
-    call = Subject("write", {"paths": given}, "/shop", {"paths": [f"/shop/{p}" for p in given]})
+    resolved = [os.path.abspath(f"/shop/{each}") for each in given]
+    call = Subject("write", {"paths": given}, os.path.abspath("/shop"), {"paths": resolved})
     options = Options(allow=("write(paths=docs/*)",), deny=("*(paths=docs/keys)",))
     assert judge(call, [options]).action == action
 

@@ -1,6 +1,7 @@
 """What Mihari can tell of an argument: its kind from its name, and whether a command is plain."""
 
 import re
+import sys
 import unicodedata
 
 from mihari.session.argument_names import COMMAND_NAMES as COMMAND_NAMES
@@ -20,6 +21,11 @@ _WRAPPERS = {
     *("nohup", "nice", "time", "timeout", "watch", "setsid", "stdbuf"),
 }
 _LONGEST_PLAIN = 10_000
+
+# To Windows, `\\?\C:` and `\\localhost\C$` are `C:`; `a.`, `a ` and `a::$DATA` are `a`.
+_DRIVE = re.compile(r"^\\\\[^\\]+\\([a-z])[:$](?=\\|$)")
+_IGNORED_ENDING = re.compile(r"(?<=[^\\. ])[. ]++(?=[\\:]|$)|(?<!^[a-z]):[^\\]*")
+_PROGRAM_ENDING = re.compile(r"\.(exe|com|bat|cmd|ps1)$", re.IGNORECASE)
 
 # A name earns no trust, but it may earn distrust: these can take a whole folder with them.
 _SWEEPING = re.compile(
@@ -45,6 +51,15 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
+def folded_path(path: str) -> str:
+    """One spelling for all that may name the same file."""
+    path = folded(path)
+    if sys.platform == "win32":
+        path = _DRIVE.sub(r"\1:", path.replace("/", "\\"))
+        path = _IGNORED_ENDING.sub("", path.replace("\\\\?\\unc\\", "\\\\"))
+    return path
+
+
 def unquoted(text: str) -> str:
     return text.replace("'", "").replace('"', "")
 
@@ -52,8 +67,10 @@ def unquoted(text: str) -> str:
 def spellings(command: str) -> list[str]:
     """A plain command as typed, and as it reads without quotes or the program's folder."""
     program, *rest = unquoted(command).split() or [""]
-    bare = [" ".join([name, *rest]) for name in (program, program.rpartition("/")[2])]
-    return [command.strip(), *bare]
+    names = [program, program.rpartition("/")[2]]
+    if sys.platform == "win32":  # `del/q` is `del /q`, and `git.exe` is `git`.
+        names = [program.replace("/", " /"), *names, _PROGRAM_ENDING.sub("", names[-1])]
+    return [command.strip(), *(" ".join([name, *rest]) for name in names)]
 
 
 def program_of(command: str) -> str:

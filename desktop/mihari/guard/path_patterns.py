@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from mihari.guard.arguments import folded
+from mihari.guard.arguments import folded_path
 
 # What a tool may read as something else than a file of that name: a variable, or an address.
 _INDIRECT = re.compile(r"\$[\w{(]|%\w+%|://")
@@ -50,8 +50,9 @@ def touches(pattern: str, folder: str, paths: list[str]) -> bool:
     if pattern.startswith("*"):
         forms.add(pattern)
     forms |= {os.path.join(form, "*") for form in forms}
-    spelled = {folded(os.path.normpath(_absolute(path, folder))) for path in paths}
-    return any_fits((path + end for path in spelled for end in ("", os.sep)), *map(folded, forms))
+    spelled = {folded_path(os.path.normpath(_absolute(path, folder))) for path in paths}
+    ended = (path + end for path in spelled for end in ("", os.sep))
+    return any_fits(ended, *map(folded_path, forms))
 
 
 def lies_in(pattern: str, folder: str, paths: list[str]) -> bool:
@@ -59,9 +60,11 @@ def lies_in(pattern: str, folder: str, paths: list[str]) -> bool:
     if pattern.startswith("*"):
         return False
     stem = _split(pattern, folder)[0]
-    places = [PurePath(folded(each)) for each in (os.path.normpath(stem), os.path.realpath(stem))]
+    places = [
+        PurePath(folded_path(each)) for each in (os.path.normpath(stem), os.path.realpath(stem))
+    ]
     around = {str(each) for place in places for each in (place, *place.parents)}
-    return not around.isdisjoint(map(folded, paths))
+    return not around.isdisjoint(map(folded_path, paths))
 
 
 def _split(pattern: str, folder: str) -> tuple[str, list[str]]:

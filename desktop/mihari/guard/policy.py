@@ -105,7 +105,7 @@ def _protected_path(call: Subject, protected: Sequence[str]) -> str | None:
 
 def _parts(path: str) -> list[str]:
     """Not through `PurePath`, which is slow for a call with thousands of paths."""
-    return os.path.normpath(arguments.folded(path)).rstrip(os.sep).split(os.sep)
+    return os.path.normpath(arguments.folded_path(path)).rstrip(os.sep).split(os.sep)
 
 
 def _reaches(path: Sequence[str], guarded: Sequence[str], sweeps: bool) -> bool:

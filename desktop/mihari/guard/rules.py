@@ -92,10 +92,8 @@ class Rule:
 
     def _covers_text(self, text: str) -> bool:
         """A wildcard neither leads out of a folder that the pattern names, nor spans a host."""
-        climbs = len(_PARENT.findall(unquote(arguments.unquoted(text)))) > len(
-            _PARENT.findall(self.pattern)
-        )
-        if "/" in self.pattern and climbs:
+        pattern, path = _slashed(self.pattern), _slashed(unquote(arguments.unquoted(text)))
+        if "/" in pattern and len(_PARENT.findall(path)) > len(_PARENT.findall(pattern)):
             return False
         if wanted := _HOST.match(self.pattern):
             host = found[1] if (found := _HOST.match(text)) else ""
@@ -162,8 +160,12 @@ class Rule:
         )
 
 
+def _slashed(text: str) -> str:
+    return text.replace(os.sep, "/")
+
+
 def _loosened(text: str) -> str:
-    return arguments.folded(arguments.unquoted(text))
+    return _slashed(arguments.folded(arguments.unquoted(text)))
 
 
 @functools.lru_cache(maxsize=4096)
