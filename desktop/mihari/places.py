@@ -1,6 +1,9 @@
 """Where Mihari keeps things."""
 
+import contextlib
 import os
+import sys
+import time
 from importlib import resources
 from pathlib import Path
 
@@ -27,11 +30,21 @@ def private_folder(path: Path) -> Path:
     return path
 
 
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while anyone has either open, as a reader or a virus scanner briefly does."""
+    deadline = time.monotonic() + 2
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.005)
+    return os.replace(source, target)
+
+
 def replace_file(path: Path, content: bytes) -> None:
     """Write a file so that a reader, or a crash, sees the old content or the new."""
     draft = private_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
     try:
         draft.write_bytes(content)
-        draft.replace(path)
+        move(draft, path)
     finally:
         draft.unlink(missing_ok=True)

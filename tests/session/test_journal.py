@@ -1,5 +1,6 @@
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,13 @@ def test_a_session_runs_only_while_its_lock_is_held():
     with Writer(folder):
         follower.poll()
     assert len(follower.session.rows) == rows == len(journal.load(folder).rows)
+
+
+def test_lookers_do_not_take_each_other_for_a_supervisor():
+    folder = stored()
+    (places.private_folder(lock.locks_folder(folder.parent)) / folder.name).touch()
+    with ThreadPoolExecutor(4) as lookers:
+        assert not any(lookers.map(lock.is_held, [folder] * 400))
 
 
 def test_taking_a_lock_stirs_its_file_for_watchers_that_looked_too_early():

@@ -14,15 +14,37 @@ from pathlib import Path
 from mihari import places
 
 if sys.platform == "win32":
-    import msvcrt
-
-    def _take(descriptor: int, *, shared: bool) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    from mihari.session.lock_windows import give_up, is_taken, take
 else:
     import fcntl
 
-    def _take(descriptor: int, *, shared: bool) -> None:
-        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    def is_taken(path: Path) -> bool:
+        try:
+            descriptor = os.open(path, os.O_RDONLY)
+        except OSError:
+            return False
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError:
+            return True
+        finally:
+            os.close(descriptor)
+        return False
+
+    def take(path: Path) -> int | None:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        with contextlib.suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # The last holder may have removed the file between our open and our lock.
+            if os.path.samestat(os.fstat(descriptor), path.stat()):
+                return descriptor
+        os.close(descriptor)
+        return None
+
+    def give_up(path: Path, descriptor: int) -> None:
+        with contextlib.suppress(OSError):
+            path.unlink()
+        os.close(descriptor)
 
 
 def locks_folder(root: Path) -> Path:
@@ -34,17 +56,7 @@ def _lock_file(folder: Path) -> Path:
 
 
 def is_held(folder: Path) -> bool:
-    try:
-        descriptor = os.open(_lock_file(folder), os.O_RDONLY)
-    except OSError:
-        return False
-    try:
-        _take(descriptor, shared=True)
-    except OSError:
-        return True
-    finally:
-        os.close(descriptor)
-    return False
+    return is_taken(_lock_file(folder))
 
 
 def held_in(root: Path) -> list[Path]:
@@ -62,29 +74,16 @@ class Lock:
         self._path = _lock_file(folder)
         places.private_folder(self._path.parent)
         deadline = time.monotonic() + patience
-        while not self._try():
+        while (descriptor := take(self._path)) is None:
             if time.monotonic() > deadline:
                 raise BusyError(folder.name)
             time.sleep(0.003)
-
-    def _try(self) -> bool:
-        self.descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        self.descriptor = descriptor
         with contextlib.suppress(OSError):
-            _take(self.descriptor, shared=False)
-            # The last holder may have removed the file between our open and our lock.
-            if os.path.samestat(os.fstat(self.descriptor), self._path.stat()):
-                os.utime(self._path)  # A watcher may have looked at the new file too early.
-                return True
-        os.close(self.descriptor)
-        return False
+            os.utime(self._path)  # A watcher may have looked at the new file too early.
 
     def release(self) -> None:
-        if sys.platform == "win32":
-            os.close(self.descriptor)
-        with contextlib.suppress(OSError):
-            self._path.unlink()
-        if sys.platform != "win32":
-            os.close(self.descriptor)
+        give_up(self._path, self.descriptor)
 
     def __enter__(self) -> "Lock":
         return self

@@ -38,7 +38,7 @@ def write_journal(folder: Path, records: Iterable[r.Record]) -> None:
         journal_of(draft).touch(mode=0o600)
         with journal_of(draft).open("wb") as journal:
             journal.writelines(_encode(record) + b"\n" for record in records)
-        draft.rename(folder)
+        places.move(draft, folder)
     except OSError as error:
         journal_of(draft).unlink(missing_ok=True)
         draft.rmdir()

@@ -40,6 +40,7 @@ def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None
     if sys.platform != "win32":
         Path(address).unlink(missing_ok=True)
     talking: set[threading.Thread] = set()
+    closing = threading.Event()
 
     def talk(connection: Any) -> None:
         with contextlib.suppress(OSError, EOFError, ValueError), connection:
@@ -50,12 +51,19 @@ def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None
 
     def accept() -> None:
         with contextlib.suppress(OSError):
-            while True:
+            while not closing.is_set():
                 threading.Thread(target=talk, args=[listener.accept()], daemon=True).start()
 
     with Listener(address, backlog=64) as listener:
-        threading.Thread(target=accept, daemon=True).start()
-        yield
+        accepting = threading.Thread(target=accept, daemon=True)
+        accepting.start()
+        try:
+            yield
+        finally:
+            if sys.platform == "win32":  # A waiting `accept` keeps the name from the next run.
+                closing.set()
+                with contextlib.suppress(OSError), Client(address):
+                    accepting.join(1)
         for thread in list(talking):
             thread.join(0.2)
 

@@ -97,11 +97,14 @@ class _Keeper:
         reaper = threading.Thread(target=self._reap, daemon=True)
         reaper.start()
         threading.Thread(target=self._listen, daemon=True).start()
-        import psutil  # noqa: F401  Loaded now, so that Stop needn't wait for it.
+        import psutil  # Loaded now, so that Stop needn't wait for it.
 
+        # Windows makes the host of this process's console its child, which lasts as long as it.
+        children = psutil.Process().children() if sys.platform == "win32" else []
+        console = [each for each in children if each.pid != self._agent.pid]
         self._over.get()
         began = time.monotonic()
-        end_descendants(lambda: time.monotonic() - began < self._grace)
+        end_descendants(lambda: time.monotonic() - began < self._grace, spare=console)
         reaper.join(1)
         return self._status
 

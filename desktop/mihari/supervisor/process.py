@@ -66,11 +66,11 @@ def _passed_down(lifeline: int, *others: int) -> tuple[int, dict[str, Any]]:
     if sys.platform == "win32":
         import msvcrt
 
-        handle = msvcrt.get_osfhandle(lifeline)
-        os.set_handle_inheritable(handle, True)
-        passed = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})
-        return handle, {"startupinfo": passed}
-    # The keeper shares the lock, so it is not free until the whole tree is gone.
+        handles = [msvcrt.get_osfhandle(each) for each in (lifeline, *others)]
+        for handle in handles:
+            os.set_handle_inheritable(handle, True)
+        passed = subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles})
+        return handles[0], {"startupinfo": passed}
     return lifeline, {"pass_fds": (lifeline, *others)}
 
 
@@ -94,6 +94,7 @@ class AgentProcess:
         (its_input, our_input), (its_lifeline, our_lifeline) = os.pipe(), os.pipe()
         # Unbuffered, so that any thread, or a signal handler, can close them without a lock.
         self._input, self._lifeline = io.FileIO(our_input, "w"), io.FileIO(our_lifeline, "w")
+        # The keeper shares the lock, so it is not free until the whole tree is gone.
         lifeline, passing = _passed_down(its_lifeline, lock, *([piped] if piped else []))
         try:
             self._keeper = subprocess.Popen(

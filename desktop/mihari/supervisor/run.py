@@ -65,6 +65,8 @@ class Run:
                 with self._deciding():
                     wait = self._look_at_clock()
                     on_idle()
+                if sys.platform == "win32" and self._request.foreground:
+                    wait = min(wait, 0.05)  # There, Ctrl-C doesn't break into a wait.
                 with contextlib.suppress(queue.Empty):
                     self._wake.get(timeout=max(wait, 0))
             with self._deciding():
