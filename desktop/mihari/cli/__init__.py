@@ -11,9 +11,11 @@ BAD_INPUT = 2
 
 
 def main() -> None:
+    # Windows gives a pipe or a file a legacy code page, but answers and JSON go out as UTF-8.
+    encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Cron's locale may not have Japanese.
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     language = "system"
     with contextlib.suppress(MihariError):  # Damaged settings must not get in the way of `stop`.
         language = settings.load().language
@@ -39,4 +41,5 @@ def _dispatch() -> None:
         sys.exit(open_window(None))
     from mihari.cli.commands import mihari
 
-    mihari(prog_name="mihari")
+    # On Windows, click would put the names of files in place of a rule's `*`.
+    mihari(prog_name="mihari", windows_expand_args=False)

@@ -11,7 +11,7 @@ from mihari.agents.definition import read_definition
 from mihari.agents.providers import installed_models
 from mihari.agents.resolve import resolve
 from mihari.cli.options import json_option
-from mihari.cli.output import padded, print_json
+from mihari.cli.output import is_terminal, padded, print_json
 from mihari.session.display import one_line
 from mihari.words import MihariError, tr
 
@@ -82,7 +82,8 @@ def key(variable: str | None, forget: bool) -> None:
         click.echo(tr("{name} is no longer stored.", name=variable or ""))
     elif variable:
         keys.check_variable(variable)
-        secret = click.prompt(variable, hide_input=True) if sys.stdin.isatty() else sys.stdin.read()
+        is_typed = is_terminal(sys.stdin)
+        secret = click.prompt(variable, hide_input=True) if is_typed else sys.stdin.read()
         keys.store_key(variable, secret)
         click.echo(tr("{name} is stored in the system keyring.", name=variable))
     else:

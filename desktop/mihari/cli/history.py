@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from mihari.cli.options import json_option, parsed_by
-from mihari.cli.output import chosen_store, print_json, summary_json, write
+from mihari.cli.output import chosen_store, is_terminal, print_json, summary_json, write
 from mihari.cli.reading import print_summaries
 from mihari.history import report, trash
 from mihari.session import summary
@@ -62,7 +62,7 @@ def clear(age: float, yes: bool, as_json: bool) -> None:
         write(tr("No finished session is that old."), err=True)
     elif yes:
         write(tr("Sessions moved to the trash: {count}", count=len(old)), err=True)
-    elif as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+    elif as_json or not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
         write(tr("Nothing was moved. To move these to the trash, add --yes."), err=True)
     elif click.confirm(tr("Move these to the trash?")):
         write(tr("Sessions moved to the trash: {count}", count=len(trash.clear_out(store, old))))

@@ -1,9 +1,10 @@
 """Sessions as JSON, and text that can't drive the terminal."""
 
 import contextlib
+import errno
 import os
 import sys
-from typing import Any
+from typing import Any, TextIO
 
 import click
 import msgspec
@@ -15,9 +16,21 @@ from mihari.session.store import Store
 from mihari.session.summary import Summary, summarize
 from mihari.words import MihariError
 
+_READER_GONE = {errno.EPIPE, errno.EINVAL if sys.platform == "win32" else errno.ESHUTDOWN}
+
 
 def chosen_store() -> Store:
     return Store(click.get_current_context().obj)
+
+
+def is_terminal(stream: TextIO) -> bool:
+    if sys.platform == "win32" and stream.isatty():  # There, so is NUL.
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return stream.isatty()
 
 
 def write(text: str, *, err: bool = False, nl: bool = True, **style: Any) -> None:
@@ -47,7 +60,7 @@ def write_exactly(data: bytes) -> None:
         sys.stdout.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or it fails again at exit.
-        if not isinstance(error, BrokenPipeError):
+        if error.errno not in _READER_GONE:
             cause = error.strerror or str(error)
             raise MihariError("The output could not be written: {cause}", cause=cause) from None
 
@@ -61,7 +74,10 @@ def write_answer(text: str) -> None:
 
 def is_one_stream() -> bool:
     """Standard output and standard error lead to the same screen or file."""
-    return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    out, err = os.fstat(sys.stdout.fileno()), os.fstat(sys.stderr.fileno())
+    if sys.platform == "win32" and not out.st_ino:  # Only files have a number there.
+        return is_terminal(sys.stdout) and is_terminal(sys.stderr)
+    return os.path.samestat(out, err)
 
 
 def print_json(value: Any) -> None:

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-from mihari.cli.output import write
+from mihari.cli.output import is_terminal, write
 from mihari.cli.question_text import question_lines
 from mihari.guard import replies
 from mihari.guard.rules import suggest_rule
@@ -18,7 +18,7 @@ from mihari.words import tr
 
 
 def has_terminal() -> bool:
-    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+    if not (sys.stdin and is_terminal(sys.stdin) and is_terminal(sys.stderr)):
         return False
     if sys.platform != "win32":
         with contextlib.suppress(OSError):  # A background job that read from it would be frozen.
