@@ -9,6 +9,7 @@ import pytest
 from mihari.agents.definition import read_definition
 from mihari.cli.commands import mihari as commands
 from tests.support.mock_providers import MockProviders, call
+from tests.support.systems import HOME
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -39,7 +40,7 @@ def test_the_examples_for_ones_own_agent_run(mihari):
 def test_the_example_definition_reads_and_runs(mihari, monkeypatch):
     first, *additions = blocks(ROOT / "docs" / "definitions.md", "toml")
     (mihari.folder / "notes").mkdir()
-    monkeypatch.setenv("HOME", str(mihari.folder))
+    monkeypatch.setenv(HOME, str(mihari.folder))
     file = mihari.folder / "notes.toml"
     file.write_text(first + "".join(additions))
     assert set(read_definition(file).mcp_servers) == {"orders", "wiki"}

@@ -7,6 +7,7 @@ import pytest
 from mihari import places
 from tests.support.bench import eventually
 from tests.support.mock_providers import KEY, MODELS, Failure, call, dead_address, environment_for
+from tests.support.systems import HOME
 
 COST_OF_A_CALL = {"bedrock": 0.0045, "anthropic": 0.0045, "openai": 0.0035}
 each_provider = pytest.mark.parametrize("provider", MODELS)
@@ -89,7 +90,7 @@ def test_only_reading_inside_the_folder_runs_unasked(mihari, mock, define, proje
     for file in (outside, project / ".hidden", project / "note.txt"):
         file.write_text("contents")
     (project / "link.txt").symlink_to(outside)
-    monkeypatch.setenv("HOME", str(project))
+    monkeypatch.setenv(HOME, str(project))
     unasked = [call("list_files", path=str(project))]
     unasked += [call(tool, path=path) for tool in ("read", "list_files") for path in (".", "~/a")]
     asked = [call("read", path=str(project / name)) for name in (".hidden", "link.txt")]

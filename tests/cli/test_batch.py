@@ -2,13 +2,13 @@ import csv
 import json
 import os
 import signal
-import sys
 
 import pytest
 
 from mihari.session.store import Store
 from tests.support.bench import eventually
 from tests.support.night_shift import AGENT, batch_of, latest, statuses
+from tests.support.systems import posix_only
 
 ALLOW = ("--allow", "lookup")
 
@@ -114,7 +114,7 @@ def test_bad_input_is_found_before_anything_runs(mihari):
     assert not Store().ids()
 
 
-@pytest.mark.parametrize("how", ["interrupt", "kill", "id", "all"])
+@pytest.mark.parametrize("how", [pytest.param("interrupt", marks=posix_only), "kill", "id", "all"])
 def test_a_batch_that_was_cut_off_resumes_with_the_tasks_not_begun(mihari, how):
     batch = batch_of(mihari, "hold", "ok")
     runner = mihari.start(*batch, *ALLOW, "--json", "-o", "out.jsonl")
@@ -124,8 +124,10 @@ def test_a_batch_that_was_cut_off_resumes_with_the_tasks_not_begun(mihari, how):
         assert twin.code == 2 and f"still running as {latest().id}" in twin.err
         assert mihari("stop", "--all" if how == "all" else latest().id).code == 0
         assert statuses() == ["stopped", "pending"]
+    elif how == "kill":
+        runner.kill()
     else:
-        runner.send_signal(signal.SIGINT if how == "interrupt" else signal.SIGKILL)
+        runner.send_signal(signal.SIGINT)
     cut_off = mihari.finish(runner)
     if how != "kill":
         assert (cut_off.code, column(cut_off)) == (3, ["stopped", "pending"])
@@ -174,7 +176,7 @@ def test_a_script_cant_be_parked_so_its_task_ends_for_review(mihari):
     assert "--allow lookup --allow refund" in night.err and not mihari.effects
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pty")
+@posix_only
 def test_a_terminal_gets_a_bar(mihari):
     screen, terminal = pytest.importorskip("pty").openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}

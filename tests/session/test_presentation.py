@@ -14,6 +14,7 @@ from mihari.session.presentation.call import call_parts
 from mihari.session.presentation.difference import difference
 from mihari.session.question import Question
 from mihari.words import Words, say
+from tests.support.systems import posix_only
 
 AGENT = AgentRef("helper", "Helper", "python", "/project")
 
@@ -29,14 +30,15 @@ def parts(*given, **more):
 
 
 def test_each_kind_of_argument_has_its_form():
+    b, c = os.path.abspath("/b"), os.path.abspath("/c")
     assert parts("shell", {"command": "ls", "timeout": 5}) == [
         ("command", "ls", "in /project"),
         ("value", "5", ""),
     ]
-    assert parts("shell", {"command": "ls", "cwd": "../b"})[0] == ("command", "ls", "in /b")
+    assert parts("shell", {"command": "ls", "cwd": "../b"})[0] == ("command", "ls", f"in {b}")
     assert parts("editor", {"command": "view", "path": "/a"})[1] == ("value", "view", "")
     assert parts("delete", {"paths": ["a\nb", "../c"]}) == [
-        ("paths", "a<U+000A>b\n../c → /c", "in /project")
+        ("paths", "a<U+000A>b\n../c → " + c, "in /project")
     ]
     assert parts("http", {"method": "GET", "url": "https://bank.test@\u0430.test/"}) == [
         ("request", "GET https://bank.test@\u0430.test/", "to xn--80a.test")
@@ -66,7 +68,7 @@ def test_a_write_or_an_edit_is_a_difference_from_the_disk(tmp_path):
 @pytest.mark.parametrize(
     ("make", "note"),
     [
-        (os.mkfifo, "not an ordinary file"),
+        pytest.param(lambda path: os.mkfifo(path), "not an ordinary file", marks=posix_only),
         (os.mkdir, "not an ordinary file"),
         (lambda path: path.write_bytes(b"\xff\xfe"), "not UTF-8"),
         (lambda path: path.write_bytes(b"a" * (changes.LARGEST_FILE + 1)), "too large"),
@@ -85,7 +87,7 @@ lines = st.lists(st.sampled_from(["a\n", "b\n", "c\n", "\n", "-d\n"]), min_size=
 @given(lines, lines)
 def test_applying_the_difference_gives_the_new_content(tmp_path_factory, old, new):
     file = tmp_path_factory.getbasetemp() / "compared"
-    file.write_text("".join(old))
+    file.write_text("".join(old), "utf-8", newline="")
     made, at = [], 0
     for line in changes.written(str(file), "".join(new)).text.splitlines():
         if line.startswith("@@"):

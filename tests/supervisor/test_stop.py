@@ -6,6 +6,7 @@ from mihari.session.store import Store
 from mihari.supervisor import control, prepare
 from tests.support.bench import eventually
 from tests.support.stuck_agents import STATES
+from tests.support.systems import posix_only
 
 
 def stuck(mihari, code, *options):
@@ -31,6 +32,7 @@ def test_stop_leaves_no_process(mihari, state):
     assert len(mihari.requests) <= 1
 
 
+@posix_only
 @pytest.mark.parametrize(
     ("state", "how"), [("model hung", signal.SIGINT), ("tool asleep", signal.SIGTERM)]
 )
@@ -45,6 +47,7 @@ def test_a_signal_is_stop_and_the_session_takes_a_new_prompt(mihari, state, how)
     assert "stale order" not in mihari.last_request_text()
 
 
+@posix_only
 def test_a_logout_parks_a_session_that_waits_in_the_background(mihari):
     agent = mihari.agent(STATES["tool asleep"])
     supervisor = control.start(prepare.new_session(Store(), agent, "go"))
@@ -92,6 +95,7 @@ def test_stop_asks_first_so_that_clean_up_runs(mihari, monkeypatch):
     assert mihari.finish(running).outcomes == [("work", "unknown")]
 
 
+@posix_only
 def test_a_tool_that_returns_because_of_stop_is_unknown_and_keeps_its_result(mihari):
     code = """
         import subprocess
@@ -124,7 +128,8 @@ def test_kill_now_cuts_a_long_grace_short(mihari, monkeypatch):
 def test_a_run_that_ends_by_itself_leaves_no_process(mihari):
     agent = mihari.agent("""
         import subprocess, threading
-        subprocess.Popen(["sleep", "600"], start_new_session=True)
+        sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+        subprocess.Popen(sleeper, start_new_session=True)
         threading.Thread(target=time.sleep, args=[600]).start()
         agent = Agent(model=Scripted("Done."))
     """)

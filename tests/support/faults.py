@@ -18,6 +18,7 @@ from mihari.supervisor import channel, commands, control, prepare
 from mihari.supervisor.commands import Request
 from mihari.words import MihariError
 from tests.support.bench import eventually
+from tests.support.systems import WINDOWS
 
 KINDS = ("supervisor", "keeper", "agent")
 
@@ -68,8 +69,13 @@ class Report:
 def victim(supervisor, kind):
     process = supervisor
     for _ in range(KINDS.index(kind)):
-        process = process.children()[0]
+        children = [each for each in process.children() if not _is_console(each)]
+        process = children[0]
     return process
+
+
+def _is_console(process):
+    return WINDOWS and "conhost" in "".join(process.cmdline()[:1])
 
 
 def kill_at_random(mihari, seed, kills):

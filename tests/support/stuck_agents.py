@@ -59,7 +59,9 @@ STATES = {
         'import re; effect("there"); re.match("(a+)+$", "a" * 99 + "b")'
     ),
     "tool in native code": _agent(
-        'import ctypes; effect("there")\nwhile True: ctypes.PyDLL(None).sleep(600)'
+        'import ctypes; effect("there")\n'
+        'if sys.platform == "win32": ctypes.PyDLL("kernel32").Sleep(600_000)\n'
+        "while True: ctypes.PyDLL(None).sleep(600)"
     ),
     "orphan that ignores SIGTERM": _agent(
         f'child = subprocess.Popen([sys.executable, "-c", {_ORPHANING!r}], stdout=-1)\n'

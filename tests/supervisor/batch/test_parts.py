@@ -146,6 +146,6 @@ def test_export_keeps_text_as_text(book, tmp_path, answer, cell):
 
 @pytest.mark.parametrize("name", ["tasks.csv", "out.xlsx", "missing/out.csv"])
 def test_export_refuses_a_wrong_place(book, tmp_path, name):
-    with pytest.raises(MihariError, match=name):
+    with pytest.raises(MihariError, match=name.rpartition("/")[2]):
         export.save(report.read(book.folder), tmp_path / name)
     assert (tmp_path / "tasks.csv").read_text(encoding="utf-8") == "prompt\none\n注文\n"
