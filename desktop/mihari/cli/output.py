@@ -16,6 +16,14 @@ from mihari.session.store import Store
 from mihari.session.summary import Summary, summarize
 from mihari.words import MihariError
 
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+
+    def _handle(stream: TextIO) -> ctypes.c_void_p:
+        return ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+
+
 _READER_GONE = {errno.EPIPE, errno.EINVAL if sys.platform == "win32" else errno.ESHUTDOWN}
 
 
@@ -25,11 +33,8 @@ def chosen_store() -> Store:
 
 def is_terminal(stream: TextIO) -> bool:
     if sys.platform == "win32" and stream.isatty():  # There, so is NUL.
-        import ctypes
-        import msvcrt
-
-        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
-        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+        mode = ctypes.byref(ctypes.c_ulong())
+        return bool(ctypes.windll.kernel32.GetConsoleMode(_handle(stream), mode))
     return stream.isatty()
 
 
@@ -74,9 +79,11 @@ def write_answer(text: str) -> None:
 
 def is_one_stream() -> bool:
     """Standard output and standard error lead to the same screen or file."""
-    out, err = os.fstat(sys.stdout.fileno()), os.fstat(sys.stderr.fileno())
+    streams = sys.stdout, sys.stderr
+    out, err = (os.fstat(each.fileno()) for each in streams)
     if sys.platform == "win32" and not out.st_ino:  # Only files have a number there.
-        return is_terminal(sys.stdout) and is_terminal(sys.stderr)
+        is_same = ctypes.windll.kernelbase.CompareObjectHandles(*map(_handle, streams))
+        return bool(is_same) or all(map(is_terminal, streams))
     return os.path.samestat(out, err)
 
 
