@@ -7,11 +7,14 @@ import pytest
 
 from tests.support.bench import Bench
 from tests.support.isolation import isolated_environment
+from tests.support.systems import WINDOWS
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if WINDOWS:  # There, the offscreen platform finds no fonts by itself.
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 
 
 @pytest.fixture(autouse=True)

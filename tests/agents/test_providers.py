@@ -5,11 +5,13 @@ import json
 import pytest
 
 from mihari import places
+from mihari.supervisor import control
 from tests.support.bench import eventually
 from tests.support.mock_providers import KEY, MODELS, Failure, call, dead_address, environment_for
-from tests.support.systems import HOME
+from tests.support.systems import HOME, WINDOWS
 
 COST_OF_A_CALL = {"bedrock": 0.0045, "anthropic": 0.0045, "openai": 0.0035}
+PRINT_VARIABLES = "cmd /c set" if WINDOWS else "env"
 each_provider = pytest.mark.parametrize("provider", MODELS)
 
 
@@ -32,16 +34,17 @@ def test_a_session_through_answer_stop_and_last_call(mihari, mock, define, proje
     else:  # Bedrock's regional profiles cost a tenth more.
         assert done["cost"] == pytest.approx(2 * COST_OF_A_CALL[provider], rel=0.11)
     assert "buy milk" in mock.requests[-1].results[0]
-    assert f"Be brief.\\n\\nYour working folder is {project}" in json.dumps(mock.requests[0].body)
+    told = json.dumps(f"Be brief.\n\nYour working folder is {project}").strip('"')
+    assert told in json.dumps(mock.requests[0].body)
 
-    mock.play([[read, call("shell", command="touch began; sleep 300")]])
+    mock.play([[read, call("shell", command="echo x > began; sleep 300")]])
     running = mihari.start("resume", done["id"], "Wait for the shop to open.", "--json")
     eventually((project / "began").exists)
     mihari("stop", done["id"])
     assert mihari.finish(running).outcomes[-1] == ("shell", "unknown")
     assert mihari.processes() == []
 
-    mock.play([call("shell", command="env | grep API_KEY"), ["It is shut.", read]])
+    mock.play([call("shell", command=PRINT_VARIABLES), ["It is shut.", read]])
     last = mihari("resume", done["id"], "Never mind.", "--max-iterations", 1, "--json").json
     assert mock.refusals == []
     assert (last["reason"], last["answer"]) == ("iterations", "It is shut.")
@@ -70,7 +73,7 @@ def test_a_refused_key_and_a_dead_address_are_put_plainly(
 def test_an_anthropic_token_is_sent_and_kept_from_the_shell(mihari, mock, define, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", KEY)
-    mock.play([call("shell", command="env"), "Done."])
+    mock.play([call("shell", command=PRINT_VARIABLES), "Done."])
     done = mihari("run", define('tools = ["shell"]', "anthropic"), "Go", "--allow", "shell")
     assert (done.code, mock.requests[0].headers["authorization"]) == (0, f"Bearer {KEY}")
     assert "PATH=" in (printed := mock.requests[1].results[0]) and "AUTH_TOKEN" not in printed
@@ -100,7 +103,7 @@ def test_only_reading_inside_the_folder_runs_unasked(mihari, mock, define, proje
     agent = define('tools = ["list_files", "read", "write"]', "ollama")
     running = mihari.start("run", agent, "Look around.", "--json")
     mihari.questions(len(asked))
-    running.terminate()
+    control.stop(mihari.latest)
     calls = mihari.finish(running).json["calls"]
 
     assert [each["outcome"] for each in calls] == ["ok", *["error"] * 4, *["cancelled"] * 4]

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import signal
+import sys
 
 import pytest
 
@@ -11,6 +12,8 @@ from tests.support.night_shift import AGENT, batch_of, latest, statuses
 from tests.support.systems import posix_only
 
 ALLOW = ("--allow", "lookup")
+NOTIFY = f'"{sys.executable}" -c "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"'
+NOTIFY += " >> notices"
 
 
 def column(finished, name="status"):
@@ -20,7 +23,7 @@ def column(finished, name="status"):
 def test_a_night_and_the_morning_after(mihari):
     hostile = "ok $(touch pwned) 注文"
     batch = batch_of(mihari, "loop", "refund", hostile)
-    more = ["--notify", "cat >> notices", "--price", "1000/0", "-o", "out.csv", "--json"]
+    more = ["--notify", NOTIFY, "--price", "1000/0", "-o", "out.csv", "--json"]
     night = mihari(*batch, *ALLOW, "--jobs", 2, *more)
     assert night.code == 3
     assert column(night) == ["halted", "waiting", "done"]
@@ -51,7 +54,7 @@ def test_a_night_and_the_morning_after(mihari):
 
 def test_parked_tasks_that_a_new_rule_frees_take_turns_for_the_slots(mihari):
     batch = batch_of(mihari, "hold 1", "refund 2", "ok 3")
-    more = "--anyway", "--jobs", 3, "--notify", "cat >> notices", "-o", "out.csv"
+    more = "--anyway", "--jobs", 3, "--notify", NOTIFY, "-o", "out.csv"
     assert mihari(*batch, *more).code == 3 and statuses() == ["waiting"] * 3
     assert mihari("batches", "resume", latest().id, "--jobs", 1).code == 3
     delivered = {name: (mihari.folder / name).read_bytes() for name in ("notices", "out.csv")}
@@ -69,9 +72,9 @@ def test_parked_tasks_that_a_new_rule_frees_take_turns_for_the_slots(mihari):
 
 def test_nothing_runs_if_all_tools_would_ask_but_a_trial_names_the_rules(mihari):
     batch = batch_of(mihari, "ok 1", "ok 2", "ok 3", "ok 4")
-    refused = mihari(*batch, "--notify", "cat > notice")
+    refused = mihari(*batch, "--notify", NOTIFY)
     assert refused.code == 2 and "--allow lookup --allow refund" in refused.err
-    assert json.loads((mihari.folder / "notice").read_text())["event"] == "refused"
+    assert json.loads((mihari.folder / "notices").read_bytes())["event"] == "refused"
     assert not Store().ids() and not latest()
     trial = mihari(*batch, "--try", 1, "--price", "1000/0")
     assert "Rules needed: --allow lookup\n" in trial.err

@@ -86,9 +86,11 @@ def test_export_never_overwrites_in_silence(mihari, tmp_path):
     store("one", *done())
     file = tmp_path / "report.md"
     file.write_text("mine")
-    assert "--force" in mihari("export", "one", file).err and file.read_text() == "mine"
+    assert "--force" in mihari("export", "one", file).err and file.read_text("utf-8") == "mine"
     assert mihari("export", "one", file, "--force").code == 0
-    assert file.read_text() == mihari("export", "one").out and "Found it." in file.read_text()
+    assert file.read_text("utf-8") == mihari("export", "one").out and "Found it." in file.read_text(
+        "utf-8"
+    )
 
 
 def test_each_of_many_known_values_is_masked_the_longest_first():

@@ -16,10 +16,11 @@ from mihari.session.question import Question
 from mihari.words import Words, say
 from tests.support.systems import posix_only
 
-AGENT = AgentRef("helper", "Helper", "python", "/project")
+PROJECT = os.path.abspath("/project")
+AGENT = AgentRef("helper", "Helper", "python", PROJECT)
 
 
-def approval(tool, args, folder="/project", **more):
+def approval(tool, args, folder=PROJECT, **more):
     return Question(
         "q1", "approval", say("Allow?"), tool=tool, args=args, folder=str(folder), **more
     )
@@ -32,13 +33,13 @@ def parts(*given, **more):
 def test_each_kind_of_argument_has_its_form():
     b, c = os.path.abspath("/b"), os.path.abspath("/c")
     assert parts("shell", {"command": "ls", "timeout": 5}) == [
-        ("command", "ls", "in /project"),
+        ("command", "ls", f"in {PROJECT}"),
         ("value", "5", ""),
     ]
     assert parts("shell", {"command": "ls", "cwd": "../b"})[0] == ("command", "ls", f"in {b}")
     assert parts("editor", {"command": "view", "path": "/a"})[1] == ("value", "view", "")
     assert parts("delete", {"paths": ["a\nb", "../c"]}) == [
-        ("paths", "a<U+000A>b\n../c → " + c, "in /project")
+        ("paths", "a<U+000A>b\n../c → " + c, f"in {PROJECT}")
     ]
     assert parts("http", {"method": "GET", "url": "https://bank.test@\u0430.test/"}) == [
         ("request", "GET https://bank.test@\u0430.test/", "to xn--80a.test")

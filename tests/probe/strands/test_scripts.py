@@ -8,6 +8,7 @@ import pytest
 from mihari.session import records as r
 from tests.support import mock_providers
 from tests.support.bench import eventually
+from tests.support.systems import WINDOWS
 
 DRIVER = """
 def converse(agent, prompt, hint):
@@ -206,6 +207,7 @@ def test_plain_input_is_a_question_and_no_agent_means_unsupervised(mihari):
     assert "unsupervised" in finished.err
 
 
+@pytest.mark.skipif(WINDOWS, reason="Piped input is not passed on there.")
 def test_pipes_carry_a_scripts_very_bytes(mihari):
     data = "葛\U000e0100飾\xa0\x1b[1m,x\r\n".encode() + "日本".encode("cp932")
     mihari.agent(
@@ -219,7 +221,7 @@ def test_pipes_carry_a_scripts_very_bytes(mihari):
 def own_python(mihari):
     """A project's own environment, which has Strands and has no Mihari."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], cwd=mihari.folder)
-    [site] = (mihari.folder / ".venv").glob("lib/*/site-packages")
+    [site] = (mihari.folder / ".venv").glob("[Ll]ib/**/site-packages")
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     return site
 

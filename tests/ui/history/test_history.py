@@ -76,7 +76,9 @@ async def test_rename_export_delete_and_clear_out(person, until, isolated, tmp_p
     assert not dialog.testOption(dialog.Option.DontConfirmOverwrite)
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "fresh"))
     dialog.accept()
-    await until(lambda: (f := tmp_path / "fresh.md").exists() and "Found it." in f.read_text())
+    await until(
+        lambda: (f := tmp_path / "fresh.md").exists() and "Found it." in f.read_text("utf-8")
+    )
 
     person.bench.history.clear_out.trigger()
     listing = (await person.dialog()).listing.text()
