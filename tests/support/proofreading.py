@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QWi
 from mihari import places
 
 _WORD = re.compile(r"[A-Za-z]{3,}")
-_NAME_OR_PATH = re.compile(r"[!-~]*(/|_|\.py|\.tmp|\d)[!-~]*|(Ctrl|Alt)\+\S+")
+_NAME_OR_PATH = re.compile(r"[!-~]*([/\\]|_|\.py|\.tmp|\d)[!-~]*|(Ctrl|Alt)\+\S+")
 _TEXTS = ("text", "title", "placeholderText", "toolTip", "accessibleName", "windowTitle")
 
 

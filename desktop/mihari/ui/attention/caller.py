@@ -4,6 +4,7 @@ import contextlib
 import html
 import importlib
 import logging
+import sys
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -94,8 +95,12 @@ class Caller(QObject):
             # A desktop with no notification service is no error.
             logging.getLogger("desktop_notifier").setLevel(logging.ERROR)
             icon = library.Icon(path=places.resource("icons", "mihari.svg"))
-            self._notifier = library.DesktopNotifier("Mihari", icon)
-        body = html.escape(news.body, quote=False)  # Notification services read it as markup.
+            try:
+                self._notifier = library.DesktopNotifier("Mihari", icon)
+            except OSError:  # How Windows says that it has none.
+                return
+        # Linux's notification services read it as markup.
+        body = html.escape(news.body, quote=False) if sys.platform == "linux" else news.body
         await self._notifier.send(news.title, body, on_clicked=lambda: self._lead_to([news.id]))
 
 
