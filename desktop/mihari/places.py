@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import time
-from importlib import resources
+from importlib import import_module
 from pathlib import Path
 
 import platformdirs
@@ -19,7 +19,7 @@ def home() -> Path:
 
 def resource(*parts: str) -> Path:
     """A file or folder that ships with Mihari."""
-    return Path(str(resources.files("mihari.resources"))).joinpath(*parts)
+    return Path(import_module("mihari.resources").__path__[0], *parts)
 
 
 def private_folder(path: Path) -> Path:

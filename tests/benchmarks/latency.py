@@ -16,9 +16,11 @@ from mihari.session.store import Store
 from mihari.supervisor import control, prepare
 from mihari.ui import garbage, theme
 from mihari.ui.frame import Frame
+from mihari.ui.questions.dialog import QuestionDialog
 from mihari.ui.workbench import Workbench
 from tests.benchmarks.rig import is_quick, ms, scratch, table
 
+OPEN = QuestionDialog.open
 AGENT = """
 import random
 
@@ -36,11 +38,15 @@ agent = Agent(model=Scripted(think, log=False), tools=[stamp])
 
 
 class Paints(QObject):
-    """Notes when each stamped call, and each dialog about one, is first painted."""
+    """Notes when each stamped call, and each dialog about one, is first painted.
+
+    It filters only those widgets: a filter on the application would slow every event.
+    """
 
     def __init__(self, bench):
         super().__init__()
         self._bench, self.rows, self.dialogs = bench, {}, {}
+        bench.page.timeline.viewport().installEventFilter(self)
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
@@ -57,7 +63,7 @@ class Paints(QObject):
 
 async def watch(mihari, bench, count, allow):
     paints = Paints(bench)
-    QApplication.instance().installEventFilter(paints)
+    QuestionDialog.open = lambda dialog: (dialog.installEventFilter(paints), OPEN(dialog))
     choices = {"allow": allow, "max_iterations": 1000}
     request = prepare.new_session(
         Store(), mihari.agent(AGENT.format(count=count)), "go", choices=choices
@@ -69,7 +75,7 @@ async def watch(mihari, bench, count, allow):
         for question in paints.dialogs.keys() - answered:
             answered.add(question)
             await asyncio.to_thread(control.answer, Store().root / id, question, Reply("allow"))
-    QApplication.instance().removeEventFilter(paints)
+    bench.page.timeline.viewport().removeEventFilter(paints)
     return paints
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from tests.support.bench import Bench
 from tests.support.isolation import isolated_environment
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed copy is compiled.
+
 
 def is_quick():
     parser = argparse.ArgumentParser()

@@ -103,7 +103,6 @@ ROWS = []
 def time_launches(title):
     """They take turns, so that a busy moment costs each the same. The first round fills caches."""
     environment = os.environ | {"PYTHONPYCACHEPREFIX": os.path.join(os.environ["TMPDIR"], "pyc")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed copy is compiled.
 
     def launch(code):
         began = time.monotonic()

@@ -11,6 +11,7 @@ _JAPANESE_FONTS = (
     *("Hiragino Sans", "Yu Gothic UI", "Meiryo UI", "Noto Sans CJK JP", "Noto Sans JP"),
     *("Source Han Sans JP", "IPAexGothic", "IPAPGothic", "TakaoPGothic", "VL PGothic"),
 )
+_qt_words = QTranslator()
 
 
 def speak(app: QApplication, setting: str) -> None:
@@ -18,11 +19,10 @@ def speak(app: QApplication, setting: str) -> None:
     language = words.choose_language(setting, QLocale.system().uiLanguages())
     words.use_language(language)
     QLocale.setDefault(QLocale(language))
-    for earlier in app.findChildren(QTranslator):
-        app.removeTranslator(earlier)
-    qt_words, folder = QTranslator(app), QLibraryInfo.LibraryPath.TranslationsPath
-    if language != "en" and qt_words.load(f"qtbase_{language}", QLibraryInfo.path(folder)):
-        app.installTranslator(qt_words)
+    app.removeTranslator(_qt_words)
+    folder = QLibraryInfo.LibraryPath.TranslationsPath
+    if language != "en" and _qt_words.load(f"qtbase_{language}", QLibraryInfo.path(folder)):
+        app.installTranslator(_qt_words)
     # Left to itself, a system in another locale may draw kanji in their Chinese forms.
     wanted = _JAPANESE_FONTS if language == "ja" else ()
     theme.fall_back_on(next(filter(QFontDatabase.hasFamily, wanted), None))

@@ -10,6 +10,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 from mihari import places
 from mihari.session import lock, summary
 from mihari.session.journal import Follower
+from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.session.summary import Stamp, Summary
 from mihari.words import MihariError
@@ -60,6 +61,11 @@ class SessionWatcher(QObject):
 
     def folder(self, session_id: str) -> Path:
         return self.store.root / session_id
+
+    def followed(self, session_id: str) -> Session | None:
+        """A live session as it stands, without its rows, if it has been read to its end."""
+        follower = self._followers.get(session_id)
+        return follower.session if follower and session_id not in self._behind else None
 
     def refresh(self) -> None:
         """Look at the whole folder again, soon."""

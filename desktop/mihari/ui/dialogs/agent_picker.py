@@ -101,8 +101,9 @@ class AgentPicker(QWidget):
 
 def _recent(sessions: Iterable[Summary]) -> dict[str, str]:
     """Names by spec, the last used first. Demos are left out, and saved agents that have gone."""
-    saved = {str(catalog.definition_named(name)): name for name in catalog.saved_names()}
-    left_out = ("demo:", str(catalog.saved_folder()))
+    folder = catalog.saved_folder()
+    saved = {str(folder / f"{name}.toml"): name for name in catalog.saved_names()}
+    left_out = ("demo:", str(folder))
     recent: dict[str, str] = {}
     for session in sorted(sessions, key=lambda each: each.created, reverse=True):
         if len(recent) == _MOST_RECENT:

@@ -135,7 +135,8 @@ class QuestionDesk(QObject):
         self._sitting = Sitting(self._window, self._watcher.store, self._queue, group)
         try:
             self.asking.emit(self._sitting.session_id)
-            outcome = await self._sitting.hold(self.stop_all_wanted.emit)
+            followed = self._watcher.followed(self._sitting.session_id)
+            outcome = await self._sitting.hold(followed, self.stop_all_wanted.emit)
         finally:
             self._sitting = None
         match outcome:

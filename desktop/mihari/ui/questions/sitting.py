@@ -12,6 +12,7 @@ from mihari.agents import remembered, source
 from mihari.session import journal, origin
 from mihari.session.presentation.question import Presentation, present
 from mihari.session.question import Reply
+from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.supervisor import control, settling
 from mihari.ui import background
@@ -38,7 +39,9 @@ class Sitting:
         self._dismissed = self._rules_changed = False
         self._acting: asyncio.Task[bool] | None = None
 
-    async def hold(self, stop_all: Callable[[], object]) -> Outcome:
+    async def hold(self, followed: Session | None, stop_all: Callable[[], object]) -> Outcome:
+        """`followed` spares reading a long journal again."""
+        self._session = followed or await background.call(journal.load, self._folder, rows=False)
         shown, tools_to_offer = await background.call(self._load)
         if self._dismissed:  # The window may have gone.
             return "dismissed"
@@ -97,13 +100,13 @@ class Sitting:
         return list(filter(self._queue.holds, self._group))
 
     def _load(self) -> tuple[list[Presentation], int]:
-        session = self._session = journal.load(self._folder, rows=False)
+        session = self._session
         self._is_foreign = origin.is_foreign(session)
         digest = source.digest(session.agent)
         shown = [present(each.question, digest) for each in self._group]
         for part in (part for each in shown for part in each.parts if part.kind == "command"):
             command_runs(first_page(part.text))
-        tools = sum(tool.trait != "internal" for tool in session.tools.values())
+        tools = sum(tool.trait != "internal" for tool in list(session.tools.values()))
         if self._group[0].question.kind == "approval" and tools > 1 and not self._is_foreign:
             with contextlib.suppress(MihariError):  # The question itself says what is wrong.
                 return shown, 0 if remembered.load(session.agent.spec).sheet_offered else tools

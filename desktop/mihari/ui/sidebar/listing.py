@@ -1,6 +1,6 @@
 """Lists the sessions in the sidebar, and keeps the person's place among them."""
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from mihari.session.summary import Summary
 from mihari.ui.batch.watcher import BatchWatcher
@@ -22,6 +22,7 @@ class Listing(QObject):
         self.model = SessionsModel(watcher, sidebar.search.finder, self)
         self._view.setModel(self.model)
         self._view.setItemDelegate(SessionDelegate(self.model))
+        self._view.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         self._view.selectionModel().currentChanged.connect(self._picked)
         sidebar.search.text.submitted.connect(self._pick_first)
         self.model.modelAboutToBeReset.connect(self._remember_place)

@@ -1,6 +1,5 @@
 """The controls on the left side of the window. `Listing` fills their list."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from mihari.ui.history.search_bar import SearchBar
@@ -18,7 +17,6 @@ class Sidebar(QWidget):
         self.new = button(tr("New Session"), kind="primary", sign="plus")
         self.search = SearchBar(watcher)
         self.view = RowsView(tr("Sessions"), self.fontMetrics().height() * 3 + 18)
-        self.view.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         hint = tr("Sessions appear here, also those started in a terminal.")
         self.empty = Label(hint, tone="muted", wrap=True)
         self.empty.setContentsMargins(16, 12, 16, 0)
