@@ -57,7 +57,7 @@ async def open_bench() -> AsyncIterator[Workbench]:
 
 
 async def stage_clean_up() -> None:
-    """Park the demo at its question, with its scratch folder renamed to one that a person has."""
+    """Park the demo at its question, with its scratch folder renamed to a short, stable one."""
     demo = next(each for each in catalog.demos() if each.spec == "demo:cleanup")
     request = prepare.new_session(Store(), demo.spec, demo.prompt, park=True)
     control.start(request)
@@ -65,7 +65,7 @@ async def stage_clean_up() -> None:
     await until(lambda: (session := journal.load(folder)).questions and not session.live)
     [question] = journal.load(folder).questions
     scratch, file = Path(question.args["paths"][0]).parent, journal.journal_of(folder)
-    file.write_bytes(file.read_bytes().replace(os.fsencode(scratch), b"/home/ann/scratch"))
+    file.write_bytes(file.read_bytes().replace(os.fsencode(scratch), b"/srv/scratch"))
     shutil.rmtree(scratch)
 
 

@@ -175,6 +175,22 @@ agent.add_middleware(ExecuteToolStage, twice)
     assert mihari.effects == ["a"]
 
 
+def test_a_no_holds_for_a_hooks_retry_even_across_a_restart(mihari):
+    retry = """
+tries = []
+def again(event):
+    tries.append(event.result)
+    event.retry = len(tries) < 3
+agent.add_hook(again, AfterToolCallEvent)
+"""
+    agent = writer(mihari, 'call("write", name="a")', '"Done."', more=retry)
+    parked = mihari("run", agent, "go", "--no-wait", "--json").json
+    mihari("answer", parked["id"], "deny", "--reason", "Not a.")
+    done = mihari.settled()
+    assert (done.json["status"], done.outcomes) == ("done", [("write", "denied")] * 3)
+    assert "Not a." in (told := mihari.last_request_text()) and "did run" not in told
+
+
 def test_a_gate_that_raises_runs_nothing(mihari):
     unsendable = """
 class Opaque:

@@ -80,6 +80,8 @@ def _prompted(session: Session, record: r.Prompted) -> None:
         calls.settle(session, say("A new prompt took its place."))
         _start_afresh(session)
         session.prompt_delivered = False
+    if record.by != "continue":
+        session.tried.clear()
     if record.by == "person":
         session.last_prompt = record.text
         session.unheard.clear()  # Or an old order would reach the model after the new one.

@@ -161,7 +161,7 @@ def _close(session: Session, call: Call, outcome: r.Outcome) -> None:
     _stop_clock(call, session.updated)
     call.outcome = outcome
     del session.calls[call.id]
-    if call.has_started and call.key:
+    if call.key and (call.has_started or outcome == "denied"):
         session.tried[call.parent, call.key, call.tool] = call
         if len(session.tried) > _TRIES_KEPT:
             del session.tried[next(iter(session.tried))]

@@ -71,7 +71,7 @@ class Call:
     repeat: int = 0
     related: tuple[str, ...] = ()
     earlier_try: "Call | None" = None
-    """The call that ran for the same request of the model, if this one is the code's retry."""
+    """The call before it for the same request of the model, if this one is the code's retry."""
 
     @property
     def earlier_tries(self) -> Iterator["Call"]:
@@ -184,7 +184,7 @@ class Session:
     calls: dict[str, Call] = field(default_factory=dict)
     """Calls that have not ended."""
     tried: dict[tuple[str | None, str, str], Call] = field(default_factory=dict)
-    """By parent, key and tool: the calls that have run since their agent's latest model call."""
+    """By parent, key and tool: the calls run or denied since their agent's latest model call."""
     askings: dict[str, Asking] = field(default_factory=dict)
     """Questions that are open, or whose answer has not been used yet."""
     asked: int = 0

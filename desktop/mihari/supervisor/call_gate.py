@@ -46,8 +46,8 @@ class CallGate:
         approval = self._approval_of(call)
         if ruling.action == "deny" and ruling.why:
             return self._refuse(call, "denied", ruling.why, to_model.DENIED_BY_RULE)
-        if approval and approval.answer and approval.answer.verdict == "deny":
-            return self._refuse(call, "denied", _PERSON, to_model.refusal(approval.answer.note))
+        if denial := _denial_in([approval] if approval else _asked_before(call)):
+            return self._refuse(call, "denied", _PERSON, to_model.refusal(denial.note))
         if guidance := self._guard_refusal(call, ask):
             return self._refuse(call, "blocked", say("the loop guard"), guidance)
         if approval and approval.answer and approval.answer.args not in (None, call.args):
@@ -161,6 +161,17 @@ class CallGate:
         message = to_model.not_run(call, message)
         self._writer.append(r.CallRefused(call.id, outcome, by, message))
         return {"run": False, "message": message}
+
+
+def _asked_before(call: Call) -> list[Asking]:
+    """Mihari's questions about earlier tries of this very call. A no holds for its retries."""
+    askings = (asking for earlier in call.earlier_tries for asking in earlier.askings)
+    return [each for each in askings if each.question.kind == "approval" and _shows(each, call)]
+
+
+def _denial_in(askings: list[Asking]) -> r.Answered | None:
+    answers = (asking.answer for asking in askings)
+    return next((answer for answer in answers if answer and answer.verdict == "deny"), None)
 
 
 def _shows(asking: Asking, call: Call, *, edited: bool = False) -> bool:

@@ -109,6 +109,25 @@ async def test_always_settles_the_agents_other_sessions_even_parked_ones(mihari,
     assert str(calls_of(mihari, resting)[0].by) == "the rule shell(command=git status*)"
 
 
+async def test_a_rule_is_not_saved_over_an_edit_that_waits(mihari, person):
+    begin(agent_with(mihari, '[call("lookup", id=71), call("lookup", id=72)], "Done."'))
+    dialog = await person.sees("Allow lookup?")
+    await person.until(lambda: find_button(dialog, "See 2 calls together"))
+    await person.clicks(dialog, "Edit")
+    editor = await person.sees("Edit the arguments")
+    editor.box.setPlainText('{"id": 4242}')
+    await person.clicks(editor, "Use these")
+    edited = await person.sees("4242")
+    question = edited.question
+    assert not find_button(edited, "See 2 calls together")
+    await person.clicks(edited, "Later")
+    await person.until(lambda: person.desk.dialog and person.desk.dialog.question != question)
+    await person.clicks(person.desk.dialog, "This session")
+    await person.clicks(person.desk.dialog, "Approve and save the rule")
+    await person.sees("could run it unedited")
+    assert (mihari.effects, mihari.session().options.allow) == ([], ())
+
+
 async def test_parallel_calls_together_and_the_sheet_of_tools(mihari, person):
     steps = '[call("lookup", id=71), call("lookup", id=72)], call("shell", command="ls"), "Done."'
     spec = agent_with(mihari, steps)

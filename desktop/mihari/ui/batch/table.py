@@ -139,8 +139,11 @@ class TasksTable(RowsView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         rest = self.viewport().width() - sum(map(self.columnWidth, _FIGURES))
-        usual = self._room_for(display.status_word("halted", "loop")) + _SIGN
-        status = max(usual, round(rest * 0.18))
+        least, most = (
+            self._room_for(display.status_word("halted", reason)) + _SIGN
+            for reason in ("loop", "question")
+        )
+        status = min(max(least, round(rest * 0.26)), most)
         self.setColumnWidth(STATUS, status)
         self.setColumnWidth(PROMPT, (rest - status) // 2)
 

@@ -82,7 +82,8 @@ class Sitting:
         if self.dialog is None:
             return
         if waiting := self._still_waiting():
-            calls = len(self._queue.approvals_of(self.session_id))
+            together = [each.key for each in self._queue.approvals_of(self.session_id)]
+            calls = len(together) if self._group[0].key in together else 0
             others = self._queue.count() - len(waiting)
             has_company = self._queue.has_company(self.session_id)
             self.dialog.show_others(others, calls, has_company=has_company)
@@ -95,6 +96,7 @@ class Sitting:
         if edits.get(key) is not None:
             dialog.take_edit(edits[key])
         dialog.edited.connect(lambda args: edits.update({key: args}))
+        dialog.edited.connect(lambda _: self.refresh())
 
     def _still_waiting(self) -> list[Waiting]:
         return list(filter(self._queue.holds, self._group))
@@ -131,6 +133,8 @@ class Sitting:
 
     async def _answer(self, dialog: QuestionDialog, reply: Reply) -> bool:
         waiting = self._still_waiting()
+        if reply.rule:
+            self._spare_edits(every_session=reply.always)
         would_start = any(not each.session.live for each in self._queue.of(self.session_id))
         if self._is_foreign and would_start and not await confirm_foreign(dialog, self._session):
             return False
@@ -141,6 +145,15 @@ class Sitting:
             )
         self._rules_changed = reply.always
         return True
+
+    def _spare_edits(self, *, every_session: bool) -> None:
+        for each in self._queue.edited(self._group[0].session.agent):
+            in_reach = every_session or each.session.id == self.session_id
+            if in_reach and each.key != self._group[0].key:
+                raise MihariError(
+                    "You edited another call that waits, and this rule could run it unedited. "
+                    "Answer that one first, or approve this one once."
+                )
 
     async def _after_offer(self, *, taken: bool) -> None:
         if taken:

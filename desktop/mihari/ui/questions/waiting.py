@@ -74,6 +74,10 @@ class Queue:
         approvals = (each for each in self.of(session_id) if each.question.kind == "approval")
         return [each for each in approvals if self.edits.get(each.key) is None]
 
+    def edited(self, agent: str) -> list[Waiting]:
+        waiting = (each for each in self.all() if each.session.agent == agent)
+        return [each for each in waiting if self.edits.get(each.key) is not None]
+
     def count(self) -> int:
         return sum(map(len, self._by_session.values()))
 
