@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
@@ -37,7 +37,7 @@ class Menus(QObject):
         frame.addActions([self.stop_all, quit])  # For the questions' dialogs to share.
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        app.focusChanged.connect(self._lend_stop_all)
+        app.focusChanged.connect(self._lend_soon)
         about = self._action(tr("About Mihari"), self._about)
         about.setMenuRole(_Role.AboutRole)
         _fill(
@@ -92,6 +92,10 @@ class Menus(QObject):
         made.setEnabled(False)
         page.changed.connect(lambda: made.setEnabled(page.shows_session))
         return made
+
+    def _lend_soon(self) -> None:
+        """Not at once: a dialog that is being deleted moves the focus, and must get no action."""
+        QTimer.singleShot(0, self, self._lend_stop_all)
 
     def _lend_stop_all(self) -> None:
         """To whichever dialog is in front, as Qt holds back the keys of the window behind it."""

@@ -84,6 +84,7 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     person.bench.new_session()
     dialog = await person.dialog()
     prompt = dialog.prompt.text()
+    await until(lambda: person.bench.menus.stop_all in dialog.actions())
     await person.press("Ctrl+Alt+.")
     await until(lambda: runner.poll() is not None)
     assert dialog.prompt.text() == prompt

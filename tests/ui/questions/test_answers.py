@@ -40,7 +40,7 @@ def calls_of(mihari, folder):
 
 async def test_deny_edit_trust_and_the_limit(mihari, person):
     steps = (
-        '["I will look.", call("lookup", id=1)], call("lookup", id=777),'
+        '["I will look.", call("lookup", id=1)], call("lookup", id=77777777777),'
         'call("shell", command="ls *; pwd\\n\\u200b"),'
         'call("shell", command="ls *; pwd\\n\\u200b"),'
         'call("shell", command="ls a; pwd")'
@@ -54,7 +54,7 @@ async def test_deny_edit_trust_and_the_limit(mihari, person):
     QTest.keyClicks(dialog.focusWidget(), "Wrong order.")
     await person.clicks(dialog, "Deny")
 
-    dialog = await person.sees("777")
+    dialog = await person.sees("77777777777")
     assert "Wrong order." in mihari.last_request_text()
     assert not find_button(dialog, "Choose…")
     await person.clicks(dialog, "Edit")
@@ -79,7 +79,7 @@ async def test_deny_edit_trust_and_the_limit(mihari, person):
     await person.clicks(await person.sees("This is a repeat"), "Stop")
     await person.waits_for(folder, "stopped")
     assert mihari.effects == [4242, "ls *; pwd\n\u200b", "ls *; pwd\n\u200b", "ls a; pwd"]
-    assert calls_of(mihari, folder)[1].original_args == {"id": 777}
+    assert calls_of(mihari, folder)[1].original_args == {"id": 77777777777}
     assert not remembered.load(mihari.session(folder).agent.spec).allow
 
 

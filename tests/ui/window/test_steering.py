@@ -3,7 +3,8 @@
 import psutil
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
+from shiboken6 import isValid
 
 from mihari.session import lock
 
@@ -172,3 +173,16 @@ async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mih
     nested = person.page.timeline.rows.line_at(person.rows.index("helper  Helped."))
     gauge = person.page.gauges.iterations
     assert (nested.depth, gauge.used, gauge.limit, gauge.tone) == (1, "3", "4", "warning")
+
+
+async def test_a_dialog_deleted_while_in_front_leaves_nothing_on_stop_all(person, until):
+    await person.open_window()
+    bench = person.bench
+    stop_all, dialog = bench.menus.stop_all, QDialog(bench.frame)
+    holders = len(stop_all.associatedObjects())
+    QLineEdit(dialog).setFocus()
+    dialog.open()
+    await until(lambda: stop_all in dialog.actions())
+    dialog.deleteLater()
+    await until(lambda: not isValid(dialog))
+    assert len(stop_all.associatedObjects()) == holders
