@@ -177,12 +177,12 @@ async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mih
 
 async def test_a_dialog_deleted_while_in_front_leaves_nothing_on_stop_all(person, until):
     await person.open_window()
-    bench = person.bench
-    stop_all, dialog = bench.menus.stop_all, QDialog(bench.frame)
+    frame, stop_all = person.bench.frame, person.bench.menus.stop_all
     holders = len(stop_all.associatedObjects())
-    QLineEdit(dialog).setFocus()
-    dialog.open()
-    await until(lambda: stop_all in dialog.actions())
+    dialog = QDialog(frame)
+    box = QLineEdit(dialog)
+    QApplication.setActiveWindow(dialog)  # As one that closed before it had been activated.
+    box.setFocus()
     dialog.deleteLater()
     await until(lambda: not isValid(dialog))
     assert len(stop_all.associatedObjects()) == holders
