@@ -1,7 +1,7 @@
 """The part of the fold that follows calls and questions through their lives."""
 
 from mihari.session import records as r
-from mihari.session.state import Asking, Banner, Call, Session
+from mihari.session.state import Asking, Banner, Call, Session, Tries
 from mihari.words import Words, say
 
 _REPEATS_BEFORE_WARNING = 2
@@ -12,6 +12,7 @@ def requested(session: Session, record: r.CallRequested) -> None:
     if call := session.calls.get(record.id):
         call.tool, call.args = record.tool, record.args
         return
+    _, earlier = session.tried.get((record.parent, record.key, record.tool), ("", Tries()))
     call = session.calls[record.id] = Call(
         id=record.id,
         task=record.task,
@@ -25,7 +26,7 @@ def requested(session: Session, record: r.CallRequested) -> None:
         iteration=session.task_for(record.task).iterations,
         at=record.at,
         cost_so_far=session.known_cost,
-        earlier_try=session.tried.get((record.parent, record.key, record.tool)),
+        earlier=earlier,
     )
     session.add_row(call)
 
@@ -104,9 +105,9 @@ def withdrawn(session: Session, record: r.Withdrawn) -> None:
 
 def forget_tries(session: Session, turn: r.ModelStarted) -> None:
     """A provider may use the same ids in its next reply."""
-    for at, call in list(session.tried.items()):
-        if (call.parent, call.agent) == (turn.parent, turn.agent):
-            del session.tried[at]
+    for (parent, key, tool), (agent, _) in list(session.tried.items()):
+        if (parent, agent) == (turn.parent, turn.agent):
+            del session.tried[parent, key, tool]
 
 
 def use_answers(session: Session, call_id: str | None) -> None:
@@ -162,8 +163,15 @@ def _close(session: Session, call: Call, outcome: r.Outcome) -> None:
     call.outcome = outcome
     del session.calls[call.id]
     if call.key and (call.has_started or outcome == "denied"):
-        session.tried[call.parent, call.key, call.tool] = call
-        if len(session.tried) > _TRIES_KEPT:
-            del session.tried[next(iter(session.tried))]
+        _note_try(session, call)
     counts = session.tally.setdefault(outcome, {})
     counts[call.tool] = counts.get(call.tool, 0) + 1
+
+
+def _note_try(session: Session, call: Call) -> None:
+    answered = tuple(each for each in call.askings if each.answer and each.answer.by == "person")
+    result = call.result if call.has_started else call.earlier.result
+    tries = Tries(answered + call.earlier.answered, result)
+    session.tried[call.parent, call.key, call.tool] = call.agent, tries
+    if len(session.tried) > _TRIES_KEPT:
+        del session.tried[next(iter(session.tried))]

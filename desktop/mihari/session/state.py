@@ -1,6 +1,5 @@
 """What the fold makes of a journal. Only the fold changes these objects."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,6 +42,16 @@ class Asking:
         return self.answer is None and self.withdrawn is None
 
 
+@dataclass(slots=True, frozen=True)
+class Tries:
+    """What a retry must know of the tries before it, however many they were."""
+
+    answered: tuple[Asking, ...] = ()
+    """The questions about them that a person answered, the latest first."""
+    result: str | None = None
+    """That of the latest one that ran."""
+
+
 @dataclass(slots=True, eq=False)
 class Call:
     id: str
@@ -70,15 +79,8 @@ class Call:
     result: str = ""
     repeat: int = 0
     related: tuple[str, ...] = ()
-    earlier_try: "Call | None" = None
-    """The call before it for the same request of the model, if this one is the code's retry."""
-
-    @property
-    def earlier_tries(self) -> Iterator["Call"]:
-        """The latest first."""
-        call = self
-        while call.earlier_try:
-            yield (call := call.earlier_try)
+    earlier: Tries = Tries()
+    """The calls before it for the same request of the model, if this one is the code's retry."""
 
 
 @dataclass(slots=True, eq=False)
@@ -183,8 +185,8 @@ class Session:
     last_speech: Speech | None = None
     calls: dict[str, Call] = field(default_factory=dict)
     """Calls that have not ended."""
-    tried: dict[tuple[str | None, str, str], Call] = field(default_factory=dict)
-    """By parent, key and tool: the calls run or denied since their agent's latest model call."""
+    tried: dict[tuple[str | None, str, str], tuple[str, Tries]] = field(default_factory=dict)
+    """By parent, key and tool: an agent, and its calls run or denied since its last model call."""
     askings: dict[str, Asking] = field(default_factory=dict)
     """Questions that are open, or whose answer has not been used yet."""
     asked: int = 0

@@ -91,10 +91,8 @@ class CallGate:
 
     def _retries_a_review(self, call: Call) -> bool:
         """A retry skips the agent's own question, on which whoever allowed the tool relies."""
-        askings = (asking for earlier in call.earlier_tries for asking in earlier.askings)
-        return call.tool not in self._session.trusted_tools and any(
-            each.question.gates and each.answer and each.answer.by == "person" for each in askings
-        )
+        was_reviewed = any(each.question.gates for each in call.earlier.answered)
+        return was_reviewed and call.tool not in self._session.trusted_tools
 
     def _approval_of(self, call: Call) -> Asking | None:
         """Mihari's question about this call, unless the call has changed since it was shown."""
@@ -165,8 +163,8 @@ class CallGate:
 
 def _asked_before(call: Call) -> list[Asking]:
     """Mihari's questions about earlier tries of this very call. A no holds for its retries."""
-    askings = (asking for earlier in call.earlier_tries for asking in earlier.askings)
-    return [each for each in askings if each.question.kind == "approval" and _shows(each, call)]
+    approvals = (each for each in call.earlier.answered if each.question.kind == "approval")
+    return [each for each in approvals if _shows(each, call)]
 
 
 def _denial_in(askings: list[Asking]) -> r.Answered | None:

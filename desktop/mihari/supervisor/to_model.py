@@ -69,10 +69,9 @@ def overtaken(result: str) -> str:
 
 def not_run(call: Call, why: str) -> str:
     """The model gets one result for its request, however often the agent's code has tried it."""
-    ran = next((each for each in call.earlier_tries if each.has_started), None)
-    if ran is None:
+    if call.earlier.result is None:
         return why
-    result = one_line(ran.result or UNKNOWN, _LONGEST_QUOTE)
+    result = one_line(call.earlier.result or UNKNOWN, _LONGEST_QUOTE)
     return (
         f"This call did run, and may have taken effect; tell the user so. It gave: {result}\n"
         f"The agent's code then tried it again. What follows is about that retry alone. {why}"
