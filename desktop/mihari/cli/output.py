@@ -126,6 +126,7 @@ def _question_json(question: Question) -> dict[str, Any]:
         "kind": question.kind,
         "tool": question.tool,
         "args": question.args,
+        "edit": question.edit,
         "text": question.text.english,
         "agent": question.agent or None,
         "name": question.name,

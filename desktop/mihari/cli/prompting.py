@@ -76,6 +76,7 @@ class Prompter:
 
     def _answer(self, question: Question, text: str) -> None:
         reply = _reply_to(question, text)
+        reply = reply and replies.to_edited(question, reply)
         error = self._submit(Answer(question.id, reply)).error if reply else None
         if error:
             write(str(error), err=True, fg="red")
@@ -109,7 +110,7 @@ def _show_keys(question: Question) -> None:
     elif question.kind == "limit":
         keys = tr("[y] {count} more  [n] wrap up  [Ctrl-C] stop", count=question.more)
     elif question.kind == "approval":
-        rule = display.one_line(suggest_rule(question.tool or "", question.args), 60)
+        rule = display.one_line(suggest_rule(question.tool or "", question.shown_args), 60)
         keys = tr(
             "[y] approve  [t] allow {rule} for this session  [n REASON] deny  [Ctrl-C] stop",
             rule=rule,

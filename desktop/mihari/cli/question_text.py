@@ -19,7 +19,8 @@ def question_lines(question: Question, agent: AgentRef) -> str:
         lines.append(
             tr("  This is {count} lines long: scroll up to read it all.", count=len(lines))
         )
-    return "\n".join([heading, *lines, *(f"  ! {warning}" for warning in shown.warnings)])
+    warnings = filter(None, [*shown.warnings, shown.edit_note])
+    return "\n".join([heading, *lines, *(f"  ! {warning}" for warning in warnings)])
 
 
 def _lines(part: Part) -> list[str]:

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import click
-import msgspec
 
 from mihari.cli.options import choice_options, json_option
 from mihari.cli.output import chosen_store, print_json, summary_json, write
 from mihari.guard import replies
+from mihari.guard.edits import read_edit
 from mihari.session import display, journal, lock, origin, summary
 from mihari.session.options import Choices
 from mihari.session.question import Question, Reply
@@ -45,11 +45,13 @@ def answer(
     asked = _pick(session, question)
     word = answer.strip().lower()
     if word == "allow":
-        reply = Reply("allow", trust=trust, always=always, rule=rule, args=_arguments(edited))
+        args = None if edited is None else read_edit(edited)
+        reply = Reply("allow", trust=trust, always=always, rule=rule, args=args)
     elif trust or always or rule or edited:
         raise MihariError("--trust, --always, --rule and --args go with allow.")
     else:
         reply = Reply("deny", reason) if word == "deny" else Reply("text", answer)
+    reply = replies.to_edited(asked, reply)
     control.answer(folder, asked.id, reply)
     if always:
         from mihari.supervisor import settling
@@ -72,7 +74,8 @@ def _pick(session: Session, wanted: str | None) -> Question:
         return waiting[0]
     if waiting:
         listed = "".join(
-            f"\n  {q.id}  {display.one_line(str(q.text), 60)}  {display.brief_args(q.args or {})}"
+            f"\n  {q.id}  {display.one_line(str(q.text), 60)}  "
+            + display.brief_args(q.shown_args or {})
             for q in waiting
         )
         raise MihariError("Several questions wait. Choose one with --question:{list}", list=listed)
@@ -86,13 +89,6 @@ def _pick(session: Session, wanted: str | None) -> Question:
             "Question {question} is not waiting: it was answered or withdrawn.", question=wanted
         )
     raise MihariError("Session {id} has no question waiting.", id=session.id)
-
-
-def _arguments(edited: str | None) -> dict[str, object] | None:
-    try:
-        return None if edited is None else msgspec.json.decode(edited, type=dict[str, object])
-    except (ValueError, RecursionError):
-        raise MihariError("The arguments must be a JSON object.") from None
 
 
 @click.command()

@@ -34,6 +34,10 @@ def verdict_of(text: str) -> Verdict:
     return "deny" if _word(text) in _NO else "text"
 
 
+def _meaning(reply: Reply) -> Verdict:
+    return verdict_of(reply.text) if reply.verdict == "text" else reply.verdict
+
+
 def hinted_choices(prompt: str) -> tuple[str, ...]:
     """From a hint such as `(t/y/N)`. The capital only marks the default; `*` means no."""
     hints = _HINT.findall(unicodedata.normalize("NFKC", prompt[-500:]))
@@ -56,12 +60,19 @@ def typed_value(text: str) -> Any:
     return text if value is None else value  # To the SDK, None means unanswered.
 
 
+def to_edited(question: Question, reply: Reply) -> Reply:
+    """A yes, from a terminal that showed the question's edit, is a yes to that edit."""
+    if question.edit is None or _meaning(reply) != "allow" or reply.args is not None:
+        return reply
+    return msgspec.structs.replace(reply, verdict="allow", args=question.edit)
+
+
 def interpret(question: Question, reply: Reply, options: Options) -> Answered:
     match question.kind:
         case "approval":
             return _to_approval(question, reply)
         case "limit":
-            verdict = verdict_of(reply.text) if reply.verdict == "text" else reply.verdict
+            verdict = _meaning(reply)
             if verdict == "text":
                 raise MihariError("Answer allow for more iterations, or deny to wrap up.")
             return Answered(question.id, verdict)
@@ -117,7 +128,7 @@ def _to_review(question: Question, reply: Reply) -> Answered:
 
 
 def _to_approval(question: Question, reply: Reply) -> Answered:
-    verdict = verdict_of(reply.text) if reply.verdict == "text" else reply.verdict
+    verdict = _meaning(reply)
     if verdict != "allow":
         is_bare_no = reply.verdict == "text" and verdict == "deny"
         return Answered(question.id, "deny", note="" if is_bare_no else reply.text.strip())

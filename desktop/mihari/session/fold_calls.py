@@ -75,6 +75,9 @@ def ended(session: Session, record: r.CallEnded) -> None:
 
 def asked(session: Session, record: r.Asked) -> None:
     question = record.question
+    if asking := session.askings.get(question.id):
+        asking.question = question
+        return
     asking = session.askings[question.id] = Asking(question, record.at)
     session.asked += 1
     if call := session.calls.get(question.call or ""):

@@ -26,6 +26,8 @@ class Question(Struct, frozen=True, omit_defaults=True):
     """The innermost call that can't end before this is answered."""
     tool: str | None = None
     args: Any = None
+    edit: dict[str, Any] | None = None
+    """What a person has put in place of `args`, and has not yet approved."""
     paths: dict[str, list[str]] = {}
     """What each path argument resolves to."""
     folder: str = ""
@@ -54,6 +56,10 @@ class Question(Struct, frozen=True, omit_defaults=True):
     parkable: bool = False
     source: str = ""
     """A digest of the agent's source when this was asked."""
+
+    @property
+    def shown_args(self) -> Any:
+        return self.args if self.edit is None else self.edit
 
     @property
     def can_trust(self) -> bool:

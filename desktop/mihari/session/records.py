@@ -170,6 +170,8 @@ class CallEnded(Base, frozen=True, tag="call_ended"):
 
 
 class Asked(Base, frozen=True, tag="asked"):
+    """A new question, or an open one whose `edit` has changed."""
+
     question: Question
 
 

@@ -1,19 +1,26 @@
 """What a person may write into a session, whether or not it is running."""
 
+import msgspec
+
 from mihari.agents import remembered
 from mihari.guard import replies
 from mihari.guard.limits import checked
 from mihari.guard.rules import parse_rule, suggest_rule
 from mihari.session import records as r
+from mihari.session.question import Question
+from mihari.session.state import Session
 from mihari.session.writer import Writer
-from mihari.supervisor.commands import Answer, Change, Rename
+from mihari.supervisor.commands import Answer, Change, Edit, Rename
 from mihari.words import MihariError
 
 
-def amend(writer: Writer, command: Answer | Change | Rename) -> None:
+def amend(writer: Writer, command: Answer | Edit | Change | Rename) -> None:
     match command:
         case Answer():
             _answer(writer, command)
+        case Edit(id, args):
+            question = msgspec.structs.replace(_waiting(writer.session, id), edit=args)
+            writer.append(r.Asked(question), sync=True)
         case Rename(title):
             writer.append(r.Renamed(" ".join(title.split())))
         case Change(choices, revoke):
@@ -22,15 +29,18 @@ def amend(writer: Writer, command: Answer | Change | Rename) -> None:
                 writer.append(r.Configured(options), sync=True)
 
 
-def _answer(writer: Writer, command: Answer) -> None:
-    session = writer.session
-    asking = session.askings.get(command.question)
+def _waiting(session: Session, id: str) -> Question:
+    asking = session.askings.get(id)
     if asking is None or not asking.is_open:
         raise MihariError(
-            "Question {question} is not waiting: it was answered or withdrawn.",
-            question=command.question,
+            "Question {question} is not waiting: it was answered or withdrawn.", question=id
         )
-    question, reply = asking.question, command.reply
+    return asking.question
+
+
+def _answer(writer: Writer, command: Answer) -> None:
+    session = writer.session
+    question, reply = _waiting(session, command.question), command.reply
     answered = replies.interpret(question, reply, session.options)
     rule = None
     if question.kind == "approval" and answered.verdict == "allow":

@@ -52,6 +52,8 @@ class CallGate:
             return self._refuse(call, "blocked", say("the loop guard"), guidance)
         if approval and approval.answer and approval.answer.args not in (None, call.args):
             return {"edit": approval.answer.args}
+        if approval and approval.is_open and approval.question.edit is not None:
+            return None  # A rule would run what the person has corrected.
         by = self._permission(call, ruling)
         if by is None and approval is None:
             self._ask(call, ask, ruling)

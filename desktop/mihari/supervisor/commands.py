@@ -1,5 +1,7 @@
 """What the window and the command line can ask of a session."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from mihari.session.options import Choices
@@ -11,6 +13,13 @@ from mihari.words import Words
 class Answer(Struct, frozen=True, tag=True):
     question: str
     reply: Reply
+
+
+class Edit(Struct, frozen=True, tag=True):
+    """Keep these arguments with the question, and go on waiting. None restores the model's."""
+
+    question: str
+    args: dict[str, Any] | None
 
 
 class Stop(Struct, frozen=True, tag=True):
@@ -41,7 +50,7 @@ class Rename(Struct, frozen=True, tag=True):
     title: str
 
 
-Command = Answer | Stop | Pause | Tell | Park | Change | Rename
+Command = Answer | Edit | Stop | Pause | Tell | Park | Change | Rename
 
 
 class Receipt(Struct, frozen=True):

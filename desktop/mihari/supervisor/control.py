@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -68,6 +69,11 @@ def answer(folder: Path, question: str, reply: Reply, *, attended: bool | None =
     command = commands.Answer(question, reply)
     request = Request(folder=str(folder), answer=command, attended=attended)
     _deliver(folder, command, lambda: start(request))
+
+
+def edit(folder: Path, question: str, args: dict[str, Any] | None) -> None:
+    """Keep an edit that is not yet approved. No rule then runs the call as the model made it."""
+    _amend(folder, commands.Edit(question, args))
 
 
 def message(folder: Path, text: str) -> None:
@@ -130,7 +136,7 @@ def rename(folder: Path, title: str) -> None:
     _amend(folder, commands.Rename(title))
 
 
-def _amend(folder: Path, command: commands.Change | commands.Rename) -> None:
+def _amend(folder: Path, command: commands.Edit | commands.Change | commands.Rename) -> None:
     from mihari.supervisor.amendments import amend
 
     def offline() -> None:

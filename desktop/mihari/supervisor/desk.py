@@ -56,7 +56,7 @@ class Desk:
             self._by_number[ask.n] = self._from_before_restart(ask) or self._put_for_code(ask)
         asking = self._by_number[ask.n]
         question = asking.question
-        if asking.is_open and question.can_trust and self._is_trusted(question):
+        if asking.is_open and self._is_trusted(question):
             answered = replies.interpret(question, Reply("allow"), self._session.options)
             self._writer.append(msgspec.structs.replace(answered, by="trust"))
         if asking.is_open or self._session.paused:
@@ -72,7 +72,8 @@ class Desk:
         }
 
     def _is_trusted(self, question: Question) -> bool:
-        return (question.name, question.tool) in self._session.trusted
+        is_trusted = (question.name, question.tool) in self._session.trusted
+        return is_trusted and question.can_trust and question.edit is None
 
     def _from_before_restart(self, ask: AskPerson) -> Asking | None:
         return self.find(lambda question: question.key == ask.key) if ask.restored else None

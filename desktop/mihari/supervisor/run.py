@@ -210,7 +210,7 @@ class Run:
                     raise MihariError("The prompt is empty.")
                 self.writer.append(r.Told(text), sync=True)
                 self._talk.loops.hear(text)
-            case commands.Answer() | commands.Change() | commands.Rename():
+            case commands.Answer() | commands.Edit() | commands.Change() | commands.Rename():
                 amend(self.writer, command)
                 self._talk.loops.take_changes()
 

@@ -82,12 +82,9 @@ def _is_decided(folder: Path, session: Session, question: Question) -> bool:
         return False
     call = Subject(question.tool, question.args, session.agent.folder, question.paths)
     rule_sets: list[policy.RuleSet] = [session.options, remembered.load(session.agent.spec)]
-    return (
-        judge_both_forms(
-            call, question.schema, rule_sets, protected_paths(folder, session.agent)
-        ).action
-        != "ask"
-    )
+    protected = protected_paths(folder, session.agent)
+    action = judge_both_forms(call, question.schema, rule_sets, protected).action
+    return action == "deny" or (action == "allow" and question.edit is None)
 
 
 def _await_decision(follower: journal.Follower, question: Question) -> None:

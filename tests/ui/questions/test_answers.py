@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit
 from mihari import places
 from mihari.agents import remembered
 from mihari.session.state import Call
+from mihari.supervisor import control
 from mihari.ui.questions import arming
 from mihari.ui.rules.rule_box import RuleBox
 from mihari.ui.timeline.lines import line_for
 from tests.probe.langgraph.graphs import PRELUDE
-from tests.support.dialogs import agent_with, begin, find_button, words_in
+from tests.support.dialogs import agent_with, begin, find_button, person_at_window, words_in
 
 REVIEWED = """
 @tool
@@ -63,12 +64,12 @@ async def test_deny_edit_trust_and_the_limit(mihari, person):
         editor.box.setPlainText(text)
         await person.clicks(editor, "Use these")
         await person.sees(problem)
-    editor.box.setPlainText('{"id": 4242}')
+    editor.box.setPlainText('{"id": 4242424242}')
     await person.clicks(editor, "Use these")
-    await person.clicks(await person.sees("4242"), "Later")
+    await person.clicks(await person.sees("4242424242"), "Later")
     await person.until(lambda: person.desk.dialog is None)
     await person.until(lambda: person.desk.dialog or person.desk.show_for(folder.name))
-    await person.clicks(await person.sees("4242"), "Approve")
+    await person.clicks(await person.sees("4242424242"), "Approve")
 
     dialog = await person.sees("ls *; pwd")
     await person.clicks(dialog, "This session")
@@ -78,7 +79,7 @@ async def test_deny_edit_trust_and_the_limit(mihari, person):
     await person.clicks(await person.sees("iteration limit of 5"), "5 more")
     await person.clicks(await person.sees("This is a repeat"), "Stop")
     await person.waits_for(folder, "stopped")
-    assert mihari.effects == [4242, "ls *; pwd\n\u200b", "ls *; pwd\n\u200b", "ls a; pwd"]
+    assert mihari.effects == [4242424242, "ls *; pwd\n\u200b", "ls *; pwd\n\u200b", "ls a; pwd"]
     assert calls_of(mihari, folder)[1].original_args == {"id": 77777777777}
     assert not remembered.load(mihari.session(folder).agent.spec).allow
 
@@ -109,23 +110,40 @@ async def test_always_settles_the_agents_other_sessions_even_parked_ones(mihari,
     assert str(calls_of(mihari, resting)[0].by) == "the rule shell(command=git status*)"
 
 
-async def test_a_rule_is_not_saved_over_an_edit_that_waits(mihari, person):
-    begin(agent_with(mihari, '[call("lookup", id=71), call("lookup", id=72)], "Done."'))
+async def test_an_edit_that_is_put_off_outlasts_a_rule_and_a_quit(mihari, person):
+    spec = agent_with(mihari, '[call("lookup", id=71), call("lookup", id=72)], "Done."')
+    folder = begin(spec)
     dialog = await person.sees("Allow lookup?")
     await person.until(lambda: find_button(dialog, "See 2 calls together"))
     await person.clicks(dialog, "Edit")
     editor = await person.sees("Edit the arguments")
-    editor.box.setPlainText('{"id": 4242}')
+    editor.box.setPlainText('{"id": 4242424242}')
     await person.clicks(editor, "Use these")
-    edited = await person.sees("4242")
-    question = edited.question
-    assert not find_button(edited, "See 2 calls together")
+    edited = await person.sees("You edited this call")
+    await person.until(lambda: not find_button(edited, "See 2 calls together"))
+    id, other = edited.question.id, 71 + 72 - edited.question.args["id"]
     await person.clicks(edited, "Later")
-    await person.until(lambda: person.desk.dialog and person.desk.dialog.question != question)
+    await person.until(lambda: person.desk.dialog and person.desk.dialog.question.id != id)
     await person.clicks(person.desk.dialog, "This session")
     await person.clicks(person.desk.dialog, "Approve and save the rule")
-    await person.sees("could run it unedited")
-    assert (mihari.effects, mihari.session().options.allow) == ([], ())
+    await person.until(lambda: mihari.effects and mihari.session(folder).parkable)
+    person.desk.close()
+    control.park(folder)
+    assert mihari("rules", spec, "--allow", "*").code == 0
+    assert (mihari.effects, mihari.session(folder).runs) == ([other], 1)
+
+    with person_at_window(person.until) as returned:
+        dialog = await returned.sees("You edited this call")
+        assert "4242424242" in words_in(dialog)
+        await returned.clicks(dialog, "Edit")
+        editor = await returned.sees("Edit the arguments")
+        editor.box.setPlainText('{"id": 4343434343}')
+        await returned.clicks(editor, "Use these")
+        await returned.clicks(await returned.sees("4343434343"), "Later")
+    assert "4343434343" in mihari("show", folder.name).out
+    assert mihari("answer", folder.name, "allow").code == 0
+    await person.waits_for(folder, "done")
+    assert mihari.effects == [other, 4343434343]
 
 
 async def test_parallel_calls_together_and_the_sheet_of_tools(mihari, person):

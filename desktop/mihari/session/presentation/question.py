@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import msgspec
+
 from mihari.session.display import as_text
 from mihari.session.presentation.call import call_parts, value_part
 from mihari.session.presentation.parts import Part, all_visible, single_line
@@ -19,6 +21,8 @@ class Presentation:
     """What is being decided."""
     context: list[Part]
     """What the model said, and what the tool says of itself."""
+    edit_note: str = ""
+    """Set if `parts` show a person's edit."""
 
 
 def heading_of(question: Question) -> str:
@@ -43,9 +47,12 @@ def present(question: Question, source_now: str) -> Presentation:
         )
         if text.strip()
     ]
-    return Presentation(
-        heading_of(question), _warnings(question, source_now), _parts(question), context
-    )
+    heading, warnings = heading_of(question), _warnings(question, source_now)
+    if question.edit is None:
+        return Presentation(heading, warnings, _parts(question), context)
+    edited = msgspec.structs.replace(question, args=question.edit, paths={})
+    note = tr("You edited this call. It runs as shown here, and the model is told.")
+    return Presentation(heading, warnings, _parts(edited), context, note)
 
 
 def _without_reason(question: Question, text: str) -> str:

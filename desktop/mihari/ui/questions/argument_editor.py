@@ -3,12 +3,11 @@
 import json
 from typing import Any
 
-import msgspec
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from mihari.guard.edits import check_edit
+from mihari.guard.edits import check_edit, read_edit
 from mihari.session.display import as_text, one_line, visible
 from mihari.session.question import Question
 from mihari.ui import background, theme
@@ -94,10 +93,7 @@ class ArgumentEditor(FramedDialog):
 
 
 def _checked(text: str, schema: dict[str, Any] | None) -> Any:
-    try:
-        args = msgspec.json.decode(text)
-    except (ValueError, RecursionError) as error:
-        raise MihariError("This is not JSON: {cause}", cause=str(error)) from None
+    args = read_edit(text)
     check_edit(args, schema)
     return args
 

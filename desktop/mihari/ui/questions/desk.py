@@ -111,7 +111,7 @@ class QuestionDesk(QObject):
 
     def _next(self) -> list[Waiting]:
         while self._asked_for:
-            if group := list(filter(self._queue.holds, self._asked_for.pop(0))):
+            if group := self._queue.still_waiting(self._asked_for.pop(0)):
                 return group
         if not self._watcher.is_loaded or self._watcher.store.root != Store().root:
             return []

@@ -1,5 +1,6 @@
 """The dialog for a question, or for several calls at once. It shows, and emits intentions."""
 
+import dataclasses
 from typing import Literal
 
 import msgspec
@@ -36,7 +37,7 @@ class QuestionDialog(DeskDialog):
     def __init__(
         self, parent: QWidget, group: list[Waiting], shown: list[Presentation], tools: int = 0
     ) -> None:
-        """With `tools`, it offers the sheet of that many tools."""
+        """`shown` leaves out any edit. With `tools`, it offers the sheet of that many tools."""
         self.question = question = group[0].question
         self._group, self._shown = group, shown
         several = tr("Allow these {count} calls?", count=len(group))
@@ -78,13 +79,12 @@ class QuestionDialog(DeskDialog):
             self._arming.armed.connect(self._panel.take_focus)
         self._told: tuple[int, int, bool] | None = None
         self.show_others(0, 0)
+        if question.edit is not None:
+            self._panel.edit_given.emit(question.edit)
 
     def open(self) -> None:
         self.fit()
         super().open()
-
-    def take_edit(self, args: object) -> None:
-        self._panel.edit_given.emit(args)
 
     def leave(self, outcome: Outcome) -> None:
         if self.isVisible():
@@ -145,10 +145,9 @@ class QuestionDialog(DeskDialog):
         """What will run is what is shown."""
         shown, notes = self._shown[0], []
         if args is not None:
-            edited = msgspec.structs.replace(self.question, args=args, paths={})
-            shown = Presentation("", shown.warnings, present(edited, "").parts, shown.context)
-            told = tr("You edited this call. It runs as shown here, and the model is told.")
-            notes = [cards.note(told, "accent", "edit")]
+            edited = present(msgspec.structs.replace(self.question, edit=args), "")
+            shown = dataclasses.replace(shown, parts=edited.parts)
+            notes = [cards.note(edited.edit_note, "accent", "edit")]
         self.body.fill([*notes, *cards.question_cards(shown)])
         self.fit_soon()
         self._arming.disarm()

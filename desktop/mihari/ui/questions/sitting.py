@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
@@ -51,7 +52,7 @@ class Sitting:
             dialog.deleteLater()
             return "dismissed"
         self.dialog = dialog
-        self._keep_edit(dialog)
+        dialog.edited.connect(lambda args: self._act(dialog, self._keep_edit(args)))
         dialog.replied.connect(lambda reply: self._act(dialog, self._answer(dialog, reply)))
         dialog.stop_wanted.connect(
             lambda: self._act(dialog, background.call(control.stop, self._folder))
@@ -90,22 +91,18 @@ class Sitting:
         else:
             self.dialog.leave("done")
 
-    def _keep_edit(self, dialog: QuestionDialog) -> None:
-        """Or after Later, Approve would run what the person had corrected."""
-        edits, key = self._queue.edits, self._group[0].key
-        if edits.get(key) is not None:
-            dialog.take_edit(edits[key])
-        dialog.edited.connect(lambda args: edits.update({key: args}))
-        dialog.edited.connect(lambda _: self.refresh())
+    async def _keep_edit(self, args: dict[str, Any] | None) -> bool:
+        await background.call(control.edit, self._folder, self._group[0].question.id, args)
+        return False
 
     def _still_waiting(self) -> list[Waiting]:
-        return list(filter(self._queue.holds, self._group))
+        return self._queue.still_waiting(self._group)
 
     def _load(self) -> tuple[list[Presentation], int]:
         session = self._session
         self._is_foreign = origin.is_foreign(session)
         digest = source.digest(session.agent)
-        shown = [present(each.question, digest) for each in self._group]
+        shown = [present(replace(each.question, edit=None), digest) for each in self._group]
         for part in (part for each in shown for part in each.parts if part.kind == "command"):
             command_runs(first_page(part.text))
         tools = sum(tool.trait != "internal" for tool in list(session.tools.values()))
@@ -115,7 +112,7 @@ class Sitting:
         return shown, 0
 
     def _act(self, dialog: QuestionDialog, work: Coroutine[Any, Any, bool | None]) -> None:
-        """On a failure the dialog stays, with what was typed in it."""
+        """If the work fails or gives False, the dialog stays, with what was typed in it."""
 
         async def attempt() -> None:
             try:
@@ -133,8 +130,6 @@ class Sitting:
 
     async def _answer(self, dialog: QuestionDialog, reply: Reply) -> bool:
         waiting = self._still_waiting()
-        if reply.rule:
-            self._spare_edits(every_session=reply.always)
         would_start = any(not each.session.live for each in self._queue.of(self.session_id))
         if self._is_foreign and would_start and not await confirm_foreign(dialog, self._session):
             return False
@@ -145,15 +140,6 @@ class Sitting:
             )
         self._rules_changed = reply.always
         return True
-
-    def _spare_edits(self, *, every_session: bool) -> None:
-        for each in self._queue.edited(self._group[0].session.agent):
-            in_reach = every_session or each.session.id == self.session_id
-            if in_reach and each.key != self._group[0].key:
-                raise MihariError(
-                    "You edited another call that waits, and this rule could run it unedited. "
-                    "Answer that one first, or approve this one once."
-                )
 
     async def _after_offer(self, *, taken: bool) -> None:
         if taken:

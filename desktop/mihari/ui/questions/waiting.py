@@ -38,8 +38,6 @@ class Queue:
         self._watcher = watcher
         self._by_session: dict[str, list[Waiting]] = {}
         self.put_off: set[Key] = set()
-        self.edits: dict[Key, object] = {}
-        """The arguments that a person has given a call in place of its own, but not approved."""
         self.update(list(watcher.summaries))
 
     def update(self, session_ids: list[str]) -> bool:
@@ -52,9 +50,7 @@ class Queue:
                     Waiting(session, question, before.get((id, question.id), session.updated))
                     for question in session.questions
                 ]
-            for gone in before.keys() - {each.key for each in self.of(id)}:
-                self.put_off.discard(gone)
-                self.edits.pop(gone, None)
+            self.put_off -= before.keys() - {each.key for each in self.of(id)}
             matters |= bool(before or self.of(id))
         return matters
 
@@ -66,17 +62,15 @@ class Queue:
         sessions = self._watcher.summaries.values()
         return any((each.live or each.questions) and each.id != session_id for each in sessions)
 
-    def holds(self, waiting: Waiting) -> bool:
-        return any(each.key == waiting.key for each in self.of(waiting.session.id))
+    def still_waiting(self, group: list[Waiting]) -> list[Waiting]:
+        """Those of one session's questions that are open, each as it now stands."""
+        now = {each.key: each for each in self.of(group[0].session.id)} if group else {}
+        return [now[each.key] for each in group if each.key in now]
 
     def approvals_of(self, session_id: str) -> list[Waiting]:
         """Those that can be decided together. One that has been edited is shown by itself."""
         approvals = (each for each in self.of(session_id) if each.question.kind == "approval")
-        return [each for each in approvals if self.edits.get(each.key) is None]
-
-    def edited(self, agent: str) -> list[Waiting]:
-        waiting = (each for each in self.all() if each.session.agent == agent)
-        return [each for each in waiting if self.edits.get(each.key) is not None]
+        return [each for each in approvals if each.question.edit is None]
 
     def count(self) -> int:
         return sum(map(len, self._by_session.values()))
