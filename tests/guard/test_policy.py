@@ -5,6 +5,7 @@ import os
 import pytest
 
 from mihari.guard.arguments import PATH_NAMES
+from mihari.guard.conversion import judge_both_forms
 from mihari.guard.policy import could_run_unasked, judge
 from mihari.guard.rules import Subject
 from mihari.session.options import Options
@@ -258,3 +259,26 @@ def test_the_strictest_rule_wins_across_sets_and_is_named():
     assert str(judge(call, [allow, ask, deny]).why) == "the rule *(id=7)"
     assert could_run_unasked("lookup", [allow, deny])
     assert not could_run_unasked("lookup", [allow, ask])
+
+
+@pytest.mark.parametrize(
+    ("rule", "action"),
+    table(
+        deny=["send(recipient=boss*)"],
+        ask=[
+            *("send(to=boss*)", "SEND(Recipient=boss*)", "send(command=rm*)"),
+            *("*(recipent=boss*)", "s*(RECIPIENT=boss*)"),
+        ],
+        allow=[
+            *("send(copy=boss*)", "send(path=secrets)", "fetch(to=boss*)"),
+            *("*(url=*)", "*(command=rm*)", "*(file_name=secrets)"),
+        ],
+    ),
+)
+def test_a_deny_rule_with_a_misspelt_argument_lets_nothing_by(rule, action):
+    call = Subject("send", {"recipient": "boss@example.com"}, "/project")
+    schema = {"properties": {"recipient": {}, "copy": {}, "filename": {}}}
+    found = judge_both_forms(call, schema, [Options(allow=("*",), deny=(rule,))], [])
+    if action == "ask":
+        assert str(found.why).endswith("It takes: recipient, copy, filename")
+    assert found.action == action

@@ -7,6 +7,7 @@ from typing import Any
 
 from mihari.guard.policy import RuleSet, Ruling, judge
 from mihari.guard.rules import Subject
+from mihari.guard.spelling import misspelt_argument
 from mihari.session.records import Trait
 
 _BOOLEANS = dict.fromkeys(("1", "on", "t", "true", "y", "yes"), True) | dict.fromkeys(
@@ -27,6 +28,9 @@ def judge_both_forms(
     if repr(converted) != repr(call.args):  # To `==`, 1 and 1.0 and True are the same.
         forms.append(dataclasses.replace(call, args=converted))
     rulings = [judge(each, rule_sets, protected, trait) for each in forms]
+    restraints = (text for each in rule_sets for text in (*each.deny, *each.ask))
+    if why := misspelt_argument(call, schema, restraints):
+        rulings.insert(0, Ruling("ask", why))
     return max(rulings, key=lambda ruling: ("allow", "ask", "deny").index(ruling.action))
 
 
