@@ -55,6 +55,10 @@ def saved_folder() -> Path:
     return places.home() / "agents"
 
 
+def saved_file(name: str) -> Path:
+    return saved_folder() / f"{name}.toml"
+
+
 def saved_names() -> list[str]:
     return sorted(path.stem for path in saved_folder().glob("*.toml"))
 
@@ -63,4 +67,4 @@ def definition_named(name: str) -> Path | None:
     if name.startswith("demo:"):
         known = any(demo.spec == name for demo in demos())
         return places.resource("demos", f"{name.removeprefix('demo:')}.toml") if known else None
-    return saved_folder() / f"{name}.toml" if name in saved_names() else None
+    return saved_file(name) if name in saved_names() else None

@@ -62,7 +62,7 @@ def variable_for_address(address: str) -> str:
 def origin_of(name: str) -> Literal["environment", "keyring"] | None:
     """Where a saved agent would get this key. Does not open the keyring."""
     with contextlib.suppress(MihariError):  # A launch reports these.
-        if variables_for([catalog.saved_folder() / "agent.toml"]).get(name):
+        if variables_for([catalog.saved_file("agent")]).get(name):
             return "environment"
         if name in stored_names():
             return "keyring"

@@ -21,7 +21,7 @@ def path_for(name: str) -> Path:
     if not re.fullmatch(r"\w[\w ()・-]{0,59}", name) or _RESERVED_ON_WINDOWS.fullmatch(name):
         raise MihariError("Give a name of up to 60 letters, digits, spaces and hyphens.")
     same = [saved for saved in catalog.saved_names() if folded(saved) == folded(name)]
-    return catalog.saved_folder() / f"{same[0] if same else name}.toml"
+    return catalog.saved_file(same[0] if same else name)
 
 
 def save_agent(name: str, definition: Definition, key: str = "") -> None:

@@ -12,8 +12,9 @@ class Secrets:
     """The variables whose names mark them as keys, and what a definition `named` as one."""
 
     def __init__(self, variables: Mapping[str, str], named: Iterable[str] = ()) -> None:
-        self._named = {each for each in named if len(each) >= _SHORTEST}
-        self._masker = Masker(variables, [{"secret": each} for each in self._named])
+        keys = {each for each in named if len(each) >= _SHORTEST}
+        self._masker = Masker(variables, [{"secret": each} for each in keys])
+        self._openings = {each[:size] for each in keys for size in range(1, len(each))}
 
     def hidden_in(self, text: str) -> str:
         """The text may have been cut short, in the middle of a key."""
@@ -23,6 +24,5 @@ class Secrets:
     def split(self, text: str) -> tuple[str, str]:
         """The masked text and, apart from it, an end that may be the beginning of a key."""
         text = self._masker.known(text)
-        openings = (each[:size] for each in self._named for size in range(1, len(each)))
-        opening = max(filter(text.endswith, openings), key=len, default="")
+        opening = max(filter(text.endswith, self._openings), key=len, default="")
         return text.removesuffix(opening), opening

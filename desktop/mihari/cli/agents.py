@@ -45,7 +45,7 @@ def _entry(name: str, description: str = "", problem: str | None = None) -> dict
 
 def _saved(name: str) -> dict[str, str | None]:
     try:
-        found = read_definition(catalog.saved_folder() / f"{name}.toml")
+        found = read_definition(catalog.saved_file(name))
     except MihariError as error:
         return _entry(name, problem=str(error))
     return _entry(name, found.description or found.source or f"{found.model} ({found.provider})")

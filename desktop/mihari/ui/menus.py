@@ -34,7 +34,7 @@ class Menus(QObject):
         settings.setMenuRole(_Role.PreferencesRole)
         quit = self._action(tr("Quit"), frame.close, "Ctrl+Q")
         quit.setMenuRole(_Role.QuitRole)
-        frame.addActions([self.stop_all, quit])  # For the questions' dialogs to share.
+        frame.addAction(quit)  # For the questions' dialogs to share. A form would lose its typing.
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._lend_soon)

@@ -140,7 +140,7 @@ class ModelFields(QWidget):
         if self.provider.currentData() == "ollama" and not self.model.text():
             self.list_models()  # It may have been started since.
             return
-        path = catalog.saved_folder() / "agent.toml"
+        path = catalog.saved_file("agent")
         self._listing = None
         self._test = ConnectionTest(Definition(**self.values()), path, self.typed_key())
         self._show(None)

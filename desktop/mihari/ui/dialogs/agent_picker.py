@@ -101,9 +101,8 @@ class AgentPicker(QWidget):
 
 def _recent(sessions: Iterable[Summary]) -> dict[str, str]:
     """Names by spec, the last used first. Demos are left out, and saved agents that have gone."""
-    folder = catalog.saved_folder()
-    saved = {str(folder / f"{name}.toml"): name for name in catalog.saved_names()}
-    left_out = ("demo:", str(folder))
+    saved = {str(catalog.saved_file(name)): name for name in catalog.saved_names()}
+    left_out = ("demo:", str(catalog.saved_folder()))
     recent: dict[str, str] = {}
     for session in sorted(sessions, key=lambda each: each.created, reverse=True):
         if len(recent) == _MOST_RECENT:

@@ -72,11 +72,13 @@ class FormDialog(QDialog):
             super().reject()
 
     def _would_lose_typing(self) -> bool:
+        if not self.guards_typing or self.is_busy:
+            return False
         lines = [each.text() for each in self.findChildren(QLineEdit) if each.isModified()]
         boxes = [
             each.text() for each in self.findChildren(TextEdit) if each.document().isModified()
         ]
-        return self.guards_typing and not self.is_busy and any(lines + boxes)
+        return any(lines + boxes)
 
     async def _offer_to_discard(self) -> None:
         title, text = tr("Discard what you typed?"), tr("Cancel takes you back to the form.")

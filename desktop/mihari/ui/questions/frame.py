@@ -46,7 +46,7 @@ class FramedDialog(QDialog):
     def __init__(self, parent: QWidget, sign: str, heading: str, subheading: str) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Mihari")
-        self.addActions(parent.window().actions())  # Quit and Stop All work from here too.
+        self.addActions(parent.window().actions())  # Quit works from here too.
         self.setAccessibleName(heading)
         self.setMinimumWidth(_WIDTH - 60)
         self.titles = column(
