@@ -109,3 +109,22 @@ def test_only_reading_inside_the_folder_runs_unasked(mihari, mock, define, proje
     assert [each["outcome"] for each in calls] == ["ok", *["error"] * 4, *["cancelled"] * 4]
     assert calls[0]["result"] == ".hidden\nagent.toml\nlink.txt\nnote.txt"
     assert all("absolute" in each["result"] for each in calls[1:5])
+
+
+def test_structured_output_is_held_to_the_budget(mihari, mock):
+    script = mihari.agent("""
+        from pydantic import BaseModel
+        from strands.models.openai import OpenAIModel
+
+        class Order(BaseModel):
+            id: int
+
+        effect(Agent(callback_handler=None).structured_output(Order, "Which?").id)
+        agent = Agent(OpenAIModel(model_id="gpt-4o"))
+        while True:
+            effect(agent.structured_output(Order, "word " * 800).id)
+    """).removesuffix(":agent")
+    mock.play([call("Order", id=1), *['{"id": 2}'] * 9])
+    done = mihari("run", script, "--max-tokens", 3000, "--json").json
+    assert (done["reason"], len(mock.requests), mihari.effects[:2]) == ("tokens", 3, [1, 2])
+    assert done["tokens"] == pytest.approx(1100 + 2 * 1000, abs=10)

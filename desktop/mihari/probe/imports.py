@@ -51,3 +51,19 @@ def wrap(owner: type, name: str, around: Any) -> None:
         return around(original, self, *args, **kwargs)
 
     setattr(owner, name, wrapped)
+
+
+def for_each_subclass(base: Any, treat: Callable[[Any], None]) -> None:
+    """Those that there are, parents first, and each later one as it is made."""
+    own = vars(base).get("__init_subclass__")
+
+    def on_subclass(kind: Any, /, **options: Any) -> None:
+        before = own.__get__(None, kind) if own else super(base, kind).__init_subclass__
+        before(**options)
+        treat(kind)
+
+    base.__init_subclass__ = classmethod(on_subclass)
+    kinds = base.__subclasses__()
+    for kind in kinds:
+        treat(kind)
+        kinds += [each for each in kind.__subclasses__() if each not in kinds]

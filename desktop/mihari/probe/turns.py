@@ -1,16 +1,36 @@
 """A model call in any framework: asking whether it may be made, and reporting its stream."""
 
+import contextlib
+import contextvars
+from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import Any
 
 from .report import mark_model_error
-from .scope import Scope
+from .scope import Scope, current
 from .wire import Message, wire
 
 _KEPT_OF_RUNAWAY = 600
 NO_ANSWER = "The model gave no answer in its last turn."
 LOST = "The outcome of this call is unknown: it was cut off, and may or may not have taken effect."
 BREAK = "[The run ended here, before I had answered.]"
+
+_counted = contextvars.ContextVar("mihari_counted", default=False)
+
+
+@contextlib.contextmanager
+def already_counted() -> Iterator[None]:
+    """One model may hand its request on to another, or to its base class."""
+    before = _counted.get()
+    _counted.set(True)
+    try:
+        yield
+    finally:
+        _counted.set(before)  # Not by token: a generator may end in another context.
+
+
+def is_counted() -> bool:
+    return _counted.get()
 
 
 class Turn:
@@ -26,6 +46,11 @@ class Turn:
         start |= {"id": self.id, "task": scope.task, "parent": parent, "owner": owner}
         parkable = owner is not None
         return wire.ask("model", start=start, provider=provider, aside=aside, parkable=parkable)
+
+    def permission_aside(self, model: str, provider: str) -> "Future[Message]":
+        """Outside an agent's loop: the budgets hold, but it is no iteration."""
+        inside = current() or Scope("")
+        return self.permission(inside, provider=provider, owner=None, aside=True, model=model)
 
     def text(self, text: str, *, reasoning: bool = False) -> None:
         if not reasoning and len(self._opening) < _KEPT_OF_RUNAWAY:

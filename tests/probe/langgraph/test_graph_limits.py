@@ -125,3 +125,25 @@ def test_a_models_event_stream_is_counted_with_its_cached_tokens_and_limited(mih
     records = map(json.loads, (mihari.latest / "journal.jsonl").read_bytes().splitlines())
     usage = {"input": 100, "output": 10, "cache_read": 20, "cache_write": 30}
     assert [each["usage"] for each in records if "usage" in each] == [usage, usage]
+
+
+def test_model_calls_outside_any_graph_are_held_to_the_budget(mihari, script):
+    file = script("""
+        model = Scripted("Hm.")
+
+        async def streamed():
+            return "".join([chunk.text async for chunk in model.astream("Go")])
+
+        ways = [
+            lambda: model.invoke("Go").text,
+            lambda: asyncio.run(model.ainvoke("Go")).text,
+            lambda: "".join(chunk.text for chunk in model.stream("Go")),
+            lambda: asyncio.run(streamed()),
+            lambda: model.stream_events("Go", version="v3").output.text,
+        ]
+        for way in itertools.cycle(ways):
+            effect(way())
+    """)
+    done = mihari("run", file, "--max-tokens", 600, "--json").json
+    assert (done["reason"], done["tokens"], done["iterations"]) == ("tokens", 660, 0)
+    assert (len(mihari.requests), mihari.effects[:5]) == (6, ["Hm."] * 5)

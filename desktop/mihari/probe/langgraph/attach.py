@@ -7,7 +7,7 @@ from langchain_core.tools import BaseTool
 from langgraph.pregel import Pregel
 from langgraph.pregel._loop import PregelLoop
 
-from ..imports import wrap
+from ..imports import for_each_subclass, wrap
 from . import event_streams, invocations, model_calls, tool_calls
 
 
@@ -23,24 +23,12 @@ def attach() -> None:
     for name in ("_iter_v2_events", "_aiter_v2_events"):
         if hasattr(BaseChatModel, name):  # The oldest versions have no such events.
             wrap(BaseChatModel, name, event_streams.events)
-    _gate_family(BaseTool)
-    _gate_future_tools()
+    _gate(BaseTool)
+    for_each_subclass(BaseTool, _gate)
 
 
-def _gate_family(kind: Any) -> None:
+def _gate(kind: Any) -> None:
     """Any subclass may override a way in, and never call the one that it inherits."""
     for name in ("invoke", "ainvoke", "run", "arun"):
         if not tool_calls.is_gated(method := getattr(kind, name)):
             setattr(kind, name, tool_calls.gated(method, name))
-    for child in kind.__subclasses__():
-        _gate_family(child)
-
-
-def _gate_future_tools() -> None:
-    original = vars(BaseTool)["__init_subclass__"].__func__
-
-    def on_subclass(kind: Any, /, **options: Any) -> None:
-        original(kind, **options)
-        _gate_family(kind)
-
-    BaseTool.__init_subclass__ = classmethod(on_subclass)  # type: ignore[assignment,method-assign]

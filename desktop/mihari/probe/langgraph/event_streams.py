@@ -44,5 +44,5 @@ def _generation(part: Any) -> ChatGenerationChunk:
 
 
 def events(original: Any, model: Any, *args: Any, **options: Any) -> Any:
-    source = _Source(inner=model) if model_calls.calling_run() else model
+    source = _Source(inner=model) if model_calls.is_to_count() else model
     return original(source, *args, **options)

@@ -6,78 +6,46 @@ from concurrent.futures import Future
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import AIMessage
 
-from .. import scope
 from ..turns import Turn
 from ..wire import Message, wire
-from . import ceilings, histories, last_call, notes
-from .runs import Run
-from .tool_inputs import tools_of
 
 _PROVIDERS = {"amazon_bedrock": "bedrock", "anthropic-bedrock": "bedrock", "google_genai": "gemini"}
 
 
-class _Cut(BaseException):
-    """LangChain logs an `Exception` from a callback, and middleware would retry it."""
-
-
 class Exchange(BaseCallbackHandler):
+    """By itself, a call outside any graph: it is counted, and otherwise left as it is."""
+
     run_inline = True
 
-    def __init__(self, run: Run, model: Any, messages: list[Any], options: dict[str, Any]) -> None:
-        self._run, self._turn = run, Turn()
-        self._scope = scope.current() or run.scope
+    def __init__(self, model: Any, messages: list[Any], options: dict[str, Any]) -> None:
+        self._turn = Turn()
         self.model, self.messages, self.options = model, messages, options
         self.reply: Any = None
         """Set early if the supervisor answers in the model's place, or cuts it off."""
-        self._notes: list[str] = []
-        self._allowed: set[str] | None = None
-        self._has_spoken = False
 
-    def permission(self) -> "Future[Message]":
-        run = self._run
-        is_own = run.holds(self._scope)
-        begins_batch = is_own and run.batch.settle(self.messages, run.step)
-        ceiling = ceilings.estimate(run) if is_own else None
-        run.model_step = run.step if is_own else run.model_step
+    def identify(self) -> tuple[str, str]:
+        """The model's name, and its provider."""
         names = self.model._get_ls_params(**self.options)
         provider = names.get("ls_provider", "")
-        return self._turn.permission(
-            self._scope,
-            provider=_PROVIDERS.get(provider, provider),
-            owner=run.batch.owner if begins_batch else None,
-            model=names.get("ls_model_name") or "",
-            agent=run.label if is_own or not self._scope.call else self._scope.call.tool,
-            ceiling=ceiling,
-        )
+        return names.get("ls_model_name") or "", _PROVIDERS.get(provider, provider)
+
+    def permission(self) -> "Future[Message]":
+        return self._turn.permission_aside(*self.identify())
 
     def prepare(self, verdict: Message) -> None:
         wire.check()
-        if not verdict["go"]:
-            self.reply = AIMessage(verdict["text"])
-            return
-        ceilings.iterations[self._scope.task] += 1
-        self._notes = notes.due(self._scope, self.messages, verdict["notes"])
-        self.messages = notes.woven_in(histories.paired(self.messages), self._notes)
-        if verdict["last"]:
-            ceilings.halted.add(self._scope.task)
-            tools = tools_of(self._run.loop)
-            self._allowed = last_call.restrict(self.options, verdict["keep"], tools)
         if getattr(self.model, "stream_usage", False) is None:  # Else a stream has no counts.
             self.model = self.model.model_copy(update={"stream_usage": True})
 
     @property
     def is_last(self) -> bool:
-        return self._allowed is not None
+        return False
 
     @contextlib.contextmanager
     def under_way(self) -> Iterator[None]:
         try:
             yield
-        except _Cut:
-            self.reply = AIMessage(self._turn.cut_text())
-            self.finish(self.reply)
         except Exception as error:
             self._turn.fail(error)
             raise
@@ -86,39 +54,15 @@ class Exchange(BaseCallbackHandler):
             raise
 
     def hear(self, part: Any) -> None:
-        for block in part.content_blocks:
-            if block["type"] in ("text", "reasoning") and (text := block.get(block["type"])):
-                self._has_spoken = True
-                self._turn.text(text, reasoning=block["type"] == "reasoning")
+        """A part of the reply has come."""
         wire.check()
-        if self._turn.is_cut and self.reply is None:
-            raise _Cut
 
     def mark(self, reply: Any) -> None:
-        notes.attach(reply, self._notes)
+        """Leave on the reply what the graph's state should keep of this call."""
 
     def finish(self, reply: Any) -> None:
         self.reply = reply
-        if not self._has_spoken:
-            self.hear(reply)
         self._turn.end(**_usage(getattr(reply, "usage_metadata", None) or {}))
-        self.mark(reply)
-        if not isinstance(reply, AIMessage):
-            return
-        if self._allowed is not None:
-            last_call.drop_calls(reply, self._allowed)
-        _part_twins(reply.tool_calls)
-        if self._run.holds(self._scope):
-            self._run.batch.expect(reply.tool_calls, self._run.step)
-
-    def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: Any) -> None:
-        self.hear(chunk.message if chunk else AIMessage(token))
-
-    # A model streams for a handler that has these two.
-    def tap_output_iter(self, run_id: Any, output: Any) -> Any:
-        return output
-
-    tap_output_aiter = tap_output_iter
 
 
 def _usage(usage: Any) -> dict[str, int]:
@@ -134,12 +78,3 @@ def _usage(usage: Any) -> dict[str, int]:
         "cache_read": total("cache_read"),
         "cache_write": total("cache_creation") or total("5m_input_tokens", "1h_input_tokens"),
     }
-
-
-def _part_twins(requests: list[Any]) -> None:
-    """Two calls with one id would share an answer."""
-    keys: set[str] = set()
-    for request in requests:
-        while not request["id"] or request["id"] in keys:
-            request["id"] = f"{request['id'] or 'call'}_{len(keys)}"
-        keys.add(request["id"])

@@ -1,7 +1,6 @@
-"""The four ways into a chat model. Outside of a graph, a model is left alone."""
+"""The four ways into a chat model."""
 
 import contextlib
-import contextvars
 import copy
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
@@ -9,31 +8,22 @@ from typing import Any
 from langchain_core.messages import AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from ..wire import awaited
+from ..turns import already_counted, is_counted
+from ..wire import awaited, wire
 from . import runs
 from .exchange import Exchange
-
-_inside_model = contextvars.ContextVar("mihari_model", default=False)
-
-
-def calling_run() -> runs.Run | None:
-    """A model that hands its request on to another has been counted already."""
-    return None if _inside_model.get() else runs.current()
+from .iteration import Iteration
 
 
-def _exchange(model: Any, messages: Any, options: dict[str, Any]) -> Exchange | None:
-    if not (run := calling_run()):
+def is_to_count() -> bool:
+    return not (is_counted() or (wire.forked and runs.current() is None))
+
+
+def _exchange(model: Any, input: Any, options: dict[str, Any]) -> Exchange | None:
+    if not is_to_count():
         return None
-    return Exchange(run, model, model._convert_input(messages).to_messages(), options)
-
-
-@contextlib.contextmanager
-def _in_model() -> Iterator[None]:
-    token = _inside_model.set(True)
-    try:
-        yield
-    finally:
-        _inside_model.reset(token)
+    run, messages = runs.current(), model._convert_input(input).to_messages()
+    return Iteration(run, model, messages, options) if run else Exchange(model, messages, options)
 
 
 def _listening(manager: Any, exchange: Exchange) -> Any:
@@ -55,7 +45,7 @@ def generate(
     exchange.prepare(exchange.permission().result())
     if exchange.reply is None:
         manager = _listening(run_manager, exchange)
-        with exchange.under_way(), _in_model():
+        with exchange.under_way(), already_counted():
             result = original(exchange.model, exchange.messages, stop, manager, **options)
             exchange.finish(result.generations[0].message)
             return result
@@ -70,7 +60,7 @@ async def agenerate(
     exchange.prepare(await awaited(exchange.permission()))
     if exchange.reply is None:
         manager = _listening(run_manager, exchange)
-        with exchange.under_way(), _in_model():
+        with exchange.under_way(), already_counted():
             result = await original(exchange.model, exchange.messages, stop, manager, **options)
             exchange.finish(result.generations[0].message)
             return result
@@ -118,7 +108,7 @@ def stream(
         chunks = original(exchange.model, exchange.messages, config, **options)
         with exchange.under_way(), contextlib.closing(chunks):
             while True:
-                with _in_model():
+                with already_counted():
                     chunk = next(chunks, None)
                 if chunk is None:
                     break
@@ -141,7 +131,7 @@ async def astream(
         with exchange.under_way():
             async with contextlib.aclosing(chunks):
                 while True:
-                    with _in_model():
+                    with already_counted():
                         chunk = await anext(chunks, None)
                     if chunk is None:
                         break

@@ -8,10 +8,9 @@ from typing import Any
 
 from strands.types._events import ModelStopReason
 
-from ..turns import NO_ANSWER, Turn
+from ..turns import NO_ANSWER, Turn, already_counted
 from ..wire import awaited, wire
 from .billing import identify, usage_of
-from .side_calls import already_counted
 from .watch import watch_of
 
 _NO_USAGE = {"inputTokens": 0, "outputTokens": 0, "totalTokens": 0}

@@ -1,61 +1,37 @@
 """A model call outside an agent's loop, such as a summarizer's: no iteration, but it costs."""
 
-import contextlib
-import contextvars
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
 from strands.models import Model
 
-from .. import scope
-from ..imports import wrap
-from ..turns import Turn
+from ..imports import for_each_subclass, wrap
+from ..turns import Turn, already_counted, is_counted
 from ..wire import awaited, wire
 from .billing import identify, usage_of
 
-_counted = contextvars.ContextVar("mihari_counted", default=False)
-
 
 def attach() -> None:
-    """To every kind of model, whenever its class is made."""
-    Model.__init_subclass__ = classmethod(_on_subclass)  # type: ignore[assignment,method-assign]
-    pending = Model.__subclasses__()
-    while pending:
-        _meter(kind := pending.pop())
-        pending += kind.__subclasses__()
-
-
-def _on_subclass(kind: type[Model], /, **options: Any) -> None:
-    super(Model, kind).__init_subclass__(**options)
-    _meter(kind)
+    for_each_subclass(Model, _meter)
 
 
 def _meter(kind: type) -> None:
     if "stream" in vars(kind):
-        wrap(kind, "stream", _stream)
+        wrap(kind, "stream", _call)
+    # Most of the SDK's own go past `stream`, to the provider's client.
+    if "structured_output" in vars(kind) and kind.__module__.startswith("strands.models."):
+        wrap(kind, "structured_output", _call)
 
 
-@contextlib.contextmanager
-def already_counted() -> Iterator[None]:
-    """One model may stream through another, or through its base class."""
-    before = _counted.get()
-    _counted.set(True)
-    try:
-        yield
-    finally:
-        _counted.set(before)  # Not by token: a generator may end in another context.
-
-
-def _stream(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
-    if _counted.get() or wire.forked:
+def _call(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
+    if is_counted() or wire.forked:
         return original(model, *args, **kwargs)
-    return _metered(model, lambda: original(model, *args, **kwargs))
+    return _metered(model, lambda: original(model, *args, **kwargs), (args, kwargs))
 
 
-async def _metered(model: Any, begin: Any) -> AsyncIterator[Any]:
-    turn, (name, provider) = Turn(), identify(model)
-    inside = scope.current() or scope.Scope("")
-    await awaited(turn.permission(inside, provider=provider, owner=None, aside=True, model=name))
+async def _metered(model: Any, begin: Any, request: Any) -> AsyncIterator[Any]:
+    turn = Turn()
+    await awaited(turn.permission_aside(*identify(model)))
     wire.check()
     usage: dict[str, int] = {}
     with already_counted():
@@ -66,9 +42,28 @@ async def _metered(model: Any, begin: Any) -> AsyncIterator[Any]:
                 event = await anext(events, None)
             if event is None:
                 return
-            usage = event.get("metadata", {}).get("usage", usage)
+            usage = event.get("event", event).get("metadata", {}).get("usage", usage)
+            if "output" in event:
+                usage = usage or _estimate(request, event["output"])
             yield event
+    except ValueError:  # A reply that doesn't fit its schema was paid for too.
+        usage = usage or _estimate(request, "")
+        raise
     finally:
         turn.end(**usage_of(usage))
         if hasattr(events, "aclose"):
             await events.aclose()
+
+
+def _estimate(request: Any, output: Any) -> dict[str, int]:
+    """The SDK drops the counts of a structured reply."""
+    return {"inputTokens": _tokens_in(request), "outputTokens": _tokens_in(str(output))}
+
+
+def _tokens_in(value: Any) -> int:
+    """Of its text alone: a picture's bytes say little of its price."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return sum(map(_tokens_in, value))
+    return (len(value.encode(errors="replace")) + 3) // 4 if isinstance(value, str) else 0
