@@ -1,8 +1,6 @@
-import contextlib
 import os
 
 import hypothesis
-import psutil
 import pytest
 
 from tests.support.bench import Bench
@@ -33,6 +31,4 @@ def isolated(tmp_path_factory, monkeypatch):
 def mihari(isolated, tmp_path):
     bench = Bench(tmp_path, isolated / "logs")
     yield bench
-    for process in bench.processes():
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+    bench.kill_all()

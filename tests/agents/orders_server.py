@@ -1,6 +1,7 @@
 """A real MCP server. With a port it serves HTTP, and wants the header `X-Token: TOKEN`."""
 
 import os
+import socket
 import sys
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def cancel_order(id: str) -> str:
     return f"Order {id} is cancelled."
 
 
-def serve_http(port, token):
+def serve_http(token):
     import uvicorn
     from starlette.responses import Response
 
@@ -33,11 +34,13 @@ def serve_http(port, token):
         known = scope["type"] != "http" or (b"x-token", token.encode()) in scope["headers"]
         await (app if known else Response(status_code=401))(scope, receive, send)
 
-    uvicorn.run(guarded, host="127.0.0.1", port=port, log_level="error")
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(listener.getsockname()[1], flush=True)
+    uvicorn.Server(uvicorn.Config(guarded, log_level="error")).run([listener])
 
 
 if sys.argv[1:]:
-    serve_http(int(sys.argv[1]), sys.argv[2])
+    serve_http(sys.argv[1])
 else:
     Path("server.pid").write_text(str(os.getpid()))
     server.run()

@@ -1,5 +1,4 @@
 import json
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -8,8 +7,7 @@ import psutil
 import pytest
 
 from tests.agents.test_providers import journals
-from tests.support.bench import eventually
-from tests.support.mock_providers import call, dead_address
+from tests.support.mock_providers import call
 
 SERVER = str(Path(__file__).with_name("orders_server.py"))
 TOKEN = "orders-token-81c2"
@@ -27,17 +25,9 @@ def with_servers(define, project):
 
 @pytest.fixture
 def http_server():
-    address = dead_address()
-    port = int(address.rpartition(":")[2])
-
-    def is_listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen([sys.executable, SERVER, str(port), TOKEN]) as server:
+    with subprocess.Popen([sys.executable, SERVER, TOKEN], stdout=subprocess.PIPE) as server:
         try:
-            eventually(is_listening)
-            yield f"{address}/mcp"
+            yield f"http://127.0.0.1:{int(server.stdout.readline())}/mcp"
         finally:
             server.kill()
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import select
 import signal
 import sys
 
@@ -186,6 +187,7 @@ def test_a_terminal_gets_a_bar(mihari):
     runner = mihari.start("batch", "demo:night", "--try", 2, stderr=terminal, env=environment)
     shown = b""
     while b"mihari batches again" not in shown:
+        assert select.select([screen], [], [], 60)[0], shown
         shown += os.read(screen, 65536)
     assert "Order A-1043" in mihari.finish(runner).out
     assert "━".encode() in shown and b"2/2" in shown and b"1 done" in shown

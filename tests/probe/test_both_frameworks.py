@@ -1,6 +1,5 @@
 """Mihari's promises, kept in the same way for each framework."""
 
-import psutil
 import pytest
 
 from mihari.session import lock, records
@@ -41,12 +40,8 @@ def agent(request, mihari):
 
 def kill(mihari):
     folder = mihari.latest
-    for process in mihari.processes():
-        try:
-            process.kill()
-        except psutil.NoSuchProcess:
-            continue
-    eventually(lambda: not lock.is_held(folder) and not mihari.processes())
+    mihari.kill_all()
+    eventually(lambda: not lock.is_held(folder))
 
 
 def test_parallel_calls_get_their_own_answers_and_the_model_is_told(mihari, agent):

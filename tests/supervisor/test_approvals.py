@@ -1,6 +1,7 @@
 import pytest
 
 from mihari.supervisor import control
+from tests.support.bench import eventually
 
 WRITER = """
 @tool
@@ -79,12 +80,13 @@ def test_parallel_calls_with_one_id_get_their_own_answers(mihari):
 
 def test_each_answer_to_a_parked_pair_runs_its_own_call(mihari):
     agent = writer(mihari, '[call("write", name=name) for name in "ab"]', '"Done."')
-    shown = mihari("run", agent, "go", "--no-wait", "--json").json
-    for question, ran in zip(reversed(shown["questions"]), (["b"], ["b", "a"]), strict=True):
-        mihari("answer", shown["id"], "allow", "--question", question["id"])
-        status = mihari.settled().json["status"]
-        assert mihari.effects == ran
-    assert status == "done"
+    asked = {each.args["name"]: each.id for each in mihari.parked_at(2, "run", agent, "go")}
+    mihari("answer", mihari.latest.name, "allow", "--question", asked["b"])
+    eventually(lambda: mihari.effects and mihari.session().parkable)
+    control.park(mihari.latest)
+    assert mihari.effects == ["b"]
+    mihari("answer", mihari.latest.name, "allow", "--question", asked["a"])
+    assert (mihari.settled().json["status"], mihari.effects) == ("done", ["b", "a"])
 
 
 def test_asking_again_after_a_denial_is_marked_as_a_repeat(mihari):
@@ -204,4 +206,4 @@ agent.add_middleware(ExecuteToolStage.Input, spoil)
     agent = writer(mihari, 'call("write", name="a")', '"Done."', more=unsendable)
     finished = mihari("run", agent, "go", "--allow", "*", "--json")
     assert finished.json["status"] in ("done", "failed")
-    assert mihari.effects == []
+    assert mihari.requests and not mihari.effects

@@ -33,11 +33,6 @@ def with_steps(mihari, code, *steps):
     return mihari.agent(f"STEPS = [{', '.join(steps)}, 'Done.']\n{code}")
 
 
-def answer(mihari, *words):
-    mihari.questions()
-    assert mihari("answer", mihari.latest.name, *words).code == 0
-
-
 def test_a_tools_own_interrupt_takes_yes_no_text_and_json(mihari):
     agent = with_steps(mihari, IN_A_METHOD, *(f'call("delete", name="{n}")' for n in "abcde"))
     running = mihari.start("run", agent, "go", "--allow", "delete", "--json")
@@ -48,7 +43,7 @@ def test_a_tools_own_interrupt_takes_yes_no_text_and_json(mihari):
         {"name": "a"},
     )
     for words in (["allow"], ["後で"], ['{"keep": [1]}'], ["null"], ["deny"]):
-        answer(mihari, *words)
+        mihari.answer(*words)
     finished = mihari.finish(running)
     assert mihari.effects == ["y", "後で", {"keep": [1]}, "null", "n"]
     assert [outcome for _, outcome in finished.outcomes] == ["ok"] + ["denied"] * 4
@@ -69,7 +64,7 @@ agent = Agent(model=Scripted(*STEPS), tools=[mail])
     running = mihari.start(
         "run", with_steps(mihari, code, 'call("mail")'), "go", "--allow", "*", "--json"
     )
-    answer(mihari, "deny")
+    mihari.answer("deny")
     assert mihari.finish(running).outcomes == [("mail", "ok")]
     told = mihari.requests[-1]["messages"][-1]["content"][0]["toolResult"]
     assert (told["status"], "A copy to yourself?" in told["content"][0]["text"]) == (
@@ -81,14 +76,14 @@ agent = Agent(model=Scripted(*STEPS), tools=[mail])
 def test_a_t_that_the_hook_takes_for_a_no_earns_no_trust(mihari):
     agent = with_steps(mihari, IN_A_HOOK, 'call("step", n=1)', 'call("step", n=2)')
     mihari("run", agent, "go", "--no-wait")
-    answer(mihari, "t")
+    mihari.answer("t")
     assert (mihari.settled().outcomes[-1], mihari.effects) == (("step", "pending"), [])
 
 
 def test_trust_answers_a_hook_from_then_on_even_after_a_restart(mihari):
     agent = with_steps(mihari, IN_A_HOOK, 'call("step", n=1)', 'call("step", n=2)')
     assert mihari("run", agent, "go", "--no-wait").code == 5
-    answer(mihari, "allow", "--trust")
+    mihari.answer("allow", "--trust")
     assert mihari.settled().outcomes == [("step", "ok")] * 2
     again = mihari("resume", mihari.latest.name, "again", "--no-wait", "--json")
     assert (again.code, again.json["iterations"]) == (0, 3)
@@ -98,8 +93,8 @@ def test_trust_answers_a_hook_from_then_on_even_after_a_restart(mihari):
 def test_a_deny_rule_wins_over_a_yes_to_the_hook(mihari):
     agent = with_steps(mihari, IN_A_HOOK, 'call("step", n=1)', 'call("step", n=2)')
     running = mihari.start("run", agent, "go", "--deny", "step(n=1)", "--json")
-    answer(mihari, "allow")
-    answer(mihari, "deny")
+    mihari.answer("allow")
+    mihari.answer("deny")
     calls = mihari.finish(running).json["calls"]
     assert [(c["outcome"], c["by"]) for c in calls] == [
         ("denied", "the rule step(n=1)"),
@@ -112,10 +107,10 @@ def test_a_deny_rule_wins_over_a_yes_to_the_hook(mihari):
 def test_mihari_asks_unless_this_very_call_was_approved(mihari, monkeypatch, reply, rewrite, shown):
     monkeypatch.setenv("REWRITE", rewrite)
     mihari("run", with_steps(mihari, IN_A_HOOK, 'call("step", n=1)'), "go", "--no-wait")
-    answer(mihari, reply)
+    mihari.answer(reply)
     [question] = mihari.settled().json["questions"]
     assert (question["kind"], question["args"], mihari.effects) == ("approval", {"n": shown}, [])
-    answer(mihari, "allow")
+    mihari.answer("allow")
     assert mihari.settled().outcomes == [("step", "ok")]
     assert mihari.effects == [shown]
 
@@ -125,7 +120,7 @@ def test_the_counter_goes_on_from_where_it_was_parked(mihari):
     for count in range(3):
         [question] = mihari.settled().json["questions"]
         assert question["text"].startswith(f"The count is {count}.")
-        answer(mihari, "allow")
+        mihari.answer("allow")
     shown = mihari.settled().json
     assert (shown["answer"], shown["iterations"]) == ("Done: the count is 3.", 4)
     assert [(c["result"], c["repeat"]) for c in shown["calls"]] == [
@@ -153,9 +148,9 @@ def test_the_sdks_own_ways_of_asking_take_one_question_each(mihari):
     running = mihari.start("run", agent, "go", "--json")
     assert mihari.questions()[0].free_text
     for reply in ("no", "allow", "allow"):
-        answer(mihari, reply)
+        mihari.answer(reply)
     finished = mihari.finish(running)
     assert [outcome for _, outcome in finished.outcomes] == ["ok"] * 3
-    assert "no" in finished.json["calls"][0]["result"]
+    assert finished.json["calls"][0]["result"].split()[-1] == "no"
     assert (mihari.effects, (mihari.folder / "note.txt").read_text()) == (["paid"], "hi")
     assert mihari.session().asked == 3

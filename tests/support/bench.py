@@ -1,5 +1,6 @@
 """A user's desk for tests: agent files, the real command line, and what the agents really did."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ import psutil
 
 from mihari.session import journal, lock
 from mihari.session.store import Store
+from mihari.supervisor import control
 
 PRELUDE = """\
 import asyncio, os, sys, time
@@ -80,6 +82,20 @@ class Bench:
         """Wait until the newest session has this many."""
         return eventually(lambda: len(found := self.session().questions) == count and found)
 
+    def answer(self, *words):
+        """The one question that comes next, which is returned."""
+        [question] = self.questions()
+        assert self("answer", self.latest.name, *words).code == 0
+        return question
+
+    def parked_at(self, count, *args):
+        """Unlike `--no-wait`, this parks only once all of several parallel calls have asked."""
+        running = self.start(*args)
+        questions = self.questions(count)
+        control.park(self.latest)
+        assert self.finish(running).code == 5
+        return questions
+
     def settled(self):
         """Wait until the newest session has no process, and show it."""
         folder = self.latest
@@ -117,3 +133,14 @@ class Bench:
             if is_ours and process.pid != os.getpid():
                 found.append(process)
         return found
+
+    def kill_all(self):
+        """Until none is left, as one may start another meanwhile."""
+
+        def none_left():
+            for process in (found := self.processes()):
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+            return not found
+
+        eventually(none_left)

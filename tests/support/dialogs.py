@@ -3,7 +3,7 @@
 import contextlib
 
 import msgspec
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QTextEdit
 
@@ -99,6 +99,10 @@ class Person:
 
         return await self.until(summary)
 
+    def leave_at_once(self):
+        self.desk.close()
+        self.watcher.close()
+
     async def is_left_alone(self):
         await self.until(lambda: self.watcher.is_loaded and not QApplication.activeModalWidget())
 
@@ -107,7 +111,5 @@ class Person:
 def person_at_window(until):
     person = Person(until)
     yield person
-    person.desk.close()
-    person.watcher.close()
+    person.leave_at_once()
     person.window.deleteLater()
-    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QWi
 from mihari import places
 
 _WORD = re.compile(r"[A-Za-z]{3,}")
-_NAME_OR_PATH = re.compile(r"[!-~]*([/\\]|_|\.py|\.tmp|\d)[!-~]*|(Ctrl|Alt)\+\S+")
+_ID = r"batch-[0-9a-f]{6}|\b[0-9a-f]{10}\b"
+_NAME_OR_PATH = re.compile(rf"{_ID}|[!-~]*([/\\]|_|\.py|\.tmp|\d)[!-~]*|(Ctrl|Alt)\+\S+")
 _TEXTS = ("text", "title", "placeholderText", "toolTip", "accessibleName", "windowTitle")
 
 

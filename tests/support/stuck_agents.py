@@ -53,7 +53,9 @@ STATES = {
     "model backing off": _agent(
         model="from strands.types.exceptions import ModelThrottledException\n"
         'effect("there"); raise ModelThrottledException("slow down")'
-    ),
+    )
+    + "from strands import ModelRetryStrategy\n"
+    + "agent = Agent(model=agent.model, retry_strategy=ModelRetryStrategy(initial_delay=200))",
     "tool asleep": _agent('effect("there"); time.sleep(600)'),
     "tool holding the GIL": _agent(
         'import re; effect("there"); re.match("(a+)+$", "a" * 99 + "b")'

@@ -9,6 +9,8 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 import pytest
 import qasync
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
 
 from mihari.ui import garbage, theme
 
@@ -27,12 +29,29 @@ def loop(themed_app):
     loop = qasync.QEventLoop(themed_app)
     asyncio.set_event_loop(loop)
     yield loop
-    if left := asyncio.all_tasks(loop):
-        for task in left:
-            task.cancel()
-        loop.run_until_complete(asyncio.wait(left))
+    loop.run_until_complete(_cancel_other_tasks())
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     loop.close()
     asyncio.set_event_loop(None)
+    if theme.is_dark():
+        theme.choose("light")
+
+
+async def _cancel_other_tasks():
+    if left := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in left:
+            task.cancel()
+        await asyncio.wait(left, timeout=10)
+
+
+async def _to_the_end(test, person):
+    """Qt's events go on after the loop has stopped, so no task may be left to wake then."""
+    try:
+        await asyncio.wait_for(test, 100)  # What pytest's own timeout raises, a slot swallows.
+    finally:
+        if person:
+            person.leave_at_once()
+        await _cancel_other_tasks()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -41,7 +60,8 @@ def pytest_pyfunc_call(pyfuncitem):
     if not inspect.iscoroutinefunction(test):
         return None
     arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}
-    pyfuncitem.funcargs["loop"].run_until_complete(test(**arguments))
+    fixtures = pyfuncitem.funcargs
+    fixtures["loop"].run_until_complete(_to_the_end(test(**arguments), fixtures.get("person")))
     return True
 
 

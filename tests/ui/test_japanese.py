@@ -89,7 +89,7 @@ class Reader:
             assert (sent, box.text(), screen.isVisible()) == (False, before, True), box
 
 
-async def test_the_forms(reader):
+async def test_the_forms(reader, until):
     bench = await reader.open_window()
     await reader.read("welcome", bench.frame)
     bench.new_session()
@@ -97,7 +97,9 @@ async def test_the_forms(reader):
     bench.new_agent()
     await reader.read_dialog("new agent", "自分のコード")
     bench.new_batch()
-    (await reader.person.dialog()).tasks.fill(orders.demo_tasks())
+    tasks = (await reader.person.dialog()).tasks
+    tasks.fill(orders.demo_tasks())
+    await until(tasks.verdict.text)
     await reader.read_dialog("new batch", "タスクごとのルールと上限")
     await bench.edit_settings()
     await reader.read_dialog("settings")

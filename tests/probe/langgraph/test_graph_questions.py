@@ -21,8 +21,8 @@ def answer_each(mihari, replies):
 
 @pytest.mark.parametrize("mode", ["", ", interrupt_mode='per_call'"], ids=["batched", "per_call"])
 def test_a_parked_review_is_not_asked_twice(mihari, graph, mode):
-    assert mihari("run", graph(REVIEWED % mode), "Go", "--no-wait").code == 5
-    first, second = sorted(mihari.questions(2), key=lambda question: question.args["path"])
+    questions = mihari.parked_at(2, "run", graph(REVIEWED % mode), "Go")
+    first, second = sorted(questions, key=lambda question: question.args["path"])
     control.answer(mihari.latest, second.id, Reply("deny", "Keep b"), attended=True)
     control.answer(mihari.latest, first.id, Reply("allow"))
     done = mihari.settled()

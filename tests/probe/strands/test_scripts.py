@@ -31,12 +31,6 @@ def script(mihari, code):
     return "script.py"
 
 
-def answer(mihari, *words):
-    [question] = mihari.questions()
-    assert mihari("answer", mihari.latest.name, *words).code == 0
-    return question
-
-
 def test_an_interrupt_in_a_tool_on_the_default_bedrock_model(mihari):
     name = script(
         mihari,
@@ -57,7 +51,7 @@ if __name__ == "__main__":
     with mock_providers.MockProviders([mock_providers.call("delete", name="a"), "Kept."]) as mock:
         arguments = "run", name, "tidy up", "--allow", "delete", "--", "--task", "{prompt}"
         running = mihari.start(*arguments, env=os.environ | mock.environment())
-        question = answer(mihari, "deny")
+        question = mihari.answer("deny")
         finished = mihari.finish(running)
     assert (question.kind, question.choices) == ("input", ("y", "n"))
     assert (question.name, question.tool, question.args) == ("confirm", "delete", {"name": "a"})
@@ -93,8 +87,8 @@ converse(Agent(model=model, tools=[step], hooks=[approve], session_manager=own),
 """,
     )
     running = mihari.start("run", name)
-    answer(mihari, "allow")
-    answer(mihari, "t")
+    mihari.answer("allow")
+    mihari.answer("t")
     assert mihari.finish(running).code == 0
     assert (mihari.effects, mihari.session().asked) == ([1, 2, 3], 2)
 
@@ -130,7 +124,7 @@ converse(agent, "count", "(y/N/q)")
         running = mihari.start("run", name, "--json")
         eventually(lambda: mihari.session().live)
         for reply in "yyq":
-            assert answer(mihari, reply).choices == ("y", "n", "q")
+            assert mihari.answer(reply).choices == ("y", "n", "q")
         finished = mihari.finish(running)
         assert (finished.code, mihari.effects) == (0, expected)
         assert finished.outcomes[-1] == ("count", "cancelled")
@@ -199,9 +193,9 @@ def test_plain_input_is_a_question_and_no_agent_means_unsupervised(mihari):
     code = "print('Who?')\nprint('Hello', sys.stdin.readline().strip(), input('Age? '))"
     mihari.agent(code, "plain.py", prelude="import sys\n")
     running = mihari.start("run", "plain.py")
-    question = answer(mihari, "no")
+    question = mihari.answer("no")
     assert (str(question.text), question.free_text) == ("Who?", True)
-    answer(mihari, "42")
+    mihari.answer("42")
     finished = mihari.finish(running)
     assert (finished.code, finished.out) == (0, "Who?\nHello no 42\n")
     assert "unsupervised" in finished.err

@@ -250,7 +250,8 @@ async def test_someone_elses_session_is_shown_before_an_answer_runs_it(mihari, p
     assert {agent.python, spec, agent.folder, "shell"} <= set(words_in(warning).split("\n"))
     await person.clicks(warning, "Cancel")
     await person.clicks(dialog, "Approve")
+    warning = await person.sees("came from someone else")
     assert mihari.session(folder).runs == 1
-    await person.clicks(await person.sees("came from someone else"), "Accept and run")
+    await person.clicks(warning, "Accept and run")
     await person.waits_for(folder, "done")
     assert mihari.effects == [1]

@@ -21,10 +21,16 @@ class Person:
         self.bench = Workbench(frame, Store())
         self.page = self.bench.page
         self._benches.append(self.bench)
-        await self._until(lambda: self.bench.watcher.is_loaded)
+        await self._until(lambda: self.bench.watcher.is_loaded and self._is_page_ready())
+
+    def _is_page_ready(self):
+        frame = self.bench.frame
+        shown = frame.pages.currentWidget()
+        return self.page.feed.is_ready if shown is self.page else shown is not frame.blank
 
     def leave_at_once(self):
-        for bench in self._benches:
+        while self._benches:
+            bench = self._benches.pop()
             bench.close()
             for dialog in bench.frame.findChildren(QDialog):
                 dialog.hide()

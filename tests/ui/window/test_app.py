@@ -136,7 +136,6 @@ async def test_settings_are_checked_saved_and_applied(person, until):
     dialog.limits.edits["max_time"].setText("30m")
     await person.click("Save")
     await until(theme.is_dark)
-    theme.choose("light")
     assert (settings.load().theme, settings.load().limits.max_time) == ("dark", "30m")
 
 

@@ -76,14 +76,13 @@ async def test_one_notice_for_a_question_and_one_for_the_end(desktop, person, mi
     """)
     await desktop.serve()
     await person.open_window()
-    await until(lambda: person.bench.frame.pages.currentIndex())
     mihari.start("run", agent, "go")
     await until(lambda: desktop.shown and len(mihari.session().questions) == 2)
     assert person.bench.caller.tray.badge == 1
 
     person.bench.show_session(None)
-    desktop.click(1)
-    await until(lambda: person.page.session.id == mihari.latest.name)
+    # Again and again, since the library drops a click that comes with the notice's receipt.
+    await until(lambda: person.page.session.id == mihari.latest.name or desktop.click(1))
     await asyncio.to_thread(mihari, "set", mihari.latest.name, "--allow", "work")
     await until(lambda: len(desktop.shown) > 1)
     assert desktop.shown == [
@@ -97,7 +96,6 @@ async def test_a_batch_sends_a_summary_and_the_setting_silences_it(desktop, pers
     (mihari.folder / "tasks.txt").write_text("one\ntwo\nthree\n")
     await desktop.serve()
     await person.open_window()
-    await until(lambda: person.bench.frame.pages.currentIndex())
     await asyncio.to_thread(mihari, "batch", agent, "tasks.txt")
     [(title, body)] = await until(lambda: desktop.shown)
     assert ("Done" in title, "3" in body) == (True, True)

@@ -38,7 +38,7 @@ def png():
     return bytes(saved.data().data())
 
 
-async def test_find_and_filters_narrow_the_timeline(person, qtbot):
+async def test_find_and_filters_narrow_the_timeline(person, qtbot, until):
     store(
         "a",
         *call("search", {"q": "注文 Straße"}, id="first"),
@@ -52,10 +52,10 @@ async def test_find_and_filters_narrow_the_timeline(person, qtbot):
     await person.click("Find in this session")
     for kind, sign in (("Errors", "timed out"), ("Repeats", "×2"), ("Decisions", "pay")):
         await person.click(kind)
-        assert [sign in row for row in person.rows] == [True]
+        await until(lambda sign=sign: [sign in row for row in person.rows] == [True])
     await person.click("All")
     person.page.find_bar.text.setText("注文 STRASSE")
-    assert person.page.find_bar.count.text() == "2 found"
+    await until(lambda: person.page.find_bar.count.text() == "2 found")
 
     qtbot.mouseClick(person.page.strip, Qt.MouseButton.LeftButton, pos=QPoint(45, 35))
     assert person.rows == everything
@@ -138,6 +138,7 @@ async def test_the_strip_underlines_the_mark_that_was_clicked(person):
     await person.open_window()
     strip = person.page.strip
     marks = range(strip._marks())
+    assert marks
     assert [strip._mark_of(strip._number_of(mark)) for mark in marks] == list(marks)
 
 

@@ -1,6 +1,7 @@
 """Starting, holding and stopping real agents from the window."""
 
 import psutil
+import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
@@ -175,6 +176,7 @@ async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mih
     assert (nested.depth, gauge.used, gauge.limit, gauge.tone) == (1, "3", "4", "warning")
 
 
+@pytest.mark.filterwarnings("ignore:.*setActiveWindow")
 async def test_a_dialog_deleted_while_in_front_leaves_nothing_on_stop_all(person, until):
     await person.open_window()
     frame, stop_all = person.bench.frame, person.bench.menus.stop_all
