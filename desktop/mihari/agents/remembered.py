@@ -1,6 +1,7 @@
 """Rules that a person saved for an agent. They belong to its path, so they outlast its edits."""
 
 import hashlib
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import msgspec
@@ -20,6 +21,13 @@ class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     """The sheet of all its tools has been offered once."""
     reviewed: str = ""
     """A digest of what the person last accepted in its definition."""
+
+    def without(self, rules: Mapping[str, Collection[str]]) -> "Remembered":
+        kept = {
+            action: tuple(rule for rule in getattr(self, action) if rule not in gone)
+            for action, gone in rules.items()
+        }
+        return msgspec.structs.replace(self, **kept)
 
 
 def _folder() -> Path:
@@ -56,14 +64,12 @@ def change(
 ) -> Remembered:
     """Add and revoke rules, as in `add={"allow": ["lookup"]}`, and set the other fields."""
     with Lock(file_of(spec), patience=5):
-        before = load(spec)
+        kept = load(spec).without(revoke or {})
         lists = {}
-        for action in ("allow", "ask", "deny"):
-            gone = (revoke or {}).get(action, [])
-            kept = [rule for rule in getattr(before, action) if rule not in gone]
-            added = [parse_rule(rule).text for rule in (add or {}).get(action, [])]
-            lists[action] = tuple(dict.fromkeys(kept + added))
-        after = msgspec.structs.replace(before, **lists, **marks)
+        for action, rules in (add or {}).items():
+            added = [parse_rule(rule).text for rule in rules]
+            lists[action] = tuple(dict.fromkeys([*getattr(kept, action), *added]))
+        after = msgspec.structs.replace(kept, **lists, **marks)
         write_toml(file_of(spec), after)
     return after
 

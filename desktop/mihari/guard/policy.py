@@ -61,10 +61,19 @@ def judge(
     return Ruling("ask")
 
 
+def blanket_rule(tool: str, rule_sets: Sequence[RuleSet]) -> tuple[str, Rule] | None:
+    """The strictest rule that is about every call of this tool, and its action."""
+    for action in ("deny", "ask", "allow"):
+        for rule in _parsed(getattr(each, action) for each in rule_sets):
+            if rule.arg is None and (rule.names if action == "allow" else rule.restrains)(tool):
+                return action, rule
+    return None
+
+
 def could_run_unasked(tool: str, rule_sets: Sequence[RuleSet], trait: Trait = "") -> bool:
     """Whether any call of this tool could run with nobody there."""
-    strict = _parsed([*each.ask, *each.deny] for each in rule_sets)
-    if any(rule.restrains(tool) and rule.arg is None for rule in strict):
+    blanket = blanket_rule(tool, rule_sets)
+    if blanket and blanket[0] != "allow":
         return False
     return bool(trait) or any(rule.names(tool) for rule in _parsed(s.allow for s in rule_sets))
 

@@ -110,3 +110,17 @@ async def test_tab_goes_through_every_tool_of_the_sheet_before_its_buttons(perso
         reached.append(sheet.focusWidget().parent())
         sheet.focusNextChild()
     assert reached == list(sheet.choices.values())
+
+
+async def test_the_sheet_knows_of_wider_rules_and_its_ask_holds_against_them(person):
+    tools = tuple(r.ToolInfo(name) for name in ("lookup", "shell", "wipe"))
+    session = journal.load(store("a", r.Loaded("strands", tools)))
+    remembered.change(session.agent.spec, add={"allow": ["*"], "deny": ["shell", "W*"]})
+    sheet = ToolSheet(person.window, session)
+    sheet.open()
+    await person.sees("the stricter wins. Deny: W*")
+    assert [each.value for each in sheet.choices.values()] == ["allow", "deny", "deny"]
+    await person.clicks(sheet.choices["shell"], "Ask")
+    await person.clicks(sheet, "Save")
+    known = remembered.load(session.agent.spec)
+    assert (known.allow, known.ask, known.deny) == (("*",), ("shell",), ("W*",))

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from mihari.agents import remembered
-from mihari.guard.rules import suggest_rule
+from mihari.guard.policy import blanket_rule
+from mihari.guard.rules import Rule, suggest_rule
 from mihari.session.display import one_line
 from mihari.session.records import ToolInfo
 from mihari.session.state import Session
@@ -21,11 +22,11 @@ from mihari.words import MihariError, tr
 
 
 class ToolSheet(FramedDialog):
-    """Accepted once the choices are saved. To ask takes no rule, so that none is made."""
+    """Accepted once the choices are saved. To ask takes a rule only against a wider one."""
 
     def __init__(self, parent: QWidget, session: Session) -> None:
-        self._spec = session.agent.spec
-        known = remembered.load(self._spec)
+        self._spec, self._options = session.agent.spec, session.options
+        self._known = remembered.load(self._spec)
         heading = tr("The tools of {agent}", agent=one_line(session.agent.name, 80))
         hint = tr("Remembered for this agent. An allowed tool runs with any arguments, unasked.")
         super().__init__(parent, "sliders", heading, hint)
@@ -33,7 +34,7 @@ class ToolSheet(FramedDialog):
         self._before: dict[str, str] = {}
         self.choices: dict[str, Segments] = {}
         tools = session.tools
-        cards: CardList[str] = CardList(lambda name: self._card(tools[name], known), 12)
+        cards: CardList[str] = CardList(lambda name: self._card(tools[name]), 12)
         cards.show_cards(name for name, tool in tools.items() if tool.trait != "internal")
         cards.grew.connect(self.fit_soon)
         self.body.fill([cards])
@@ -42,11 +43,10 @@ class ToolSheet(FramedDialog):
         self.fit()
         self.body.setFocus()
 
-    def _card(self, tool: ToolInfo, known: remembered.Remembered) -> QWidget:
-        rule = suggest_rule(tool.name, None)
-        action = next((a for a in ("deny", "ask", "allow") if rule in getattr(known, a)), "ask")
-        self._before[rule] = action
-        choice = self.choices[rule] = Segments(action_titles(), action)
+    def _card(self, tool: ToolInfo) -> QWidget:
+        action, _ = blanket_rule(tool.name, [self._known]) or ("ask", None)
+        self._before[tool.name] = action
+        choice = self.choices[tool.name] = Segments(action_titles(), action)
         choice.setAccessibleName(one_line(tool.name))
         font = theme.mono_font()
         font.setBold(True)
@@ -56,12 +56,28 @@ class ToolSheet(FramedDialog):
         if tool.trait == "reads":
             remark = tr("With Ask, it still reads inside the agent's folder without asking.")
             texts.addWidget(TextBlock(remark, color="muted"))
+        if other := self._other_rule(tool.name):
+            remark = tr(
+                "Another rule covers it too, and the stricter wins. {action}: {rule}",
+                action=action_titles()[other[0]],
+                rule=one_line(other[1].text, 80),
+            )
+            texts.addWidget(TextBlock(remark, color="warning"))
         return framed(row(texts, choice, spacing=16))
 
+    def _other_rule(self, tool: str) -> tuple[str, Rule] | None:
+        """One that the sheet doesn't change: it has a wildcard, or is the session's."""
+        others = self._known.without(dict.fromkeys(action_titles(), (suggest_rule(tool, None),)))
+        return blanket_rule(tool, [self._options, others])
+
     def _save(self) -> None:
-        now = {rule: choice.value for rule, choice in self.choices.items()}
-        changed = [rule for rule in now if now[rule] != self._before[rule]]
-        add = {to: [rule for rule in changed if now[rule] == to] for to in ("allow", "deny")}
+        add: dict[str, list[str]] = {action: [] for action in action_titles()}
+        changed = []
+        for tool, choice in self.choices.items():
+            if choice.value != self._before[tool]:
+                changed.append(rule := suggest_rule(tool, None))
+                if choice.value != "ask" or self._other_rule(tool):
+                    add[choice.value].append(rule)
         try:
             remembered.change(self._spec, add=add, revoke=dict.fromkeys(action_titles(), changed))
         except (MihariError, OSError) as error:
