@@ -126,3 +126,16 @@ def test_a_deleted_task_of_a_killed_runner_is_not_run_again(trashed, batch):
     folder = batch("a", 1, begun=False)
     trash.delete(Store().root / "a1")
     assert report.read(folder).tasks[0].status == "deleted"
+
+
+def test_a_folder_that_is_no_session_and_a_damaged_one_stay(trashed):
+    photos = Store().root / "photos"
+    photos.mkdir(parents=True)
+    (photos / "cat.jpg").touch()
+    with pytest.raises(MihariError, match="may not be a session"):
+        trash.delete(photos)
+    assert (photos / "cat.jpg").exists()
+
+    whole = trash.older_than(Store(), [replace(Store().summaries()[0], updated=1.0)], 60)
+    assert len(whole) == 1
+    assert not trash.older_than(Store(), [replace(whole[0], damaged=True)], 60)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mihari.guard.limits import parse_duration
 from mihari.session import lock, summary
+from mihari.session.journal import journal_of
 from mihari.session.store import Store
 from mihari.session.summary import Summary
 from mihari.supervisor.batch import records as b
@@ -21,6 +22,11 @@ class InUseError(MihariError):
 
 
 def delete(folder: Path) -> None:
+    if not journal_of(folder).exists() and any(folder.glob("*")):
+        raise MihariError(
+            "{path} has no journal, so it may not be a session. It was left as it is.",
+            path=str(folder),
+        )
     with _held(folder) as session:
         _close_task(Store(folder.parent), session)
         _to_trash(folder)
@@ -84,7 +90,7 @@ def _ages(sessions: Iterable[Summary]) -> dict[str, float]:
 
 
 def _is_finished(session: Summary) -> bool:
-    return not (session.live or session.questions)
+    return not (session.live or session.questions or session.damaged)
 
 
 def _has_ended(batch: Path, sessions: dict[str, Summary]) -> bool:
