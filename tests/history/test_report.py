@@ -7,6 +7,7 @@ from mihari.history import report
 from mihari.history.markdown import Quoter
 from mihari.session import records as r
 from mihari.session.masking import Masker
+from mihari.session.question import Question
 from mihari.words import say
 from tests.ui.window.journals import call, done, reply, store
 
@@ -99,3 +100,20 @@ def test_each_of_many_known_values_is_masked_the_longest_first():
     assert masker.known("page-0000 page-0007-more page-9999 page-0499") == (
         "[masked] [masked] page-9999 [masked]"
     )
+
+
+def test_a_typed_password_and_a_key_printed_in_pieces_are_masked():
+    records = [r.Output("Fetching token: "), r.Output("swordfish12345\n")]
+    answers = {"Password: ": "Tr0ub4dor", "暗証番号は？": "7Q1z", "Which city? ": "Sapporo"}
+    for asked, typed in answers.items():
+        question = Question(asked, "input", say("{text}", text=asked), free_text=True)
+        records += [r.Asked(question), r.Answered(asked, "text", typed)]
+    text = report.markdown(store("a", *records, r.Output("Trying Tr0ub4dor.\n"), *done()))
+    shown = [each for each in ("swordfish", "Trying", *answers.values()) if each in text]
+    assert shown == ["Trying", "Sapporo"]
+
+
+def test_a_long_text_keeps_its_start_and_no_half_of_a_key():
+    quote = Quoter(Masker({}))
+    assert "f" * 50_000 + "\n```\n\n6,000 more" in quote.block("f" * 56_000)
+    assert "sk-" not in quote.block("f" * 49_990 + " sk-" + "k" * 40 + " more" * 2000)

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import string
 from typing import Any
 
 from mihari.session import display
@@ -10,7 +9,7 @@ from mihari.session.masking import Masker
 from mihari.words import tr
 
 _LONGEST = 50_000
-_IN_A_KEY = string.ascii_letters + string.digits + "-_.~+/=:%!$*"
+_LONGEST_KEY = 4000
 
 
 class Quoter:
@@ -20,16 +19,15 @@ class Quoter:
 
     def span(self, text: object) -> str:
         """Within a line."""
-        shown = display.one_line(self._masked(_start_of(str(text))), 300)
+        shown = display.one_line(self._masked_start(str(text)), 300)
         ticks = _ticks(shown, 1)
         return f"{ticks} {shown} {ticks}" if "`" in shown or not shown else f"`{shown}`"
 
     def block(self, text: str, language: str = "text") -> str:
-        start = _start_of(text)
-        shown = display.visible(self._masked(start).replace("\r\n", "\n")).strip("\n")
+        shown = display.visible(self._masked_start(text).replace("\r\n", "\n")).strip("\n")
         fence = _ticks(shown, 3)
         block = f"{fence}{language}\n{shown}\n{fence}"
-        if left_out := len(text) - len(start):
+        if (left_out := len(text) - _LONGEST) > 0:
             block += "\n\n" + tr("{count} more characters are left out.", count=f"{left_out:,}")
         return block
 
@@ -39,10 +37,11 @@ class Quoter:
         except RecursionError:
             return tr("This value is nested too deeply to show.")
 
-
-def _start_of(text: str) -> str:
-    """Never ends in half of a key, which would not be recognised."""
-    return text if len(text) <= _LONGEST else text[:_LONGEST].rstrip(_IN_A_KEY)
+    def _masked_start(self, text: str) -> str:
+        """Masked before it is cut, since half of a key would not be recognised."""
+        read = text[: _LONGEST + _LONGEST_KEY]
+        masked = self._masked(read)
+        return masked[: _LONGEST - len(read)] if len(read) > _LONGEST else masked
 
 
 def _ticks(text: str, fewest: int) -> str:

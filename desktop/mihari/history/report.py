@@ -1,18 +1,22 @@
 """A session as a Markdown report. Only Mihari's own fixed words stand outside code."""
 
+import io
 import os
 import time
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 
 from mihari.agents import keys
 from mihari.history.markdown import Quoter
 from mihari.session import display, journal, origin
 from mihari.session import records as r
-from mihari.session.masking import Masker
+from mihari.session.masking import MASK, Masker, asks_for_secret
 from mihari.session.sieve import whole_text
 from mihari.session.state import Asking, Call, Ending, Row, Session, Speech
 from mihari.words import MihariError, tr
+
+_OUTPUT_BLOCK = 20_000
 
 
 def markdown(folder: Path) -> str:
@@ -20,9 +24,10 @@ def markdown(folder: Path) -> str:
     rows = session.rows or []
     calls = [row for row in rows if isinstance(row, Call)]
     arguments = [args for call in calls for args in (call.args, call.original_args)]
-    quote = Quoter(Masker(_variables(session), arguments))
+    typed = [{"secret": _secret_answer(row)} for row in rows if isinstance(row, Asking)]
+    quote = Quoter(Masker(_variables(session), arguments + typed))
     parts = list(_heading(session, quote))
-    for row in rows:
+    for row in _with_output_joined(rows):
         parts += _row(row, quote)
     return "\n\n".join(parts) + "\n"
 
@@ -44,6 +49,29 @@ def save(folder: Path, file: Path, *, overwrite: bool = False) -> None:
 def _variables(session: Session) -> Mapping[str, str]:
     """With the agent's `.env`, unless someone else chose where that is."""
     return os.environ if origin.is_foreign(session) else keys.variables_for(session.agent.sources)
+
+
+def _secret_answer(asking: Asking) -> str | None:
+    answer = asking.answer
+    if answer and answer.verdict == "text" and asks_for_secret(whole_text(asking)):
+        return display.as_text(answer.value)
+    return None
+
+
+def _with_output_joined(rows: list[Row]) -> Iterator[Row]:
+    """A key, or a key and its name, may have been printed in several pieces."""
+    for stderr, run in groupby(rows, lambda row: row.stderr if isinstance(row, r.Output) else None):
+        if stderr is None:
+            yield from run
+            continue
+        block = io.StringIO()
+        for text in map(whole_text, run):
+            block.write(text)
+            if block.tell() > _OUTPUT_BLOCK and text.endswith("\n"):
+                yield r.Output(block.getvalue())
+                block = io.StringIO()
+        if block.tell():
+            yield r.Output(block.getvalue())
 
 
 def _heading(session: Session, quote: Quoter) -> Iterator[str]:
@@ -81,7 +109,8 @@ def _row(row: Row, quote: Quoter) -> Iterator[str]:
             yield quote.block(whole_text(row))
             if answer := row.answer:
                 yield tr("Answer:")
-                yield quote.value(answer.verdict if answer.value is None else answer.value)
+                given = answer.verdict if answer.value is None else answer.value
+                yield quote.value(MASK if _secret_answer(row) else given)
         case _:
             yield f"> **Mihari:** {quote.span(whole_text(row))}"
 

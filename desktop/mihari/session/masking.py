@@ -17,6 +17,9 @@ _NAME = (
     r"|token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|パスワード)"
 )
 _SECRET_ARGUMENT = re.compile(rf"(?:{_NAME}s?(?<!tokens)|^auth|^pwd|^pass)$", re.IGNORECASE)
+_SECRET_MENTION = re.compile(
+    rf"(?:{_NAME}|api ?キー|api key|トークン|暗証番号|(?<![a-z])pin)(?![a-z])", re.IGNORECASE
+)
 _SECRET_VARIABLE = re.compile(rf"(?:{_NAME}|_KEY|_PASS|_PWD|_PAT)$|^KEY_FOR_", re.IGNORECASE)
 
 _SHAPES = re.compile(
@@ -86,6 +89,10 @@ class Masker:
         if isinstance(value, list):
             return [self.value(item) for item in value]
         return self.text(value) if isinstance(value, str) else value
+
+
+def asks_for_secret(question: str) -> bool:
+    return bool(_SECRET_MENTION.search(question))
 
 
 def _is_secret(name: str, value: Any) -> bool:
