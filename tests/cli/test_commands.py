@@ -7,8 +7,14 @@ import sys
 
 import pytest
 
+from mihari.session import records as r
+from mihari.session.journal import journal_of
+from mihari.session.question import Question
 from mihari.session.store import Store
+from mihari.words import say
+from tests.support.dialogs import parked
 from tests.support.systems import WINDOWS, posix_only
+from tests.ui.window.journals import done, store
 
 HELLO = 'agent = Agent(model=Scripted("Hello."))\n'
 
@@ -184,3 +190,44 @@ def test_questions_on_a_terminal(mihari):
     assert "too risky" in shown["calls"][0]["result"]
     os.close(ours)
     os.close(theirs)
+
+
+def test_a_slip_in_an_answer_decides_nothing(mihari):
+    asked = [Question(id, "approval", say("Allow {tool}?", tool="pay"), tool="pay") for id in "ab"]
+    folder = parked("Bug-12", *asked)
+    command = ("answer", "bug-12", "--question", "a")
+    for slip, cause in (
+        (["--allow"], "--allow is no option"),
+        (["-y"], "-y is no option"),
+        (["allow", "--reason", "Why not"], "--reason goes with deny"),
+    ):
+        refused = mihari(*command, *slip)
+        assert (refused.code, cause in refused.err) == (2, True)
+    assert len(mihari.session(folder).questions) == 2
+    mihari(*command, "no", "--reason", "Keep the logs")
+    assert b'"note":"Keep the logs"' in journal_of(folder).read_bytes()
+
+
+def test_a_rule_is_revoked_as_it_was_typed(mihari):
+    folder = store("a", *done())
+    assert mihari("set", "a", "--deny", " shell (command=rm*) ").code == 0
+    assert mihari.session(folder).options.deny == ("shell(command=rm*)",)
+    assert mihari("set", "a", "--revoke", " shell (command=rm*) ").code == 0
+    assert mihari.session(folder).options.deny == ()
+
+
+def test_json_holds_nothing_that_a_terminal_obeys(mihari):
+    title = "a\x9b2J\u202e注文"
+    store("a", r.Renamed(title), *done())
+    listed = mihari("list", "--json")
+    assert listed.json[0]["title"] == title
+    assert "a\\u009b2J\\u202e注文" in listed.out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("command", ["export a", "list"])
+def test_output_to_a_full_disk_is_an_error(mihari, command):
+    store("a", *done())
+    with open("/dev/full", "w") as full:
+        finished = mihari(*command.split(), stdout=full)
+    assert (finished.code, "could not be written" in finished.err) == (2, True)

@@ -1,13 +1,12 @@
 """The options of the commands that run a batch."""
 
-import functools
 import os
 from collections.abc import Callable
 from typing import Any
 
 import click
 
-from mihari.cli.options import choice_options, json_option, parsed_by
+from mihari.cli.options import choice_options, gathered, json_option, parsed_by
 from mihari.guard import limits
 from mihari.supervisor.batch.orders import parse_jobs
 
@@ -47,13 +46,4 @@ _TERMS = {
 
 def batch_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The command takes `terms` (those that were given), `choices` and `as_json`."""
-
-    @functools.wraps(command)
-    def gather(**given: Any) -> Any:
-        values = {name: given.pop(name) for name in _TERMS}
-        return command(terms={name: v for name, v in values.items() if v is not None}, **given)
-
-    gathering: Callable[..., Any] = choice_options(json_option(gather))
-    for add_option in reversed(_TERMS.values()):
-        gathering = add_option(gathering)
-    return gathering
+    return gathered("terms", _TERMS)(choice_options(json_option(command)))

@@ -32,7 +32,7 @@ def rename(id: str, title: str, as_json: bool) -> None:
 def delete(ids: tuple[str, ...]) -> None:
     """Move sessions, or batches with their sessions, to the trash. One that runs is refused."""
     store = chosen_store()
-    batches = {id: shelf.find(store, id) for id in ids if id.lower().startswith(shelf.PREFIX)}
+    batches = {id: shelf.find(store, id) for id in ids if shelf.is_batch_id(id)}
     sessions = [store.find(id) for id in ids if id not in batches]
     for folder in dict.fromkeys([*sessions, *batches.values()]):
         (trash.delete if folder in sessions else trash.delete_batch)(folder)

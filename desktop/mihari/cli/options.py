@@ -39,12 +39,32 @@ def parsed_by(parse: Callable[[str], Any]) -> Callable[[Any, Any, Any], Any]:
     return callback
 
 
-def _option(name: str, metavar: str, parse: Callable[[str], Any], help: str, **more: Any) -> Any:
+def _option(
+    name: str, metavar: str, parse: Callable[[str], Any], help: str, **more: Any
+) -> Decorator:
     return click.option(name, metavar=metavar, callback=parsed_by(parse), help=help, **more)
 
 
-def _rule(text: str) -> str:
-    return parse_rule(text).text
+def rule_option(name: str, help: str) -> Decorator:
+    return _option(name, "RULE", lambda text: parse_rule(text).text, help, multiple=True)
+
+
+def gathered(name: str, options: dict[str, Decorator]) -> Decorator:
+    """Add several options. The command takes those that were given as one argument."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def gather(**given: Any) -> Any:
+            values = {key: given.pop(key) for key in options}
+            chosen = {key: value for key, value in values.items() if value not in (None, [], {})}
+            return command(**{name: chosen}, **given)
+
+        gathering: Callable[..., Any] = gather
+        for add_option in reversed(options.values()):
+            gathering = add_option(gathering)
+        return gathering
+
+    return decorate
 
 
 json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
@@ -66,9 +86,9 @@ max_repeat_option: Decorator = click.option(
 )
 
 _CHOICES: dict[str, Decorator] = {
-    "allow": _option("--allow", "RULE", _rule, "Run such calls unasked.", multiple=True),
-    "ask": _option("--ask", "RULE", _rule, "Always ask about such calls.", multiple=True),
-    "deny": _option("--deny", "RULE", _rule, "Never run such calls.", multiple=True),
+    "allow": rule_option("--allow", "Run such calls unasked."),
+    "ask": rule_option("--ask", "Always ask about such calls."),
+    "deny": rule_option("--deny", "Never run such calls."),
     "max_iterations": _option(
         "--max-iterations", "N", limits.parse_count, "Model calls for each prompt.  [25]"
     ),
@@ -89,16 +109,5 @@ _CHOICES: dict[str, Decorator] = {
     ),
 }
 
-
-def choice_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the rules and limits. The command takes those that were given, as `choices`."""
-
-    @functools.wraps(command)
-    def gather(**given: Any) -> Any:
-        values = {name: given.pop(name) for name in _CHOICES}
-        return command(choices={name: value for name, value in values.items() if value}, **given)
-
-    gathering: Callable[..., Any] = gather
-    for add_option in reversed(_CHOICES.values()):
-        gathering = add_option(gathering)
-    return gathering
+choice_options = gathered("choices", _CHOICES)
+"""The rules and limits."""

@@ -2,8 +2,11 @@
 
 import contextlib
 import errno
+import json
 import os
+import re
 import sys
+from collections.abc import Iterator
 from typing import Any, TextIO
 
 import click
@@ -25,6 +28,8 @@ if sys.platform == "win32":
 
 
 _READER_GONE = {errno.EPIPE, errno.EINVAL if sys.platform == "win32" else errno.ESHUTDOWN}
+_OBEYED = re.compile("[\x80-\x9f\u202a-\u202e\u2066-\u2069]")
+"""By a terminal, and yet left unescaped in JSON."""
 
 
 def chosen_store() -> Store:
@@ -42,7 +47,7 @@ def write(text: str, *, err: bool = False, nl: bool = True, **style: Any) -> Non
     """A reader that has gone away must not end a run."""
     shown = display.visible(text.replace("\r\n", "\n"))
     stream = sys.stderr if err else sys.stdout
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError) if err or stream.isatty() else _reporting_full_disk():
         if any(style.values()) and stream.isatty():
             shown = click.style(shown, **style)
         stream.write(shown + "\n" * nl)
@@ -59,10 +64,16 @@ def padded(text: str, width: int) -> str:
 
 
 def write_exactly(data: bytes) -> None:
-    """To standard output. A full disk is an error, though a reader that has gone is not."""
-    try:
+    with _reporting_full_disk():
         sys.stdout.buffer.write(data)
         sys.stdout.flush()
+
+
+@contextlib.contextmanager
+def _reporting_full_disk() -> Iterator[None]:
+    """Under standard output. A reader that has gone is no error."""
+    try:
+        yield
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or it fails again at exit.
         if error.errno not in _READER_GONE:
@@ -88,7 +99,10 @@ def is_one_stream() -> bool:
 
 
 def print_json(value: Any) -> None:
-    write_exactly(msgspec.json.encode(value) + b"\n")
+    text = _OBEYED.sub(
+        lambda found: json.dumps(found[0])[1:-1], msgspec.json.encode(value).decode()
+    )
+    write_exactly(f"{text}\n".encode())
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:

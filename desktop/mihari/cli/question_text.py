@@ -7,7 +7,7 @@ from mihari.session.presentation.question import asker, present
 from mihari.session.question import Question
 from mihari.words import tr
 
-_SCREENFUL = 24 * 80
+_ROWS, _COLUMNS = 24, 80
 
 
 def question_lines(question: Question, agent: AgentRef) -> str:
@@ -15,10 +15,9 @@ def question_lines(question: Question, agent: AgentRef) -> str:
     heading = f"{asker(agent.name, question)}: {shown.heading}"
     # What is being decided comes last, next to the prompt, and the warnings after it.
     lines = [line for part in (*shown.context, *shown.parts) for line in _lines(part)]
-    if sum(len(line) // 80 + 1 for line in lines) * 80 > _SCREENFUL:
-        lines.append(
-            tr("  This is {count} lines long: scroll up to read it all.", count=len(lines))
-        )
+    rows = sum(len(line) // _COLUMNS + 1 for line in lines)
+    if rows > _ROWS:
+        lines.append(tr("  This is {count} lines long: scroll up to read it all.", count=rows))
     warnings = filter(None, [*shown.warnings, shown.edit_note])
     return "\n".join([heading, *lines, *(f"  ! {warning}" for warning in warnings)])
 

@@ -5,9 +5,8 @@ import click
 from mihari.agents import remembered
 from mihari.agents.remembered import Remembered
 from mihari.agents.resolve import resolve
-from mihari.cli.options import Decorator, json_option, parsed_by
+from mihari.cli.options import json_option, rule_option
 from mihari.cli.output import chosen_store, print_json
-from mihari.guard.rules import parse_rule
 from mihari.session.presentation.parts import single_line
 from mihari.supervisor import settling
 from mihari.words import MihariError, tr
@@ -15,17 +14,12 @@ from mihari.words import MihariError, tr
 _ACTIONS = ("deny", "ask", "allow")
 
 
-def _rule_option(name: str, help: str) -> Decorator:
-    check = parsed_by(lambda text: parse_rule(text).text)
-    return click.option(name, metavar="RULE", multiple=True, callback=check, help=help)
-
-
 @click.command()
 @click.argument("agent", required=False)
-@_rule_option("--allow", "Remember to run such calls unasked.")
-@_rule_option("--ask", "Remember to ask about such calls.")
-@_rule_option("--deny", "Remember never to run such calls.")
-@_rule_option("--revoke", "Forget this rule.")
+@rule_option("--allow", "Remember to run such calls unasked.")
+@rule_option("--ask", "Remember to ask about such calls.")
+@rule_option("--deny", "Remember never to run such calls.")
+@rule_option("--revoke", "Forget this rule.")
 @json_option
 def rules(agent: str | None, revoke: list[str], as_json: bool, **add: list[str]) -> None:
     """List, add and revoke an agent's remembered rules.

@@ -1,10 +1,11 @@
 """Commands to a session that runs, or waits, elsewhere."""
 
+import re
 from pathlib import Path
 
 import click
 
-from mihari.cli.options import choice_options, json_option
+from mihari.cli.options import choice_options, json_option, rule_option
 from mihari.cli.output import chosen_store, print_json, summary_json, write
 from mihari.guard import replies
 from mihari.guard.edits import read_edit
@@ -16,7 +17,21 @@ from mihari.supervisor import control
 from mihari.words import MihariError, tr
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+class _TakingAnyText(click.Command):
+    """An answer may begin with a dash, as -5 does. But `--allow` is a slip, and no answer."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_escaped = "--" in args
+        rest = super().parse_args(ctx, args)
+        if not is_escaped and re.fullmatch(r"--?[A-Za-z][\w-]*(=.*)?", ctx.params["answer"]):
+            raise MihariError(
+                "{word} is no option here. Answer allow or deny; to send it as text, put -- first.",
+                word=ctx.params["answer"],
+            )
+        return rest
+
+
+@click.command(cls=_TakingAnyText, context_settings={"ignore_unknown_options": True})
 @click.argument("id")
 @click.argument("answer", metavar="allow|deny|TEXT")
 @click.option("--question", metavar="Q", help="Which question, where several wait.")
@@ -44,13 +59,15 @@ def answer(
         origin.refuse_foreign(session)
     asked = _pick(session, question)
     word = answer.strip().lower()
+    if reason and replies.verdict_of(word) != "deny":
+        raise MihariError("--reason goes with deny.")
     if word == "allow":
         args = None if edited is None else read_edit(edited)
         reply = Reply("allow", trust=trust, always=always, rule=rule, args=args)
     elif trust or always or rule or edited:
         raise MihariError("--trust, --always, --rule and --args go with allow.")
     else:
-        reply = Reply("deny", reason) if word == "deny" else Reply("text", answer)
+        reply = Reply("deny", reason) if word == "deny" or reason else Reply("text", answer)
     reply = replies.to_edited(asked, reply)
     control.answer(folder, asked.id, reply)
     if always:
@@ -151,10 +168,8 @@ def tell(id: str, text: str) -> None:
 @click.argument("id")
 @choice_options
 @click.option("--not-a-loop", metavar="TOOL", multiple=True, help="Excuse it from the loop guard.")
-@click.option("--revoke", metavar="RULE", multiple=True, help="Take a rule out of the session.")
-def set_options(
-    id: str, choices: Choices, not_a_loop: tuple[str, ...], revoke: tuple[str, ...]
-) -> None:
+@rule_option("--revoke", "Take a rule out of the session.")
+def set_options(id: str, choices: Choices, not_a_loop: tuple[str, ...], revoke: list[str]) -> None:
     """Change the limits or rules of a session, running or not."""
     from mihari.supervisor import settling
 

@@ -26,9 +26,9 @@ class Store:
     def find(self, prefix: str) -> Path:
         """The session whose id is, or alone begins with, `prefix`."""
         prefix = prefix.strip()
-        found = sorted(id for id in self.ids() if prefix and id.startswith(prefix.lower()))
+        found = sorted(id for id in self.ids() if prefix and id.lower().startswith(prefix.lower()))
         if len(found) == 1 or prefix in found:
-            return self.root / found[0]
+            return self.root / (prefix if prefix in found else found[0])
         if not found:
             raise MihariError("There is no session {id}. See: mihari list", id=prefix)
         raise MihariError(

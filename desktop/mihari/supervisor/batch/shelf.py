@@ -52,6 +52,10 @@ def folder_of(store: Store, task: BatchRef | None) -> Path | None:
     return folder if folder and record_of(folder).exists() else None
 
 
+def is_batch_id(text: str) -> bool:
+    return text.strip().lower().startswith(PREFIX)
+
+
 def find(store: Store, prefix: str) -> Path:
     """The one whose id begins with `prefix`, with or without its `batch-`."""
     wanted = prefix.strip().lower().removeprefix(PREFIX)
