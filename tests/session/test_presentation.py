@@ -150,3 +150,14 @@ def test_the_terminal_gets_the_context_the_warnings_and_all_of_a_long_text():
     for expected in ("I will tidy.", "Runs it.", "| end", "scroll up", "2 times", "has changed"):
         assert expected in text
     assert text.count("| x\n") == 999
+
+
+def test_a_host_is_named_as_http_clients_read_it():
+    [request] = call_parts(approval("fetch", {"url": "https://straße.de/"}))
+    assert request.note == "to xn--strae-oqa.de"
+
+
+def test_an_edit_is_found_in_a_file_with_windows_line_ends(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"a\r\nb\r\nc\r\n")
+    part = changes.edited(str(tmp_path / "a.txt"), "a\nb", "a\nB")
+    assert (part.note, part.text) == ("", difference("a\nb\nc\n", "a\nB\nc\n"))

@@ -128,9 +128,13 @@ def _host_note(address: str) -> str:
     """Names the host, which `https://bank.example@other.example` or a look-alike letter hides."""
     from urllib.parse import urlsplit
 
+    import idna
+
     try:
         parsed = urlsplit(address)
-        host = (parsed.hostname or "").encode("idna").decode()
+        host = parsed.hostname or ""
+        # Not Python's own codec, which takes straße.de for strasse.de, as HTTP clients don't.
+        host = host if host.isascii() else idna.encode(host, uts46=True).decode()
     except ValueError:
         return ""
     # Clients disagree on where a host with a backslash ends.

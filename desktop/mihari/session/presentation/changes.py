@@ -30,6 +30,8 @@ def edited(path: str, old: str, new: str) -> Part:
     except MihariError as error:
         note = tr("{cause} This is the edit alone.", cause=error.words)
         return Part("diff", title, replacement(old, new), note)
+    if before and old not in before:  # A tool that reads the file as text sees no "\r".
+        before = before.replace("\r\n", "\n")
     found = before.count(old) if before and old else 0
     if before and found == 1:
         return _against(title, before, before.replace(old, new))
