@@ -63,8 +63,9 @@ class _Entry:
                 records = list(islice(self._reader.read(), _BITE))
             if len(records) < _BITE:
                 self._read_at = updated
-            self._pieces.append(folded("\n".join(text[:_SEARCHED] for text in _texts(records))))
-            yield self._pieces[-1]
+            if piece := folded("\n".join(text[:_SEARCHED] for text in _texts(records))):
+                self._pieces.append(piece)
+            yield piece
 
 
 def _texts(records: Iterable[r.Record | r.Damaged]) -> Iterator[str]:
@@ -101,6 +102,10 @@ class Index:
             else:
                 yield None
 
+    def forget(self, session_ids: Iterable[str]) -> None:
+        for id in session_ids:
+            self._entries.pop(id, None)
+
     def _pieces(self, session: Summary) -> Iterator[str]:
         yield folded(f"{session.id}\n{session.title}\n{session.name}")
         if session.id not in self._entries:
@@ -110,4 +115,4 @@ class Index:
 
 def search(store: Store, query: Query) -> list[Summary]:
     """Newest first."""
-    return [found for found in Index(store).scan(store.summaries(), query) if found]
+    return [each for each in store.summaries() if any(Index(store).scan([each], query))]

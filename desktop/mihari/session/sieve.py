@@ -7,6 +7,7 @@ from typing import Literal
 from mihari.session import display
 from mihari.session import records as r
 from mihari.session.state import Asking, Call, Ending, Row, Speech
+from mihari.session.values import leaves
 from mihari.words import tr
 
 Only = Literal["all", "errors", "repeats", "decisions"]
@@ -29,7 +30,15 @@ class Sieve:
     def passes(self, row: Row) -> bool:
         if not _KINDS[self.only](row):
             return False
-        return not self.text or folded(self.text) in folded(whole_text(row))
+        if not self.text or self.is_in(whole_text(row)):
+            return True
+        # As JSON, an argument's quotes and backslashes are escaped.
+        if not isinstance(row, Call) or set(self.text).isdisjoint('"\\'):
+            return False
+        return any(self.is_in(str(value)) for _, value in leaves(row.args))
+
+    def is_in(self, text: str) -> bool:
+        return folded(self.text) in folded(text)
 
 
 def whole_text(row: Row) -> str:

@@ -12,7 +12,7 @@ _TABLE_HEAD = re.compile(r"^.+\n(?=.*\|)[ |:]*-[ |:-]*\n", re.MULTILINE)
 
 class Parts:
     def __init__(self, text: str) -> None:
-        self._text = text = text.replace("\r\n", "\n")
+        self.text = text = text.replace("\r\n", "\n")
         self._cuts, weight = [0], 0
         for at in range(0, len(text), _STEP):
             more = _weight(text[at : at + _STEP])
@@ -22,14 +22,18 @@ class Parts:
             weight += more
         self._cuts.append(len(text))
 
+    @property
+    def starts(self) -> list[int]:
+        return self._cuts[:-1]
+
     def __len__(self) -> int:
         return len(self._cuts) - 1
 
     def __getitem__(self, number: int) -> str:
         """One that begins inside a block of code or a table has that block's head again."""
         start, end = self._cuts[number], self._cuts[number + 1]
-        before = self._text[:start]
-        return (_open_fence(before) or _table_head(before)) + self._text[start:end]
+        before = self.text[:start]
+        return (_open_fence(before) or _table_head(before)) + self.text[start:end]
 
 
 def _weight(text: str) -> int:

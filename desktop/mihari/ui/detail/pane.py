@@ -22,26 +22,29 @@ class DetailPane(QTextBrowser):
         self.setMinimumWidth(240)
         self.setOpenLinks(False)
         self.row: Row | None = None
+        self._sought = ""
         self._progress: object = None
         self._overview = Overview(Session(""))
         self._sheet = Sheet({}, 0)
         self.anchorClicked.connect(self._follow_link)
         theme.changed.connect(self._write)
 
-    def show_row(self, row: Row | None, overview: Overview) -> None:
-        """Leaves the selection and the scrolling alone unless the row has changed."""
+    def show_row(self, row: Row | None, overview: Overview, sought: str = "") -> None:
+        """Leaves the selection and the scrolling alone unless the row or `sought` has changed."""
         self._overview = overview
-        if row is not self.row or self._progress is None:
-            self.row = row
+        if row is not self.row or self._progress is None or sought != self._sought:
+            self.row, self._sought = row, sought
             self._sheet.state.clear()
             self.verticalScrollBar().setValue(0)
             self._write()
+            if sought:
+                self.find(sought)
         elif _progress_of(row) != self._progress:
             self._write()
 
     def _write(self) -> None:
         self._progress = _progress_of(self.row)
-        sheet = Sheet(self._sheet.state, self.viewport().width())
+        sheet = Sheet(self._sheet.state, self.viewport().width(), self._sought)
         if self.row is None:
             sheet.line(tr("Select a row to see all of it."), "muted")
         else:

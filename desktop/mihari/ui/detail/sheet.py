@@ -1,8 +1,8 @@
 """Writes the pane's document: headings, text, code, images and links. Never through HTML."""
 
 import contextlib
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, QUrl
@@ -20,6 +20,7 @@ from PySide6.QtGui import (
 )
 
 from mihari.session import records as r
+from mihari.session.sieve import folded
 from mihari.ui import markdown, theme
 from mihari.ui.markdown_parts import Parts
 from mihari.words import tr
@@ -34,7 +35,8 @@ _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 class Sheet:
     """`state` holds what the person has unfolded or paged to, and outlives the sheet."""
 
-    def __init__(self, state: dict[Any, Any], width: int) -> None:
+    def __init__(self, state: dict[Any, Any], width: int, sought: str = "") -> None:
+        self._sought = folded(sought)
         self.document = markdown.SealedDocument()
         self.document.setDocumentMargin(16)
         self.actions: dict[str, Action] = {}
@@ -88,7 +90,7 @@ class Sheet:
 
     def markdown(self, text: str) -> None:
         parts = Parts(text)
-        rendered = markdown.render(parts[self._pager("markdown", len(parts))])
+        rendered = markdown.render(parts[self._pager("markdown", parts.text, parts.starts)])
         for table in rendered.rootFrame().childFrames():
             if isinstance(table, QTextTable) and table.columns() * _COLUMN > self._width:
                 shape = table.format()
@@ -139,12 +141,14 @@ class Sheet:
         self._cursor.movePosition(QTextCursor.MoveOperation.End)
 
     def _page_of(self, text: str, name: str) -> str:
-        page = self._pager(name, math.ceil(len(text) / _PAGE))
+        page = self._pager(name, text, range(0, len(text), _PAGE))
         return text[page * _PAGE : (page + 1) * _PAGE]
 
-    def _pager(self, name: str, pages: int) -> int:
+    def _pager(self, name: str, text: str, starts: Sequence[int]) -> int:
         """Long text comes a page at a time, since laying out all of it would stall the window."""
-        key = (name, "page")
+        key, pages = f"{name}, page", len(starts)
+        if self._sought and pages > 1 and key not in self.state:
+            self.state[key] = self._page_with_match(text, starts)
         page: int = max(min(self.state.get(key, 0), pages - 1), 0)
         if pages > 1:
             self.line(tr("Part {n} of {total}", n=page + 1, total=pages), "muted", theme.font(0.88))
@@ -152,6 +156,12 @@ class Sheet:
                 self.write("    ")
                 self.switch(word, key, (page + step) % pages, theme.font(0.88))
         return page
+
+    def _page_with_match(self, text: str, starts: Sequence[int]) -> int:
+        for page, (start, end) in enumerate(pairwise([*starts, len(text)])):
+            if self._sought in folded(text[start : end + len(self._sought) - 1]):
+                return page
+        return 0
 
 
 def _style(color: str, font: QFont | None) -> QTextCharFormat:

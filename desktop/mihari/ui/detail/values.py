@@ -20,7 +20,7 @@ def write_value(sheet: Sheet, heading: str, value: Any) -> None:
     sheet.heading(heading, copies=lambda: display.as_text(value, indent=2))
     tree = _parsed(value) if isinstance(value, str) else value
     if isinstance(tree, dict | list):
-        key = (heading, "as text")
+        key = f"{heading}, as text"
         as_text = sheet.state.get(key, False)
         sheet.aside(
             tr("As JSON") if as_text else tr("As text"),
@@ -84,7 +84,7 @@ class _Tree:
         self._write(_quoted(text[:most]), "ok")
         if len(text) > most:
             more = tr("… {count} more", count=len(text) - most)
-            key = (path[0], "as text") if unfolded else path
+            key = f"{path[0]}, as text" if unfolded else path
             self._sheet.switch(f" {more}", key, True, self._font)
 
     def _break(self, depth: int) -> None:

@@ -52,6 +52,7 @@ class Finder(QObject):
     def _look_at(self, ids: list[str]) -> None:
         if self._index.store is not self._watcher.store:
             self._index, self._scan = Index(self._watcher.store), None
+        self._index.forget(id for id in ids if id not in self._watcher.summaries)
         if not self.query.is_open:
             self._pending.update(ids)
             self._timer.start()

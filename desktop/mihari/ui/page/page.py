@@ -157,7 +157,8 @@ class SessionPage(QFrame):
         call = row if isinstance(row, Call) else None
         self.timeline.link_to(call)
         self.strip.draw(self.feed.overview, call)
-        self.pane.show_row(row or self._latest_of_note(), self.feed.overview)
+        sought = self.timeline.rows.sieve.text if row else ""
+        self.pane.show_row(row or self._latest_of_note(), self.feed.overview, sought)
 
     def _latest_of_note(self) -> Row | None:
         """For the pane while nothing is selected: what the timeline has no room for."""
