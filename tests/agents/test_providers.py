@@ -113,6 +113,7 @@ def test_only_reading_inside_the_folder_runs_unasked(mihari, mock, define, proje
 
 def test_structured_output_is_held_to_the_budget(mihari, mock):
     script = mihari.agent("""
+        from openai import omit
         from pydantic import BaseModel
         from strands.models.openai import OpenAIModel
 
@@ -120,7 +121,7 @@ def test_structured_output_is_held_to_the_budget(mihari, mock):
             id: int
 
         effect(Agent(callback_handler=None).structured_output(Order, "Which?").id)
-        agent = Agent(OpenAIModel(model_id="gpt-4o"))
+        agent = Agent(OpenAIModel(model_id="gpt-4o", params={"tools": omit}))
         while True:
             effect(agent.structured_output(Order, "word " * 800).id)
     """).removesuffix(":agent")

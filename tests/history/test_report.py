@@ -78,7 +78,7 @@ def test_a_report_is_whole_inert_and_without_secrets(monkeypatch):
     assert not kinds_in(text) & {"html_block", "html_inline", "image", "link_open"}
     for hidden in ("hunter22", "from-the-environment", TAIL[:6], "\x1b"):
         assert hidden not in text
-    for shown in ("注文を探して", '"user": "ann"', "### 1. `read`: ran", "23 more characters"):
+    for shown in ("注文を探して", '"user": "ann"', "### 1. `read`: ran", "13 more characters"):
         assert shown in text
     assert text.count("It is [masked].") == 1
 

@@ -128,7 +128,7 @@ def test_a_deleted_task_of_a_killed_runner_is_not_run_again(trashed, batch):
     assert report.read(folder).tasks[0].status == "deleted"
 
 
-def test_a_folder_that_is_no_session_and_a_damaged_one_stay(trashed):
+def test_a_folder_that_is_no_session_and_a_damaged_one_stay(trashed, aged):
     photos = Store().root / "photos"
     photos.mkdir(parents=True)
     (photos / "cat.jpg").touch()
@@ -136,6 +136,7 @@ def test_a_folder_that_is_no_session_and_a_damaged_one_stay(trashed):
         trash.delete(photos)
     assert (photos / "cat.jpg").exists()
 
-    whole = trash.older_than(Store(), [replace(Store().summaries()[0], updated=1.0)], 60)
-    assert len(whole) == 1
-    assert not trash.older_than(Store(), [replace(whole[0], damaged=True)], 60)
+    aged("whole", 40, *done())
+    with journal.journal_of(aged("damaged", 40, *done())).open("ab") as lines:
+        lines.write(b"garbage\n")
+    assert [each.id for each in trash.older_than(Store(), Store().summaries(), DAY)] == ["whole"]

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from mihari.cli.options import choice_options, gathered, json_option, parsed_by
+from mihari.cli.options import Decorator, choice_options, gathered, json_option, parsed_by
 from mihari.guard import limits
 from mihari.supervisor.batch.orders import parse_jobs
 
-_TERMS = {
+_TERMS: dict[str, Decorator] = {
     "jobs": click.option(
         "--jobs", "-j", metavar="N", callback=parsed_by(parse_jobs), help="Tasks at a time.  [1]"
     ),

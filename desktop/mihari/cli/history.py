@@ -10,6 +10,7 @@ from mihari.cli.output import chosen_store, is_terminal, print_json, summary_jso
 from mihari.cli.reading import print_summaries
 from mihari.history import report, trash
 from mihari.session import summary
+from mihari.session.store import is_batch_id
 from mihari.supervisor import control
 from mihari.supervisor.batch import shelf
 from mihari.words import tr
@@ -32,7 +33,7 @@ def rename(id: str, title: str, as_json: bool) -> None:
 def delete(ids: tuple[str, ...]) -> None:
     """Move sessions, or batches with their sessions, to the trash. One that runs is refused."""
     store = chosen_store()
-    batches = {id: shelf.find(store, id) for id in ids if shelf.is_batch_id(id)}
+    batches = {id: shelf.find(store, id) for id in ids if is_batch_id(id)}
     sessions = [store.find(id) for id in ids if id not in batches]
     for folder in dict.fromkeys([*sessions, *batches.values()]):
         (trash.delete if folder in sessions else trash.delete_batch)(folder)

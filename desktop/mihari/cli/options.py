@@ -11,6 +11,7 @@ from mihari.guard.rules import parse_rule
 from mihari.words import MihariError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+_NOT_GIVEN: tuple[object, ...] = (None, (), [], {})
 
 
 class WithAgentArguments(click.Command):
@@ -39,14 +40,13 @@ def parsed_by(parse: Callable[[str], Any]) -> Callable[[Any, Any, Any], Any]:
     return callback
 
 
-def _option(
-    name: str, metavar: str, parse: Callable[[str], Any], help: str, **more: Any
-) -> Decorator:
-    return click.option(name, metavar=metavar, callback=parsed_by(parse), help=help, **more)
+def _option(name: str, metavar: str, parse: Callable[[str], Any], help: str) -> Decorator:
+    return click.option(name, metavar=metavar, callback=parsed_by(parse), help=help)
 
 
 def rule_option(name: str, help: str) -> Decorator:
-    return _option(name, "RULE", lambda text: parse_rule(text).text, help, multiple=True)
+    check = parsed_by(lambda text: parse_rule(text).text)
+    return click.option(name, metavar="RULE", multiple=True, callback=check, help=help)
 
 
 def gathered(name: str, options: dict[str, Decorator]) -> Decorator:
@@ -56,7 +56,7 @@ def gathered(name: str, options: dict[str, Decorator]) -> Decorator:
         @functools.wraps(command)
         def gather(**given: Any) -> Any:
             values = {key: given.pop(key) for key in options}
-            chosen = {key: value for key, value in values.items() if value not in (None, [], {})}
+            chosen = {key: value for key, value in values.items() if value not in _NOT_GIVEN}
             return command(**{name: chosen}, **given)
 
         gathering: Callable[..., Any] = gather

@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import json
 import os
 import re
 import sys
@@ -99,10 +98,8 @@ def is_one_stream() -> bool:
 
 
 def print_json(value: Any) -> None:
-    text = _OBEYED.sub(
-        lambda found: json.dumps(found[0])[1:-1], msgspec.json.encode(value).decode()
-    )
-    write_exactly(f"{text}\n".encode())
+    text = msgspec.json.encode(value).decode() + "\n"
+    write_exactly(_OBEYED.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from mihari.session import display, journal, lock, origin, summary
 from mihari.session.options import Choices
 from mihari.session.question import Question, Reply
 from mihari.session.state import Session
+from mihari.session.store import is_batch_id
 from mihari.supervisor import control
 from mihari.words import MihariError, tr
 
@@ -118,7 +119,7 @@ def stop(id: str | None, every: bool, now: bool, as_json: bool) -> None:
     if every == bool(id):
         raise click.UsageError(tr("Give a session's ID, or --all."))
     store = chosen_store()
-    if id and id.strip().lower().startswith("batch-"):
+    if id and is_batch_id(id):
         from mihari.cli import batches
 
         click.get_current_context().invoke(batches.stop, id=id, now=now, as_json=as_json)

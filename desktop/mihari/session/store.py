@@ -9,6 +9,12 @@ from mihari.session import summary
 from mihari.session.summary import Summary
 from mihari.words import MihariError
 
+BATCH_PREFIX = "batch-"
+
+
+def is_batch_id(text: str) -> bool:
+    return text.strip().lower().startswith(BATCH_PREFIX)
+
 
 class Store:
     def __init__(self, root: Path | None = None) -> None:

@@ -6,12 +6,10 @@ from pathlib import Path
 
 from mihari.session import lock
 from mihari.session.records import BatchRef
-from mihari.session.store import Store
+from mihari.session.store import BATCH_PREFIX, Store
 from mihari.supervisor.batch.logbook import plan_of, record_of
 from mihari.supervisor.batch.records import Planned
 from mihari.words import MihariError
-
-PREFIX = "batch-"
 
 
 def root_of(store: Store) -> Path:
@@ -24,12 +22,12 @@ def store_of(folder: Path) -> Store:
 
 def new_folder(store: Store) -> Path:
     """Ids are short, so years of nightly batches would meet one twice."""
-    folder = root_of(store) / f"{PREFIX}{os.urandom(3).hex()}"
+    folder = root_of(store) / f"{BATCH_PREFIX}{os.urandom(3).hex()}"
     return new_folder(store) if folder.exists() else folder
 
 
 def folders(store: Store) -> list[Path]:
-    return [each for each in root_of(store).glob(f"{PREFIX}*") if record_of(each).exists()]
+    return [each for each in root_of(store).glob(f"{BATCH_PREFIX}*") if record_of(each).exists()]
 
 
 def running(store: Store) -> list[Path]:
@@ -52,14 +50,12 @@ def folder_of(store: Store, task: BatchRef | None) -> Path | None:
     return folder if folder and record_of(folder).exists() else None
 
 
-def is_batch_id(text: str) -> bool:
-    return text.strip().lower().startswith(PREFIX)
-
-
 def find(store: Store, prefix: str) -> Path:
     """The one whose id begins with `prefix`, with or without its `batch-`."""
-    wanted = prefix.strip().lower().removeprefix(PREFIX)
-    found = [each for each in folders(store) if wanted and each.name.startswith(PREFIX + wanted)]
+    wanted = prefix.strip().lower().removeprefix(BATCH_PREFIX)
+    found = [
+        each for each in folders(store) if wanted and each.name.startswith(BATCH_PREFIX + wanted)
+    ]
     if not found:
         raise MihariError("There is no batch {id}. See: mihari batches", id=prefix)
     if len(found) > 1:
