@@ -26,10 +26,12 @@ def _meter(kind: type) -> None:
 def _call(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
     if is_counted() or wire.forked:
         return original(model, *args, **kwargs)
-    return _metered(model, lambda: original(model, *args, **kwargs), (args, kwargs))
+    request = (args, kwargs) if original.__name__ == "structured_output" else None
+    return _metered(model, lambda: original(model, *args, **kwargs), request)
 
 
 async def _metered(model: Any, begin: Any, request: Any) -> AsyncIterator[Any]:
+    """`request` is given where the counts may have to be estimated from it."""
     turn = Turn()
     await awaited(turn.permission_aside(*identify(model)))
     wire.check()
