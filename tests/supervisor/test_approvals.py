@@ -177,6 +177,22 @@ agent.add_middleware(ExecuteToolStage, twice)
     assert mihari.effects == ["a"]
 
 
+def test_an_edit_holds_for_a_hooks_retry_and_can_be_taken_back(mihari):
+    retry = """
+tries = []
+def again(event: AfterToolCallEvent):
+    tries.append(1)
+    event.retry = len(tries) < 3
+agent.add_hook(again)
+"""
+    agent = writer(mihari, 'call("write", name="a")', '"Done."', more=retry)
+    running = mihari.start("run", agent, "go")
+    mihari.answer("allow", "--args", '{"name": "b"}')
+    assert mihari.answer("allow", "--args", '{"name": "a"}').args == {"name": "b"}
+    assert mihari.answer("allow").args == {"name": "a"}
+    assert (mihari.finish(running).code, mihari.effects) == (0, ["b", "a", "a"])
+
+
 def test_a_no_holds_for_a_hooks_retry_even_across_a_restart(mihari):
     retry = """
 tries = []

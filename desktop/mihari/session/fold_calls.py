@@ -1,5 +1,7 @@
 """The part of the fold that follows calls and questions through their lives."""
 
+from dataclasses import replace
+
 from mihari.session import records as r
 from mihari.session.state import Asking, Banner, Call, Session, Tries
 from mihari.words import Words, say
@@ -10,6 +12,8 @@ _TRIES_KEPT = 200
 
 def requested(session: Session, record: r.CallRequested) -> None:
     if call := session.calls.get(record.id):
+        if (call.args, record.args) == (call.earlier.original_args, call.earlier.edited_args):
+            call.original_args = call.args
         call.tool, call.args = record.tool, record.args
         return
     _, earlier = session.tried.get((record.parent, record.key, record.tool), ("", Tries()))
@@ -96,7 +100,8 @@ def answered(session: Session, record: r.Answered) -> None:
         session.trusted.add((question.name, question.tool))
     if record.trust == "agent" and question.gates:
         session.trusted_tools.add(question.tool)
-    if record.args is not None and (call := session.calls.get(question.call or "")):
+    call = session.calls.get(question.call or "")
+    if call and record.args is not None and call.original_args is None:
         call.original_args = question.args
     if question.kind == "limit" and record.verdict == "allow":
         session.task_for(question.task).extra += question.more
@@ -174,7 +179,9 @@ def _close(session: Session, call: Call, outcome: r.Outcome) -> None:
 def _note_try(session: Session, call: Call) -> None:
     answered = tuple(each for each in call.askings if each.answer and each.answer.by == "person")
     result = call.result if call.has_started else call.earlier.result
-    tries = Tries(answered + call.earlier.answered, result)
+    tries = replace(call.earlier, answered=answered + call.earlier.answered, result=result)
+    if call.original_args is not None:
+        tries = replace(tries, original_args=call.original_args, edited_args=call.args)
     session.tried[call.parent, call.key, call.tool] = call.agent, tries
     if len(session.tried) > _TRIES_KEPT:
         del session.tried[next(iter(session.tried))]

@@ -50,6 +50,9 @@ class Tries:
     """The questions about them that a person answered, the latest first."""
     result: str | None = None
     """That of the latest one that ran."""
+    original_args: Any = None
+    """Set if a person edited them into `edited_args`."""
+    edited_args: Any = None
 
 
 @dataclass(slots=True, eq=False)

@@ -42,6 +42,8 @@ class CallGate:
         call = self._session.calls.get(ask.call)
         if call is None or call.outcome != "pending" or call.running_since is not None:
             return {"run": False, "message": "Not run: this call has already had its turn."}
+        if _undoes_an_edit(call):
+            return {"edit": call.earlier.edited_args}
         ruling = self._judge(call, ask)
         approval = self._approval_of(call)
         if ruling.action == "deny" and ruling.why:
@@ -161,6 +163,15 @@ class CallGate:
         message = to_model.not_run(call, message)
         self._writer.append(r.CallRefused(call.id, outcome, by, message))
         return {"run": False, "message": message}
+
+
+def _undoes_an_edit(call: Call) -> bool:
+    """A retry comes with the model's arguments, even if a person replaced them on the first try."""
+    earlier = call.earlier
+    if earlier.original_args is None or call.args == earlier.edited_args:
+        return False
+    is_chosen = any(each.answer and each.answer.args == call.args for each in call.askings)
+    return call.args == earlier.original_args and not is_chosen
 
 
 def _asked_before(call: Call) -> list[Asking]:

@@ -113,3 +113,21 @@ def test_a_call_that_its_node_gave_up_on_is_not_taken_for_a_later_one(mihari, gr
     control.answer(mihari.latest, mihari.questions()[0].id, Reply("allow"))
     outcomes = [outcome for _, outcome in mihari.finish(run).outcomes]
     assert (outcomes, mihari.effects) == (["cancelled", "unknown", "ok", "ok"], ["a", "a", "b"])
+
+
+RETRIED = """
+    agent = create_agent(model, [pay], middleware=[ToolRetryMiddleware(initial_delay=0)])
+"""
+
+
+@pytest.mark.parametrize("code", [POLICY, RETRIED], ids=["policy", "middleware"])
+def test_an_edit_holds_for_the_retries_even_under_a_rule(mihari, graph, code):
+    [first] = mihari.parked_at(1, "run", graph(FLAKY + code), "Go")
+    control.answer(mihari.latest, first.id, Reply("allow", args={"order": "2"}))
+    [second] = mihari.questions()
+    assert second.args == {"order": "2"}
+    control.park(mihari.latest)
+    control.answer(mihari.latest, second.id, Reply("allow", args={"order": "3"}, trust=True))
+    calls = mihari.settled().json["calls"]
+    assert mihari.effects == ["pay 2", "pay 3", "pay 3"]
+    assert [each["original_args"] for each in calls] == [{"order": "1"}] * 3
