@@ -270,7 +270,8 @@ def test_the_strictest_rule_wins_across_sets_and_is_named():
             *("*(recipent=boss*)", "s*(RECIPIENT=boss*)"),
         ],
         allow=[
-            *("send(copy=boss*)", "send(path=secrets)", "fetch(to=boss*)"),
+            *("send(copy=boss*)", "send(path=secrets)", "fetch(to=boss*)", "send(to=ann*)"),
+            *("*(recipients=ann*)", "*(url=boss*)"),
             *("*(url=*)", "*(command=rm*)", "*(file_name=secrets)"),
         ],
     ),
@@ -280,5 +281,5 @@ def test_a_deny_rule_with_a_misspelt_argument_lets_nothing_by(rule, action):
     schema = {"properties": {"recipient": {}, "copy": {}, "filename": {}}}
     found = judge_both_forms(call, schema, [Options(allow=("*",), deny=(rule,))], [])
     if action == "ask":
-        assert str(found.why).endswith("It takes: recipient, copy, filename")
+        assert str(found.why).endswith("This tool takes: recipient, copy, filename")
     assert found.action == action

@@ -28,9 +28,9 @@ def judge_both_forms(
     if repr(converted) != repr(call.args):  # To `==`, 1 and 1.0 and True are the same.
         forms.append(dataclasses.replace(call, args=converted))
     rulings = [judge(each, rule_sets, protected, trait) for each in forms]
-    restraints = (text for each in rule_sets for text in (*each.deny, *each.ask))
-    if why := misspelt_argument(call, schema, restraints):
-        rulings.insert(0, Ruling("ask", why))
+    restraints = [text for each in rule_sets for text in (*each.deny, *each.ask)]
+    doubts = (misspelt_argument(each, schema, restraints) for each in forms)
+    rulings[:0] = [Ruling("ask", why) for why in doubts if why]
     return max(rulings, key=lambda ruling: ("allow", "ask", "deny").index(ruling.action))
 
 

@@ -1,7 +1,8 @@
 """A rule with a misspelt name would do nothing, and say nothing."""
 
+import dataclasses
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from mihari.guard.arguments import COMMAND_NAMES, PATH_NAMES
@@ -26,28 +27,35 @@ def misspelt_tools(options: Options, known_before: set[str], known: set[str]) ->
 def misspelt_argument(
     call: Subject, schema: dict[str, Any] | None, restraints: Iterable[str]
 ) -> Words | None:
-    """Why to ask, if an ask or deny rule for this tool could never match a call of it."""
+    """Why to ask, if an ask or deny rule might match this call but for its argument's name."""
     taken = (schema or {}).get("properties")
-    if not taken or not isinstance(taken, dict) or (schema or {}).get("additionalProperties"):
+    if not isinstance(taken, dict) or not isinstance(call.args, dict):
         return None
     for rule in map(parse_rule, restraints):
-        if rule.restrains(call.tool) and _misnames(rule, taken):
+        if rule.restrains(call.tool) and _might_match(rule, call, {*taken, *call.args}):
             return say(
-                "The rule {rule} names an argument that this tool doesn't take. It takes: {names}",
+                "The rule {rule} may be meant for this call, but names another argument. "
+                "This tool takes: {names}",
                 rule=rule.text,
                 names=one_line(", ".join(taken), 400),
             )
     return None
 
 
-def _misnames(rule: Rule, taken: Collection[str]) -> bool:
+def _might_match(rule: Rule, call: Subject, taken: set[str]) -> bool:
     if rule.arg is None or rule.arg in taken:
         return False
     kind = next((names for names in (COMMAND_NAMES, PATH_NAMES) if rule.arg in names), None)
-    if "*" not in rule.tool:  # `Rule.doubts` checks a command or a path under its other names.
-        return not kind or kind.isdisjoint(taken)
-    # A rule for many tools is about those that have the argument.
-    return not kind and bool(_nearest(rule.arg.lower(), [name.lower() for name in taken]))
+    if kind:
+        meant = [name for name in call.args if name in kind]
+        if kind.isdisjoint(taken) and "*" not in rule.tool:
+            return bool(call.args)  # Whichever is meant, it can't be read as a path or a command.
+    elif "*" in rule.tool:  # It is about the tools that have the argument.
+        meant = [name for name in call.args if _nearest(rule.arg.lower(), [name.lower()])]
+    else:
+        meant = list(call.args)
+    renamed = (dataclasses.replace(rule, arg=name) for name in meant)
+    return any(each.catches(call) or each.doubts(call) for each in renamed)
 
 
 def _nearest(name: str, names: Iterable[str]) -> list[str]:
