@@ -137,7 +137,7 @@ def _question_json(question: Question) -> dict[str, Any]:
         "kind": question.kind,
         "tool": question.tool,
         "args": question.args,
-        "edit": question.edit,
+        "edit": question.edit if question.is_edited else None,
         "text": question.text.english,
         "agent": question.agent or None,
         "name": question.name,

@@ -62,7 +62,7 @@ def typed_value(text: str) -> Any:
 
 def to_edited(question: Question, reply: Reply) -> Reply:
     """A yes, from a terminal that showed the question's edit, is a yes to that edit."""
-    if question.edit is None or _meaning(reply) != "allow" or reply.args is not None:
+    if not question.is_edited or _meaning(reply) != "allow" or reply.args is not None:
         return reply
     return msgspec.structs.replace(reply, verdict="allow", args=question.edit)
 

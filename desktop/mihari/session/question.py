@@ -27,7 +27,7 @@ class Question(Struct, frozen=True, omit_defaults=True):
     tool: str | None = None
     args: Any = None
     edit: dict[str, Any] | None = None
-    """What a person has put in place of `args`, and has not yet approved."""
+    """What a person has made of `args` so far. Once it is set, no rule or trust allows the call."""
     paths: dict[str, list[str]] = {}
     """What each path argument resolves to."""
     folder: str = ""
@@ -56,6 +56,10 @@ class Question(Struct, frozen=True, omit_defaults=True):
     parkable: bool = False
     source: str = ""
     """A digest of the agent's source when this was asked."""
+
+    @property
+    def is_edited(self) -> bool:
+        return self.edit not in (None, self.args)
 
     @property
     def shown_args(self) -> Any:

@@ -16,10 +16,10 @@ class Answer(Struct, frozen=True, tag=True):
 
 
 class Edit(Struct, frozen=True, tag=True):
-    """Keep these arguments with the question, and go on waiting. None restores the model's."""
+    """Keep these arguments with the question, and go on waiting."""
 
     question: str
-    args: dict[str, Any] | None
+    args: dict[str, Any]
 
 
 class Stop(Struct, frozen=True, tag=True):

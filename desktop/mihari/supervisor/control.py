@@ -71,8 +71,8 @@ def answer(folder: Path, question: str, reply: Reply, *, attended: bool | None =
     _deliver(folder, command, lambda: start(request))
 
 
-def edit(folder: Path, question: str, args: dict[str, Any] | None) -> None:
-    """Keep an edit that is not yet approved. No rule then runs the call as the model made it."""
+def edit(folder: Path, question: str, args: dict[str, Any]) -> None:
+    """Keep an edit that is not yet approved. From then on, only a person can allow the call."""
     _amend(folder, commands.Edit(question, args))
 
 

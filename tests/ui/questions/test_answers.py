@@ -146,6 +146,22 @@ async def test_an_edit_that_is_put_off_outlasts_a_rule_and_a_quit(mihari, person
     assert mihari.effects == [other, 4343434343]
 
 
+async def test_no_rule_answers_a_question_whose_editor_has_been_opened(mihari, person):
+    folder = begin(agent_with(mihari, 'call("lookup", id=71), "Done."'))
+    dialog = await person.sees("Allow lookup?")
+    await person.clicks(dialog, "Edit")
+    editor = await person.sees("Edit the arguments")
+    await person.until(lambda: mihari.session(folder).questions[0].edit)
+    control.change(folder, {"allow": ["lookup"]})
+    assert mihari.session(folder).questions
+    await person.clicks(editor, "Restore the original")
+    await person.clicks(editor, "Use these")
+    await person.clicks(dialog, "Approve")
+    await person.waits_for(folder, "done")
+    [call] = calls_of(mihari, folder)
+    assert (str(call.by), call.original_args, mihari.effects) == ("you", None, [71])
+
+
 async def test_parallel_calls_together_and_the_sheet_of_tools(mihari, person):
     steps = '[call("lookup", id=71), call("lookup", id=72)], call("shell", command="ls"), "Done."'
     spec = agent_with(mihari, steps)

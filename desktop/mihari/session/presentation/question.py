@@ -48,7 +48,7 @@ def present(question: Question, source_now: str) -> Presentation:
         if text.strip()
     ]
     heading, warnings = heading_of(question), _warnings(question, source_now)
-    if question.edit is None:
+    if not question.is_edited:
         return Presentation(heading, warnings, _parts(question), context)
     edited = msgspec.structs.replace(question, args=question.edit, paths={})
     note = tr("You edited this call. It runs as shown here, and the model is told.")

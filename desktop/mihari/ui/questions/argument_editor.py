@@ -40,6 +40,8 @@ class Editing:
             self._panel.troubled.emit(str(error))
         else:
             editor.applied.connect(self._panel.edit_given)
+            editor.applied.connect(self._panel.taken_in_hand)
+            self._panel.taken_in_hand.emit(args)
             editor.open()
 
     def _take(self, args: dict[str, Any]) -> None:
@@ -58,6 +60,8 @@ class ArgumentEditor(FramedDialog):
             parent, "edit", tr("Edit the arguments"), hint if names else tr("As JSON.")
         )
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for quit in self.actions():  # It would lose what is typed.
+            self.removeAction(quit)
         self._schema = question.schema
         self.box = TextEdit(text)
         self.box.setFont(theme.mono_font())

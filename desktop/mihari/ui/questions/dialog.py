@@ -30,7 +30,7 @@ SIGNS = {"approval": "shield", "interrupt": "question", "input": "speech", "limi
 
 class QuestionDialog(DeskDialog):
     replied = Signal(Reply)
-    edited = Signal(object)
+    taken_in_hand = Signal(object)
     stop_wanted = Signal()
     stop_all_wanted = Signal()
 
@@ -57,7 +57,7 @@ class QuestionDialog(DeskDialog):
             answers.together_panel(len(group)) if len(group) > 1 else answers.panel_for(question)
         )
         self._panel.edited.connect(self._show_edited)
-        self._panel.edited.connect(self.edited)
+        self._panel.taken_in_hand.connect(self.taken_in_hand)
         self._panel.replied.connect(self.replied)
         self._panel.grew.connect(self.fit_soon)
         self._panel.troubled.connect(self.show_problem)

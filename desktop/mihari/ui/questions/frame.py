@@ -81,7 +81,8 @@ class FramedDialog(QDialog):
 
     def done(self, result: int) -> None:
         """Hands the keyboard back, which not every window manager does by itself."""
-        behind = self.parentWidget() if QApplication.activeWindow() is self else None
+        is_in_front = QApplication.activeWindow() in (self, *self.findChildren(QDialog))
+        behind = self.parentWidget() if is_in_front else None
         super().done(result)
         if behind and not QApplication.activeModalWidget():
             behind.activateWindow()

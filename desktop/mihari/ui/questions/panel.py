@@ -21,6 +21,8 @@ class Panel(QWidget):
     """The arguments that will run in place of the model's, or None."""
     edit_given = Signal(object)
     """Arguments to take as an edit."""
+    taken_in_hand = Signal(object)
+    """The arguments to keep with the question, as the editor opens and when it is applied."""
 
     def __init__(self) -> None:
         super().__init__()

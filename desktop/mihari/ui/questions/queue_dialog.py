@@ -76,6 +76,8 @@ class QueueDialog(DeskDialog):
     def _item(self, waiting: Waiting) -> QListWidgetItem:
         question, session = waiting.question, waiting.session
         args = "" if question.args is None else brief_args(question.shown_args, 120)
+        if question.is_edited:
+            args = tr("(edited) {arguments}", arguments=args)
         batch = self._batches.get(session.batch.id) if session.batch else None
         who = " · ".join(filter(None, [batch.title if batch else "", waiting.name, waiting.about]))
         return QListWidgetItem(self._icons[question.kind], f"{heading_of(question)}  {args}\n{who}")

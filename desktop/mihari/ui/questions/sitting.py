@@ -39,6 +39,7 @@ class Sitting:
         self.dialog: QuestionDialog | None = None
         self._dismissed = self._rules_changed = False
         self._acting: asyncio.Task[bool] | None = None
+        self._in_order = asyncio.Lock()
 
     async def hold(self, followed: Session | None, stop_all: Callable[[], object]) -> Outcome:
         """`followed` spares reading a long journal again."""
@@ -52,7 +53,7 @@ class Sitting:
             dialog.deleteLater()
             return "dismissed"
         self.dialog = dialog
-        dialog.edited.connect(lambda args: self._act(dialog, self._keep_edit(args)))
+        dialog.taken_in_hand.connect(lambda args: self._act(dialog, self._keep_edit(args)))
         dialog.replied.connect(lambda reply: self._act(dialog, self._answer(dialog, reply)))
         dialog.stop_wanted.connect(
             lambda: self._act(dialog, background.call(control.stop, self._folder))
@@ -91,8 +92,9 @@ class Sitting:
         else:
             self.dialog.leave("done")
 
-    async def _keep_edit(self, args: dict[str, Any] | None) -> bool:
-        await background.call(control.edit, self._folder, self._group[0].question.id, args)
+    async def _keep_edit(self, args: dict[str, Any]) -> bool:
+        async with self._in_order:
+            await background.call(control.edit, self._folder, self._group[0].question.id, args)
         return False
 
     def _still_waiting(self) -> list[Waiting]:

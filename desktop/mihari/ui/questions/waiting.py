@@ -70,7 +70,7 @@ class Queue:
     def approvals_of(self, session_id: str) -> list[Waiting]:
         """Those that can be decided together. One that has been edited is shown by itself."""
         approvals = (each for each in self.of(session_id) if each.question.kind == "approval")
-        return [each for each in approvals if each.question.edit is None]
+        return [each for each in approvals if not each.question.is_edited]
 
     def count(self) -> int:
         return sum(map(len, self._by_session.values()))
