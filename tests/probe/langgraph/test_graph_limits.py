@@ -129,7 +129,11 @@ def test_a_models_event_stream_is_counted_with_its_cached_tokens_and_limited(mih
 
 def test_model_calls_outside_any_graph_are_held_to_the_budget(mihari, script):
     file = script("""
-        model = Scripted("Hm.")
+        from langchain_core.caches import InMemoryCache
+
+        model, caching = Scripted("Hm."), Scripted("Hm.", cache=InMemoryCache())
+        for _ in range(9):
+            caching.invoke("Go")
 
         async def streamed():
             return "".join([chunk.text async for chunk in model.astream("Go")])
@@ -144,6 +148,6 @@ def test_model_calls_outside_any_graph_are_held_to_the_budget(mihari, script):
         for way in itertools.cycle(ways):
             effect(way())
     """)
-    done = mihari("run", file, "--max-tokens", 600, "--json").json
-    assert (done["reason"], done["tokens"], done["iterations"]) == ("tokens", 660, 0)
-    assert (len(mihari.requests), mihari.effects[:5]) == (6, ["Hm."] * 5)
+    done = mihari("run", file, "--max-tokens", 700, "--json").json
+    assert (done["reason"], done["tokens"], done["iterations"]) == ("tokens", 770, 0)
+    assert (len(mihari.requests), mihari.effects[:5]) == (7, ["Hm."] * 5)

@@ -66,6 +66,8 @@ class Exchange(BaseCallbackHandler):
 
 
 def _usage(usage: Any) -> dict[str, int]:
+    if usage.get("total_cost") == 0:  # LangChain's mark on a reply from its cache.
+        return {}
     details = usage.get("input_token_details") or {}
 
     def total(*endings: str) -> int:

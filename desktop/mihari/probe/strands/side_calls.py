@@ -64,6 +64,8 @@ def _estimate(request: Any, output: Any) -> dict[str, int]:
 
 def _tokens_in(value: Any) -> int:
     """Of its text alone: a picture's bytes say little of its price."""
+    if hasattr(value, "model_json_schema"):
+        value = str(value.model_json_schema())
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list | tuple):
