@@ -38,6 +38,7 @@ def loop(themed_app):
 
 
 async def _cancel_other_tasks():
+    await asyncio.sleep(0)  # One that never began would leave its work unawaited.
     if left := asyncio.all_tasks() - {asyncio.current_task()}:
         for task in left:
             task.cancel()

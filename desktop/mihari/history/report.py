@@ -148,4 +148,5 @@ def _ending(ending: Ending, quote: Quoter) -> Iterator[str]:
         display.cut_off_line(ending),
         tr("On record: {calls}", calls=display.tally_line(ending.tally)),
     )
-    yield quote.block("\n".join(str(remark) for remark in remarks if remark))
+    if record.status != "waiting":  # Its calls stand above it, with what became of them later.
+        yield quote.block("\n".join(str(remark) for remark in remarks if remark))

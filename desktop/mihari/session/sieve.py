@@ -1,13 +1,14 @@
 """Which rows to show: those that hold some text, and are of some kind."""
 
+import json
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from mihari.session import display
 from mihari.session import records as r
 from mihari.session.state import Asking, Call, Ending, Row, Speech
-from mihari.session.values import leaves
 from mihari.words import tr
 
 Only = Literal["all", "errors", "repeats", "decisions"]
@@ -30,15 +31,17 @@ class Sieve:
     def passes(self, row: Row) -> bool:
         if not _KINDS[self.only](row):
             return False
-        if not self.text or self.is_in(whole_text(row)):
-            return True
-        # As JSON, an argument's quotes and backslashes are escaped.
-        if not isinstance(row, Call) or set(self.text).isdisjoint('"\\'):
-            return False
-        return any(self.is_in(str(value)) for _, value in leaves(row.args))
+        return not self.text or self.is_in(whole_text(row))
 
     def is_in(self, text: str) -> bool:
-        return folded(self.text) in folded(text)
+        """As it was typed, or as JSON escapes it."""
+        text = folded(text)
+        return any(form in text for form in self.forms)
+
+    @cached_property
+    def forms(self) -> tuple[str, ...]:
+        escaped = (json.dumps(self.text, ensure_ascii=plain)[1:-1] for plain in (False, True))
+        return tuple(dict.fromkeys(map(folded, [self.text, *escaped])))
 
 
 def whole_text(row: Row) -> str:

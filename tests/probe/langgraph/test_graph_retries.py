@@ -123,11 +123,18 @@ RETRIED = """
 @pytest.mark.parametrize("code", [POLICY, RETRIED], ids=["policy", "middleware"])
 def test_an_edit_holds_for_the_retries_even_under_a_rule(mihari, graph, code):
     [first] = mihari.parked_at(1, "run", graph(FLAKY + code), "Go")
-    control.answer(mihari.latest, first.id, Reply("allow", args={"order": "2"}))
+    control.answer(mihari.latest, first.id, Reply("allow", args={"order": "2"}, trust=True))
+    calls = mihari.settled().json["calls"]
+    assert mihari.effects == ["pay 2"] * 3
+    assert [each["original_args"] for each in calls] == [{"order": "1"}] * 3
+
+
+def test_the_retry_of_an_edited_call_can_be_parked_and_edited_again(mihari, graph):
+    run = mihari.start("run", graph(FLAKY + RETRIED), "Go")
+    control.answer(mihari.latest, mihari.questions()[0].id, Reply("allow", args={"order": "2"}))
     [second] = mihari.questions()
     assert second.args == {"order": "2"}
     control.park(mihari.latest)
-    control.answer(mihari.latest, second.id, Reply("allow", args={"order": "3"}, trust=True))
-    calls = mihari.settled().json["calls"]
-    assert mihari.effects == ["pay 2", "pay 3", "pay 3"]
-    assert [each["original_args"] for each in calls] == [{"order": "1"}] * 3
+    mihari.finish(run)
+    control.answer(mihari.latest, second.id, Reply("allow", args={"order": "3"}))
+    assert (mihari.settled().json["status"], mihari.effects) == ("done", ["pay 2", "pay 3"])

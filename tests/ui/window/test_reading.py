@@ -224,14 +224,16 @@ async def test_every_tab_stop_has_a_name_and_comes_in_reading_order(person):
 
 async def test_find_takes_a_windows_path_and_opens_a_long_text_at_its_match(person, until):
     long = "Hay.\n\n" * 3000 + "The needle.\n\n" + "Hay.\n\n" * 3000
-    store("a", *call("read", {"path": r"C:\Users\me"}, long), *reply(long), *done())
+    listed = call("list", {}, json.dumps([*range(3000), "The needle", "注文", *range(3000)]))
+    store("a", *call("read", {"path": r"C:\Users\me"}, long), *listed, *reply(long), *done())
     await person.open_window()
     bar = person.page.find_bar
     bar.open()
-    bar.text.setText(r"c:\users")
-    await until(lambda: bar.count.text() == "1 found")
+    for escaped_in_json, tool in ((r"c:\users", "read"), ("注文", "list")):
+        bar.text.setText(escaped_in_json)
+        await until(lambda tool=tool: [tool in row for row in person.rows] == [True])
     bar.text.setText("the needle")
-    await until(lambda: bar.count.text() == "2 found")
-    for _ in ("the result", "the reply"):
+    await until(lambda: bar.count.text() == "3 found")
+    for _ in ("the text", "the JSON", "the reply"):
         bar.text.submitted.emit()
         await until(lambda: person.page.pane.textCursor().selectedText() == "The needle")

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QTextBrowser
 
+from mihari.session.sieve import Sieve
 from mihari.session.state import Asking, Call, Row, Session, Speech
 from mihari.ui import theme
 from mihari.ui.detail.contents import write_row
@@ -22,14 +23,14 @@ class DetailPane(QTextBrowser):
         self.setMinimumWidth(240)
         self.setOpenLinks(False)
         self.row: Row | None = None
-        self._sought = ""
+        self._sought: Sieve | None = None
         self._progress: object = None
         self._overview = Overview(Session(""))
         self._sheet = Sheet({}, 0)
         self.anchorClicked.connect(self._follow_link)
         theme.changed.connect(self._write)
 
-    def show_row(self, row: Row | None, overview: Overview, sought: str = "") -> None:
+    def show_row(self, row: Row | None, overview: Overview, sought: Sieve | None = None) -> None:
         """Leaves the selection and the scrolling alone unless the row or `sought` has changed."""
         self._overview = overview
         if row is not self.row or self._progress is None or sought != self._sought:
@@ -37,10 +38,14 @@ class DetailPane(QTextBrowser):
             self._sheet.state.clear()
             self.verticalScrollBar().setValue(0)
             self._write()
-            if sought:
-                self.find(sought)
+            self._show_match()
         elif _progress_of(row) != self._progress:
             self._write()
+
+    def _show_match(self) -> None:
+        if self._sought and any(self.find(form) for form in self._sought.forms):
+            bar = self.verticalScrollBar()
+            bar.setValue(bar.value() + self.cursorRect().top() - self.viewport().height() // 2)
 
     def _write(self) -> None:
         self._progress = _progress_of(self.row)

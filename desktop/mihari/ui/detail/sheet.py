@@ -19,8 +19,9 @@ from PySide6.QtGui import (
     QTextTable,
 )
 
+from mihari.session import display
 from mihari.session import records as r
-from mihari.session.sieve import folded
+from mihari.session.sieve import Sieve
 from mihari.ui import markdown, theme
 from mihari.ui.markdown_parts import Parts
 from mihari.words import tr
@@ -35,8 +36,8 @@ _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 class Sheet:
     """`state` holds what the person has unfolded or paged to, and outlives the sheet."""
 
-    def __init__(self, state: dict[Any, Any], width: int, sought: str = "") -> None:
-        self._sought = folded(sought)
+    def __init__(self, state: dict[Any, Any], width: int, sought: Sieve | None = None) -> None:
+        self._sought = sought if sought and sought.text else None
         self.document = markdown.SealedDocument()
         self.document.setDocumentMargin(16)
         self.actions: dict[str, Action] = {}
@@ -47,6 +48,13 @@ class Sheet:
     def discard(self) -> None:
         self.document.deleteLater()  # PySide keeps every document that a widget was ever given.
         self.actions.clear()  # They refer back to the sheet, and hold what it showed.
+
+    def hides_match(self, value: Any) -> bool:
+        """Whether Find's match is in a value so long that its tree would have it folded away."""
+        if self._sought is None:
+            return False
+        text = display.as_text(value)
+        return len(text) > _PAGE // 4 and self._sought.is_in(text)
 
     def write(self, text: str, color: str = "text", font: QFont | None = None) -> None:
         self._cursor.insertText(markdown.readable(text), _style(color, font))
@@ -148,7 +156,7 @@ class Sheet:
         """Long text comes a page at a time, since laying out all of it would stall the window."""
         key, pages = f"{name}, page", len(starts)
         if self._sought and pages > 1 and key not in self.state:
-            self.state[key] = self._page_with_match(text, starts)
+            self.state[key] = _page_with(self._sought, text, starts)
         page: int = max(min(self.state.get(key, 0), pages - 1), 0)
         if pages > 1:
             self.line(tr("Part {n} of {total}", n=page + 1, total=pages), "muted", theme.font(0.88))
@@ -157,11 +165,13 @@ class Sheet:
                 self.switch(word, key, (page + step) % pages, theme.font(0.88))
         return page
 
-    def _page_with_match(self, text: str, starts: Sequence[int]) -> int:
-        for page, (start, end) in enumerate(pairwise([*starts, len(text)])):
-            if self._sought in folded(text[start : end + len(self._sought) - 1]):
-                return page
-        return 0
+
+def _page_with(sought: Sieve, text: str, starts: Sequence[int]) -> int:
+    overlap = max(map(len, sought.forms)) - 1
+    for page, (start, end) in enumerate(pairwise([*starts, len(text)])):
+        if sought.is_in(text[start : end + overlap]):
+            return page
+    return 0
 
 
 def _style(color: str, font: QFont | None) -> QTextCharFormat:

@@ -21,7 +21,7 @@ def write_value(sheet: Sheet, heading: str, value: Any) -> None:
     tree = _parsed(value) if isinstance(value, str) else value
     if isinstance(tree, dict | list):
         key = f"{heading}, as text"
-        as_text = sheet.state.get(key, False)
+        as_text = sheet.state[key] if key in sheet.state else sheet.hides_match(value)
         sheet.aside(
             tr("As JSON") if as_text else tr("As text"),
             lambda: sheet.state.update({key: not as_text}),

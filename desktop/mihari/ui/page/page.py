@@ -157,7 +157,7 @@ class SessionPage(QFrame):
         call = row if isinstance(row, Call) else None
         self.timeline.link_to(call)
         self.strip.draw(self.feed.overview, call)
-        sought = self.timeline.rows.sieve.text if row else ""
+        sought = self.timeline.rows.sieve if row else None
         self.pane.show_row(row or self._latest_of_note(), self.feed.overview, sought)
 
     def _latest_of_note(self) -> Row | None:

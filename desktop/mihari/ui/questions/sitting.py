@@ -93,8 +93,12 @@ class Sitting:
             self.dialog.leave("done")
 
     async def _keep_edit(self, args: dict[str, Any]) -> bool:
-        async with self._in_order:
-            await background.call(control.edit, self._folder, self._group[0].question.id, args)
+        try:
+            async with self._in_order:
+                await background.call(control.edit, self._folder, self._group[0].question.id, args)
+        except MihariError:
+            if self._still_waiting():  # Else it was settled elsewhere, and nothing is lost.
+                raise
         return False
 
     def _still_waiting(self) -> list[Waiting]:
