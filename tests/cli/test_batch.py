@@ -71,6 +71,12 @@ def test_parked_tasks_that_a_new_rule_frees_take_turns_for_the_slots(mihari):
     assert delivered == {name: (mihari.folder / name).read_bytes() for name in delivered}
 
 
+def test_a_trial_never_advises_allowing_what_a_misspelt_rule_was_to_deny(mihari):
+    trial = mihari(*batch_of(mihari, "ok 1"), *ALLOW, "--deny", "lookup(promt=ok*)", "--try", 1)
+    assert "would spare this question: The rule lookup(promt=ok*)" in trial.err
+    assert "Rules needed" not in trial.err and not mihari.effects
+
+
 def test_nothing_runs_if_all_tools_would_ask_but_a_trial_names_the_rules(mihari):
     batch = batch_of(mihari, "ok 1", "ok 2", "ok 3", "ok 4")
     refused = mihari(*batch, "--notify", NOTIFY)

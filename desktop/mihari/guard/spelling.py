@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from mihari.guard.arguments import COMMAND_NAMES, PATH_NAMES
@@ -31,8 +31,9 @@ def misspelt_argument(
     taken = (schema or {}).get("properties")
     if not isinstance(taken, dict) or not isinstance(call.args, dict):
         return None
+    taken = taken | call.args
     for rule in map(parse_rule, restraints):
-        if rule.restrains(call.tool) and _might_match(rule, call, {*taken, *call.args}):
+        if rule.restrains(call.tool) and _might_match(rule, call, taken):
             return say(
                 "The rule {rule} may be meant for this call, but names another argument. "
                 "This tool takes: {names}",
@@ -42,7 +43,7 @@ def misspelt_argument(
     return None
 
 
-def _might_match(rule: Rule, call: Subject, taken: set[str]) -> bool:
+def _might_match(rule: Rule, call: Subject, taken: Collection[str]) -> bool:
     if rule.arg is None or rule.arg in taken:
         return False
     kind = next((names for names in (COMMAND_NAMES, PATH_NAMES) if rule.arg in names), None)

@@ -82,6 +82,7 @@ def _prompted(session: Session, record: r.Prompted) -> None:
         session.prompt_delivered = False
     if record.by != "continue":
         session.tried.clear()
+        session.objections.clear()
     if record.by == "person":
         session.last_prompt = record.text
         session.unheard.clear()  # Or an old order would reach the model after the new one.

@@ -103,8 +103,18 @@ def answered(session: Session, record: r.Answered) -> None:
     call = session.calls.get(question.call or "")
     if call and record.args is not None and call.original_args is None:
         call.original_args = question.args
+    if call and question.kind == "approval" and record.by == "person":
+        _note_objection(session, replace(call, args=question.args), record)
     if question.kind == "limit" and record.verdict == "allow":
         session.task_for(question.task).extra += question.more
+
+
+def _note_objection(session: Session, shown: Call, answer: r.Answered) -> None:
+    if answer.verdict == "allow":
+        approved = shown if answer.args is None else replace(shown, args=answer.args)
+        session.objections = [each for each in session.objections if not each.is_like(approved)]
+    if answer.verdict != "allow" or answer.args is not None:
+        session.objections.append(shown)
 
 
 def withdrawn(session: Session, record: r.Withdrawn) -> None:
@@ -116,6 +126,8 @@ def forget_tries(session: Session, turn: r.ModelStarted) -> None:
     for (parent, key, tool), (agent, _) in list(session.tried.items()):
         if (parent, agent) == (turn.parent, turn.agent):
             del session.tried[parent, key, tool]
+    whose = turn.parent, turn.agent
+    session.objections = [each for each in session.objections if (each.parent, each.agent) != whose]
 
 
 def use_answers(session: Session, call_id: str | None) -> None:

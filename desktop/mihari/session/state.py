@@ -85,6 +85,9 @@ class Call:
     earlier: Tries = Tries()
     """The calls before it for the same request of the model, if this one is the code's retry."""
 
+    def is_like(self, other: "Call") -> bool:
+        return (self.tool, self.args) == (other.tool, other.args)
+
 
 @dataclass(slots=True, eq=False)
 class Speech:
@@ -190,6 +193,8 @@ class Session:
     """Calls that have not ended."""
     tried: dict[tuple[str | None, str, str], tuple[str, Tries]] = field(default_factory=dict)
     """By parent, key and tool: an agent, and its calls run or denied since its last model call."""
+    objections: list[Call] = field(default_factory=list)
+    """Copies of the calls denied or edited since their agent's last model call, as they came."""
     askings: dict[str, Asking] = field(default_factory=dict)
     """Questions that are open, or whose answer has not been used yet."""
     asked: int = 0

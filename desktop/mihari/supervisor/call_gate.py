@@ -16,7 +16,7 @@ from mihari.session import records as r
 from mihari.session.display import as_text
 from mihari.session.state import Asking, Call
 from mihari.session.writer import Writer
-from mihari.supervisor import to_model
+from mihari.supervisor import retries, to_model
 from mihari.supervisor.desk import Desk
 from mihari.supervisor.loops import LoopWatch
 from mihari.supervisor.messages import AskCall, CallDone, Response
@@ -42,7 +42,7 @@ class CallGate:
         call = self._session.calls.get(ask.call)
         if call is None or call.outcome != "pending" or call.running_since is not None:
             return {"run": False, "message": "Not run: this call has already had its turn."}
-        if _undoes_an_edit(call):
+        if retries.undoes_an_edit(call):
             return {"edit": call.earlier.edited_args}
         ruling = self._judge(call, ask)
         approval = self._approval_of(call)
@@ -87,16 +87,7 @@ class CallGate:
             ruling = judge_both_forms(subject, ask.schema, rule_sets, self._protected, ask.trait)
         except MihariError as unreadable:
             return Ruling("ask", unreadable.words)
-        if ruling.action == "allow" and self._retries_a_review(call):
-            return Ruling(
-                "ask", say("You approved this call once, and the agent is trying it again.")
-            )
-        return ruling
-
-    def _retries_a_review(self, call: Call) -> bool:
-        """A retry skips the agent's own question, on which whoever allowed the tool relies."""
-        was_reviewed = any(each.question.gates for each in call.earlier.answered)
-        return was_reviewed and call.tool not in self._session.trusted_tools
+        return retries.reconsidered(ruling, call, self._session)
 
     def _approval_of(self, call: Call) -> Asking | None:
         """Mihari's question about this call, unless the call has changed since it was shown."""
@@ -163,15 +154,6 @@ class CallGate:
         message = to_model.not_run(call, message)
         self._writer.append(r.CallRefused(call.id, outcome, by, message))
         return {"run": False, "message": message}
-
-
-def _undoes_an_edit(call: Call) -> bool:
-    """A retry comes with the model's arguments, even if a person replaced them on the first try."""
-    earlier = call.earlier
-    if earlier.original_args is None or call.args == earlier.edited_args:
-        return False
-    is_chosen = any(each.answer and each.answer.args == call.args for each in call.askings)
-    return call.args == earlier.original_args and not is_chosen
 
 
 def _asked_before(call: Call) -> list[Asking]:

@@ -16,7 +16,7 @@ from mihari.session.options import AgentRef
 from mihari.session.question import Question
 from mihari.session.state import Session
 from mihari.session.store import Store
-from mihari.supervisor import control
+from mihari.supervisor import control, retries
 from mihari.supervisor.commands import Request
 from mihari.words import MihariError
 
@@ -83,8 +83,10 @@ def _is_decided(folder: Path, session: Session, question: Question) -> bool:
     call = Subject(question.tool, question.args, session.agent.folder, question.paths)
     rule_sets: list[policy.RuleSet] = [session.options, remembered.load(session.agent.spec)]
     protected = protected_paths(folder, session.agent)
-    action = judge_both_forms(call, question.schema, rule_sets, protected).action
-    return action == "deny" or (action == "allow" and question.edit is None)
+    ruling = judge_both_forms(call, question.schema, rule_sets, protected)
+    if waiting := session.calls.get(question.call or ""):
+        ruling = retries.reconsidered(ruling, waiting, session)
+    return ruling.action == "deny" or (ruling.action == "allow" and question.edit is None)
 
 
 def _await_decision(follower: journal.Follower, question: Question) -> None:

@@ -2,7 +2,9 @@
 
 import pytest
 
+from mihari.session import journal
 from mihari.session.question import Reply
+from mihari.session.records import Asked
 from mihari.supervisor import control
 from tests.support.bench import eventually
 
@@ -138,3 +140,33 @@ def test_the_retry_of_an_edited_call_can_be_parked_and_edited_again(mihari, grap
     mihari.finish(run)
     control.answer(mihari.latest, second.id, Reply("allow", args={"order": "3"}))
     assert (mihari.settled().json["status"], mihari.effects) == ("done", ["pay 2", "pay 3"])
+
+
+def test_a_node_is_not_retried_while_a_parallel_call_waits_for_its_answer(mihari, graph):
+    pair = '    model = Scripted([call("pay", order=order) for order in "ab"], "Done.")'
+    run = mihari.start("run", graph(FLAKY + pair + POLICY), "Go")
+    a, b = sorted(mihari.questions(2), key=lambda question: question.args["order"])
+    control.answer(mihari.latest, a.id, Reply("allow", args={"order": "A"}))
+    eventually(lambda: mihari.session().tally.get("error"))
+    control.answer(mihari.latest, b.id, Reply("deny"))
+    control.change(mihari.latest, {"allow": ["pay"]})
+    mihari.finish(run)
+    assert mihari.effects == ["pay A"] * 3
+    records = journal.Reader(mihari.latest).read()
+    assert [each.question.args for each in records if isinstance(each, Asked)].count(b.args) == 1
+
+
+def test_a_nodes_own_call_asks_again_after_an_edit_whatever_is_allowed(mihari, graph):
+    node = """
+    def act(state):
+        pay.invoke({"order": "1"})
+
+    agent = StateGraph(MessagesState).add_node(act, retry_policy=again).add_edge(START, "act")
+    """
+    run = mihari.start("run", graph(FLAKY + node), "Go")
+    mihari.answer("allow", "--args", '{"order": "2"}', "--trust")
+    [again] = mihari.questions()
+    assert (mihari.effects, "denied or edited" in str(again.why)) == (["pay 2"], True)
+    mihari.answer("allow")
+    mihari.finish(run)
+    assert mihari.effects == ["pay 2", "pay 1", "pay 1"]

@@ -169,13 +169,14 @@ def gated(method: Any, name: str) -> Any:
     async def async_gate(tool: Any, /, *args: Any, **options: Any) -> Any:
         if _has_passed(tool, method):
             return await method(tool, *args, **options)
-        async with siblings.kept_together():
+        async with siblings.kept_together() as let_through:
             passage = _Passage(tool, method, name, args, options)
             call = passage.call
             if not call.ended and (refusal := await passage.awaited_permission()):
                 passage.refuse(refusal)
             if call.ended:
                 return passage.verdict()
+            let_through()
             with passage.running() as (shown, rest):
                 output = await method(tool, *shown, **rest)
             return results.finish(call, output)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from mihari.guard.rules import suggest_rule
 from mihari.session import display, journal
+from mihari.session.question import Question
 from mihari.session.records import Asked
 from mihari.supervisor.batch import records as b
 from mihari.supervisor.batch import shelf, survey
@@ -44,14 +45,18 @@ def keeping(order: Order, folder: Path) -> Order:
     return replace(order, new=replace(plan, kept_from=tried.id), kept=kept)
 
 
-def rules_needed(report: Report) -> list[str]:
+def _approvals_asked(report: Report) -> list[Question]:
     """From the journals: a trial leaves no question open."""
     root = shelf.store_of(report.folder).root
     stuck = [task.session for task in report.tasks if task.status != "done" and task.session]
     records = (record for each in stuck for record in journal.Reader(root / each.id).read())
     asked = (record.question for record in records if isinstance(record, Asked))
-    rules = (suggest_rule(q.tool, q.args) for q in asked if q.kind == "approval" and q.tool)
-    return list(dict.fromkeys(rules))
+    return [question for question in asked if question.kind == "approval"]
+
+
+def rules_needed(report: Report) -> list[str]:
+    plain = (question for question in _approvals_asked(report) if not question.why)
+    return list(dict.fromkeys(suggest_rule(each.tool or "", each.args) for each in plain))
 
 
 def findings(report: Report, *, as_options: bool = False) -> list[str]:
@@ -77,9 +82,12 @@ def findings(report: Report, *, as_options: bool = False) -> list[str]:
         lines.append(tr("Not every task got to its end, so the true figures may differ."))
     if cost > state.terms.budget or tokens > state.terms.budget_tokens:
         lines.append(tr("That is more than the batch's budget."))
+    insisted = dict.fromkeys(str(each.why) for each in _approvals_asked(report) if each.why)
+    lines += [tr("No allow rule would spare this question: {why}", why=why) for why in insisted]
     if rules := rules_needed(report):
         spelt = survey.allow_options(rules) if as_options else ", ".join(rules)
         lines.append(tr("Rules needed: {options}", options=spelt))
+    if rules or insisted:
         lines.append(tr("A trial stops a task that asks, and withdraws its question."))
     else:
         lines.append(tr("These tasks needed no further rules."))

@@ -17,7 +17,6 @@ from mihari.ui.questions import answers, cards
 from mihari.ui.questions.arming import Arming
 from mihari.ui.questions.card_list import CardList
 from mihari.ui.questions.desk_dialog import DeskDialog
-from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.text_block import TextBlock
 from mihari.ui.questions.waiting import Waiting
 from mihari.words import tr
@@ -89,8 +88,6 @@ class QuestionDialog(DeskDialog):
     def leave(self, outcome: Outcome) -> None:
         if self.isVisible():
             self.outcome = outcome
-            for inner in self.findChildren(FramedDialog):
-                inner.reject()
             self.reject()
 
     def set_busy(self, busy: bool) -> None:

@@ -81,8 +81,10 @@ class FramedDialog(QDialog):
 
     def done(self, result: int) -> None:
         """Hands the keyboard back, which not every window manager does by itself."""
-        is_in_front = QApplication.activeWindow() in (self, *self.findChildren(QDialog))
-        behind = self.parentWidget() if is_in_front else None
+        inner = self.findChildren(FramedDialog)
+        behind = self.parentWidget() if QApplication.activeWindow() in (self, *inner) else None
+        for each in inner:
+            each.reject()
         super().done(result)
         if behind and not QApplication.activeModalWidget():
             behind.activateWindow()
