@@ -129,7 +129,9 @@ class Sitting:
                     raise
                 dialog.show_problem(str(error))
             finally:
-                dialog.set_busy(False)
+                # The editor may be applied while its opening is still being recorded.
+                if self._acting is asyncio.current_task():
+                    dialog.set_busy(False)
 
         dialog.set_busy(True)
         self._acting = background.spawn(self._window, attempt())
