@@ -1,4 +1,4 @@
-"""A real MCP server. With a port it serves HTTP, and wants the header `X-Token: TOKEN`."""
+"""A real MCP server. With a token it serves HTTP, prints its port, and wants `X-Token: TOKEN`."""
 
 import os
 import socket

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mihari.guard import limits
-from mihari.session.options import Options, Price
+from mihari.session.options import Options, Price, without
 from mihari.words import MihariError
 
 
@@ -51,4 +51,4 @@ def test_later_layers_win_and_rules_add_up():
     )
     assert (options.allow, options.max_cost, options.price) == (("a", "b"), 2, Price(4, 5))
     assert options.max_repeat == {"x": 1, "y": 2}
-    assert options.without({"allow": ["a"]}).allow == ("b",)
+    assert without(options, {"allow": ["a"]}).allow == ("b",)

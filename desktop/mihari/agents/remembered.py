@@ -1,7 +1,6 @@
 """Rules that a person saved for an agent. They belong to its path, so they outlast its edits."""
 
 import hashlib
-from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import msgspec
@@ -10,6 +9,7 @@ from mihari import places
 from mihari.agents.files import mistakes_in, read_toml, write_toml
 from mihari.guard.rules import parse_rule
 from mihari.session.lock import Lock
+from mihari.session.options import without
 
 
 class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -21,13 +21,6 @@ class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     """The sheet of all its tools has been offered once."""
     reviewed: str = ""
     """A digest of what the person last accepted in its definition."""
-
-    def without(self, rules: Mapping[str, Collection[str]]) -> "Remembered":
-        kept = {
-            action: tuple(rule for rule in getattr(self, action) if rule not in gone)
-            for action, gone in rules.items()
-        }
-        return msgspec.structs.replace(self, **kept)
 
 
 def _folder() -> Path:
@@ -64,7 +57,7 @@ def change(
 ) -> Remembered:
     """Add and revoke rules, as in `add={"allow": ["lookup"]}`, and set the other fields."""
     with Lock(file_of(spec), patience=5):
-        kept = load(spec).without(revoke or {})
+        kept = without(load(spec), revoke or {})
         lists = {}
         for action, rules in (add or {}).items():
             added = [parse_rule(rule).text for rule in rules]

@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import os
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any, TextIO
@@ -27,8 +26,6 @@ if sys.platform == "win32":
 
 
 _READER_GONE = {errno.EPIPE, errno.EINVAL if sys.platform == "win32" else errno.ESHUTDOWN}
-_OBEYED = re.compile("[\x80-\x9f\u202a-\u202e\u2066-\u2069]")
-"""By a terminal, and yet left unescaped in JSON."""
 
 
 def chosen_store() -> Store:
@@ -99,7 +96,7 @@ def is_one_stream() -> bool:
 
 def print_json(value: Any) -> None:
     text = msgspec.json.encode(value).decode() + "\n"
-    write_exactly(_OBEYED.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
+    write_exactly(display.harmless_json(text).encode())
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:

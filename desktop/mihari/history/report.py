@@ -143,10 +143,11 @@ def _ending(ending: Ending, quote: Quoter) -> Iterator[str]:
     yield f"### {display.status_word(record.status, record.reason)}"
     if ending.unsaid_answer:
         yield quote.block(ending.unsaid_answer)
+    if record.status == "waiting":  # Its calls stand above it, with what became of them later.
+        return
     remarks = (
         *(record.why, problem and problem.cause, problem and problem.advice),
         display.cut_off_line(ending),
         tr("On record: {calls}", calls=display.tally_line(ending.tally)),
     )
-    if record.status != "waiting":  # Its calls stand above it, with what became of them later.
-        yield quote.block("\n".join(str(remark) for remark in remarks if remark))
+    yield quote.block("\n".join(str(remark) for remark in remarks if remark))

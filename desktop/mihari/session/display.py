@@ -22,7 +22,8 @@ _PART_OF_A_SIGN = re.compile(
     r"(?<=[\u3400-\u9fff\U00020000-\U0003ffff])[\U000e0100-\U000e011f]"
     r"|(?<=[\ufe0f\U0001f000-\U0001faff])\u200d(?=[\u2600-\u2bff\U0001f000-\U0001faff])"
 )
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+_WIDE_CONTROLS = r"\x80-\x9f\u202a-\u202e\u2066-\u2069"
+_CONTROLS = re.compile(rf"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f{_WIDE_CONTROLS}]|\r(?!\n)")
 _JSON = json.JSONEncoder(ensure_ascii=False)
 SHOWN_CHARACTER = re.compile(r"<U\+[0-9A-F]{4,6}>")
 
@@ -40,6 +41,11 @@ def visible(text: str) -> str:
 def harmless(text: str) -> str:
     """For a file or a pipe: only what could drive a terminal is spelled out."""
     return _CONTROLS.sub(_spelled, text)
+
+
+def harmless_json(text: str) -> str:
+    """With escapes for the controls that an encoder leaves in. It means the same."""
+    return re.sub(f"[{_WIDE_CONTROLS}]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _spelled(found: re.Match[str]) -> str:

@@ -123,10 +123,10 @@ def withdrawn(session: Session, record: r.Withdrawn) -> None:
 
 def forget_tries(session: Session, turn: r.ModelStarted) -> None:
     """A provider may use the same ids in its next reply."""
-    for (parent, key, tool), (agent, _) in list(session.tried.items()):
-        if (parent, agent) == (turn.parent, turn.agent):
-            del session.tried[parent, key, tool]
     whose = turn.parent, turn.agent
+    for (parent, key, tool), (agent, _) in list(session.tried.items()):
+        if (parent, agent) == whose:
+            del session.tried[parent, key, tool]
     session.objections = [each for each in session.objections if (each.parent, each.agent) != whose]
 
 

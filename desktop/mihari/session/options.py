@@ -1,12 +1,13 @@
 """What a session runs, and under which limits and rules."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 Choices = dict[str, Any]
 """Some of the fields of `Options`, as a person, the environment or a definition gave them."""
+_Holder = TypeVar("_Holder", bound=Struct)
 
 
 class AgentRef(Struct, frozen=True, omit_defaults=True):
@@ -74,10 +75,11 @@ class Options(Struct, frozen=True):
                 fields[name] = value
         return msgspec.convert(fields, Options)
 
-    def without(self, entries: Choices) -> "Options":
-        """Take entries out of the lists, as in `{"allow": ["shell"]}`."""
-        kept = {
-            name: tuple(entry for entry in getattr(self, name) if entry not in gone)
-            for name, gone in entries.items()
-        }
-        return msgspec.structs.replace(self, **kept)
+
+def without(holder: _Holder, entries: Choices) -> _Holder:
+    """Take entries out of its lists, as in `{"allow": ["shell"]}`."""
+    kept = {
+        name: tuple(entry for entry in getattr(holder, name) if entry not in gone)
+        for name, gone in entries.items()
+    }
+    return msgspec.structs.replace(holder, **kept)

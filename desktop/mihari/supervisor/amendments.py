@@ -7,6 +7,7 @@ from mihari.guard import replies
 from mihari.guard.limits import checked
 from mihari.guard.rules import parse_rule, suggest_rule
 from mihari.session import records as r
+from mihari.session.options import without
 from mihari.session.question import Question
 from mihari.session.state import Session
 from mihari.session.writer import Writer
@@ -24,7 +25,7 @@ def amend(writer: Writer, command: Answer | Edit | Change | Rename) -> None:
         case Rename(title):
             writer.append(r.Renamed(" ".join(title.split())))
         case Change(choices, revoke):
-            options = writer.session.options.without(revoke).updated(checked(choices))
+            options = without(writer.session.options, revoke).updated(checked(choices))
             if options != writer.session.options:
                 writer.append(r.Configured(options), sync=True)
 

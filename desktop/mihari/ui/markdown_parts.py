@@ -26,9 +26,6 @@ class Parts:
     def starts(self) -> list[int]:
         return self._cuts[:-1]
 
-    def __len__(self) -> int:
-        return len(self._cuts) - 1
-
     def __getitem__(self, number: int) -> str:
         """One that begins inside a block of code or a table has that block's head again."""
         start, end = self._cuts[number], self._cuts[number + 1]

@@ -55,7 +55,11 @@ def _approvals_asked(report: Report) -> list[Question]:
 
 
 def rules_needed(report: Report) -> list[str]:
-    plain = (question for question in _approvals_asked(report) if not question.why)
+    return _rules_for(_approvals_asked(report))
+
+
+def _rules_for(approvals: list[Question]) -> list[str]:
+    plain = (question for question in approvals if not question.why)
     return list(dict.fromkeys(suggest_rule(each.tool or "", each.args) for each in plain))
 
 
@@ -82,9 +86,10 @@ def findings(report: Report, *, as_options: bool = False) -> list[str]:
         lines.append(tr("Not every task got to its end, so the true figures may differ."))
     if cost > state.terms.budget or tokens > state.terms.budget_tokens:
         lines.append(tr("That is more than the batch's budget."))
-    insisted = dict.fromkeys(str(each.why) for each in _approvals_asked(report) if each.why)
+    approvals = _approvals_asked(report)
+    insisted = dict.fromkeys(str(each.why) for each in approvals if each.why)
     lines += [tr("No allow rule would spare this question: {why}", why=why) for why in insisted]
-    if rules := rules_needed(report):
+    if rules := _rules_for(approvals):
         spelt = survey.allow_options(rules) if as_options else ", ".join(rules)
         lines.append(tr("Rules needed: {options}", options=spelt))
     if rules or insisted:

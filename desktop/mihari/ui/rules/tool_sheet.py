@@ -7,6 +7,7 @@ from mihari.agents import remembered
 from mihari.guard.policy import blanket_rule
 from mihari.guard.rules import Rule, suggest_rule
 from mihari.session.display import one_line
+from mihari.session.options import without
 from mihari.session.records import ToolInfo
 from mihari.session.state import Session
 from mihari.ui import theme
@@ -67,7 +68,7 @@ class ToolSheet(FramedDialog):
 
     def _other_rule(self, tool: str) -> tuple[str, Rule] | None:
         """One that the sheet doesn't change: it has a wildcard, or is the session's."""
-        others = self._known.without(dict.fromkeys(action_titles(), (suggest_rule(tool, None),)))
+        others = without(self._known, dict.fromkeys(action_titles(), (suggest_rule(tool, None),)))
         return blanket_rule(tool, [self._options, others])
 
     def _save(self) -> None:
