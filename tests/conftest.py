@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.bench import Bench
 from tests.support.isolation import isolated_environment
+from tests.support.mock_providers import MockProviders
 from tests.support.systems import WINDOWS
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,3 +33,12 @@ def mihari(isolated, tmp_path):
     bench = Bench(tmp_path, isolated / "logs")
     yield bench
     bench.kill_all()
+
+
+@pytest.fixture
+def mock(monkeypatch):
+    """Every provider's default address leads to it."""
+    with MockProviders() as mock:
+        for name, value in mock.environment().items():
+            monkeypatch.setenv(name, value)
+        yield mock

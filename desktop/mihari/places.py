@@ -1,6 +1,7 @@
 """Where Mihari keeps things."""
 
 import contextlib
+import functools
 import os
 import sys
 import time
@@ -40,11 +41,29 @@ def move(source: Path, target: Path) -> None:
     return os.replace(source, target)
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a file so that a reader, or a crash, sees the old content or the new."""
+def sync(descriptor: int) -> None:
+    """Returns once the file is on the disk itself. On macOS, `fsync` leaves it in a cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with contextlib.suppress(OSError):  # Network drives don't have it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """Write a private file so that a reader, or a crash, sees the old content or the new.
+
+    With `durable`, so does a power cut.
+    """
     draft = private_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
     try:
-        draft.write_bytes(content)
+        with open(draft, "xb", opener=functools.partial(os.open, mode=0o600)) as file:
+            file.write(content)
+            file.flush()
+            if durable:
+                sync(file.fileno())
         move(draft, path)
     finally:
         draft.unlink(missing_ok=True)

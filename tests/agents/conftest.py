@@ -4,16 +4,7 @@ import keyring
 import pytest
 
 from tests.agents.folder_keyring import Keyring
-from tests.support.mock_providers import MODELS, MockProviders
-
-
-@pytest.fixture
-def mock(monkeypatch):
-    """Every provider's default address leads to it."""
-    with MockProviders() as mock:
-        for name, value in mock.environment().items():
-            monkeypatch.setenv(name, value)
-        yield mock
+from tests.support.mock_providers import MODELS
 
 
 @pytest.fixture

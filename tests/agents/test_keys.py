@@ -15,7 +15,7 @@ def test_a_key_comes_from_the_environment_then_dotenv_then_the_keyring(
 
     def key():
         launch = plan_launch(agent)
-        assert "from-" not in repr(launch.build) + repr(agent) + repr(launch)
+        assert "from-" not in repr(launch.build["tool_environment"]) + repr(agent) + repr(launch)
         return launch.environment["OPENAI_API_KEY"]
 
     monkeypatch.setenv("OPENAI_API_KEY", "")

@@ -5,7 +5,7 @@ from mihari.agents.secrets import Secrets
 
 KEY = "s3cr3t-of-the-team"
 TEXT = f"sent {KEY}, was refused: {KEY} is s"
-secrets = Secrets({}, [KEY, "sent"])
+secrets = Secrets([], [KEY, "sent"])
 
 
 @given(st.lists(st.integers(0, len(TEXT))))

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from mihari.guard.arguments import PATH_NAMES
 from mihari.guard.conversion import judge_both_forms
 from mihari.guard.policy import could_run_unasked, judge
-from mihari.guard.rules import Subject
+from mihari.guard.subject import Subject
+from mihari.session.argument_names import is_path
 from mihari.session.options import Options
 from tests.support.systems import WINDOWS, windows_only
 
@@ -25,9 +25,9 @@ def ruling(options, tool, args, folder="/project", protected=(), trait=""):
             if isinstance(item, str)
         ]
         for name, value in args.items()
-        if name in PATH_NAMES
+        if is_path(name)
     }
-    return judge(Subject(tool, args, folder, paths), [options], protected, trait).action
+    return judge(Subject(tool, args, folder, paths, trait), [options], protected).action
 
 
 def table(**cases):
@@ -74,6 +74,7 @@ def test_an_allow_pattern_needs_plain_commands(command, action):
             *("sudo rm x", "env A=1 /bin/rm x", "sh -c 'rm x'", "bash -c '(rm x)'", "uv run rm x"),
             *("find . -exec rm x +", "/bin/r? x", "git pus?", "$CMD x", "", None, [], 7),
             ["sudo", "git", "push"],
+            "git -C . push",
             "ls " + "x " * 10_000,
         ],
     ),
@@ -149,13 +150,13 @@ def test_an_allow_pattern_is_about_where_a_path_leads(project, path, action):
 @pytest.mark.parametrize(
     ("path", "action"),
     table(
-        allow=["docs/a.md", "secrets2/a", "."],
+        allow=["docs/a.md", "secrets2/a"],
         deny=[
             *("secrets/a", "secrets", "SECRETS/a", "docs/../secrets/a", "docs/keys/a"),
             *("./secrets/far", ["a", "secrets/a"], "../disk/a", "data/b/c", "/any/where.pem"),
             *("../outside/notes.txt", "cafe\u0301/a"),
         ],
-        ask=["secret?/a", "$KEYS/a", 7, ["a", 7], [{"name": "a"}]],
+        ask=[".", "secret?/a", "$KEYS/a", 7, ["a", 7], [{"name": "a"}]],
     ),
 )
 def test_a_deny_pattern_catches_every_way_there(project, path, action):
@@ -233,7 +234,11 @@ def test_a_denied_place_is_not_swept_away_or_reached_by_another_name(project):
         ("delete_files", "/data", "ask"),
         ("move", ".", "ask"),
         ("delete_files", "*.tmp", "allow"),
-        ("list_files", ".", "allow"),
+        ("tidy", ".", "ask"),
+        ("list_files", "/", "ask"),
+        ("read", "other/.env.local", "ask"),
+        ("read", ".env.example", "allow"),
+        ("tidy", "docs", "allow"),
         ("write", "/data/mihari2/a", "allow"),
     ],
 )
@@ -264,10 +269,9 @@ def test_the_strictest_rule_wins_across_sets_and_is_named():
 @pytest.mark.parametrize(
     ("rule", "action"),
     table(
-        deny=["send(recipient=boss*)"],
+        deny=["send(recipient=boss*)", "SEND(Recipient=boss*)", "s*(RECIPIENT=boss*)"],
         ask=[
-            *("send(to=boss*)", "SEND(Recipient=boss*)", "send(command=rm*)"),
-            *("*(recipent=boss*)", "s*(RECIPIENT=boss*)"),
+            *("send(to=boss*)", "send(command=rm*)", "*(recipent=boss*)"),
         ],
         allow=[
             *("send(copy=boss*)", "send(path=secrets)", "fetch(to=boss*)", "send(to=ann*)"),
@@ -283,3 +287,75 @@ def test_a_deny_rule_with_a_misspelt_argument_lets_nothing_by(rule, action):
     if action == "ask":
         assert str(found.why).endswith("This tool takes: recipient, copy, filename")
     assert found.action == action
+
+
+@pytest.mark.parametrize(
+    ("rule", "action"),
+    table(
+        ask=[
+            *("delete_file", "deleteFiles", "delete-files", "delete files", "delte_files"),
+            *("files_delete", "delete", "mcp__shop__delete_files", "delete-*", "delte_*"),
+            *("ｄｅｌｅｔｅ_files", "delete_file(path=old)", "delete_file(file_path=old)"),
+        ],
+        allow=["send_mail", "delete_user", "read_*", "delete_file(path=new)", "delete_tiles"],
+    ),
+)
+def test_a_deny_rule_that_just_misses_a_tools_name_makes_it_ask(rule, action):
+    call = Subject("delete_files", {"path": "old"}, "/project", {"path": ["/project/old"]})
+    rules, tools = [Options(allow=("*",), deny=(rule,))], ["delete_files", "delete_tiles"]
+    assert judge_both_forms(call, None, rules, [], tools).action == action
+
+
+@pytest.mark.parametrize("name", ["file_path", "filePath", "FilePath", "file-path", "FILE_PATH"])
+def test_an_arguments_name_matches_in_any_case_style(name):
+    rules = Options(allow=("write(file_path=docs/*)",), deny=("write(filePath=secrets/*)",))
+    actions = [
+        ruling(rules, "write", {name: path}) for path in ("docs/a", "docs/../a", "./secrets/a")
+    ]
+    assert actions == ["allow", "ask", "deny"]
+    assert ruling(rules, "write", {"file_path": "docs/a", "filepath": "a"}) == "ask"
+    assert ruling(NO_RM, "shell", {"Command": "/bin/rm x"}) == "deny"
+
+
+@pytest.mark.parametrize(
+    ("args", "action"),
+    table(
+        ask=[
+            *({"targetDir": "."}, {"where": "./secrets/key"}, {"edits": [{"path": "secrets/a"}]}),
+            *({"to": "docs/keys/a"}, {"name": "agent.toml"}, {"uri": "file://agent.toml"}),
+            *({"command": "cat secrets/key"}, {"command": "echo x >>'agent.toml'"}),
+            *({"command": "cat .env"}, {"code": "open('.env').read()"}, {"cwd": "."}),
+        ],
+        allow=[
+            *({"sign": "/"}, {"sign": "."}, {"text": "no secrets here"}, {"targetDir": "docs"}),
+            *({"command": "ls ."}, {"command": "ls", "cwd": "."}, {"url": "https://a.test/.env"}),
+        ],
+    ),
+)
+def test_a_guarded_path_asks_under_any_argument(project, args, action):
+    (project / "agent.toml").touch()
+    options, protected = Options(allow=("*",), deny=("*(path=secrets)",)), [project / "agent.toml"]
+    assert ruling(options, "act", args, project, protected) == action
+
+
+def test_only_a_rule_that_spells_it_out_covers_a_folder_around_a_protected_file():
+    def action(rule, args, trait=""):
+        return ruling(Options(allow=(rule,)), "act", args, protected=["/project/a.py"], trait=trait)
+
+    assert action("act(path=.)", {"path": "/project"}) == "allow"
+    assert action("act(command=cat .env)", {"command": "cat .env"}) == "allow"
+    assert action("other", {"path": "."}, "reads") == "allow"
+    assert action("act(path=*)", {"path": "."}) == "ask"
+    assert action("act(mode=x)", {"path": ".", "mode": "x"}) == "ask"
+    assert action("act(path=a.py)", {"path": "a.py"}, "reads") == "ask"
+
+
+@pytest.mark.parametrize(
+    ("host", "action"),
+    table(
+        allow=["example.com", "example.com:8443"], ask=["example.com.other.test", "example.coma"]
+    ),
+)
+def test_a_wildcard_after_a_host_does_not_lengthen_it(host, action):
+    options = Options(allow=("fetch(url=https://example.com*)",))
+    assert ruling(options, "fetch", {"url": f"https://{host}/a"}) == action

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from mihari.guard.arguments import is_plain
 from mihari.guard.policy import judge
-from mihari.guard.rules import Subject, parse_rule, suggest_rule
+from mihari.guard.rules import parse_rule, suggest_rule
+from mihari.guard.subject import Subject
 from mihari.session.options import Options
 from mihari.words import MihariError
 
@@ -49,6 +50,7 @@ def shell(command):
     [
         (" lookup ", "lookup"),
         ("github_*", "github_*"),
+        ("Web Search ( search text = tea )", "Web Search(search text=tea)"),
         ("shell ( command = git status* )", "shell(command=git status*)"),
         ("shell(command=python -c 'f(x), g(a=1)')", "shell(command=python -c 'f(x), g(a=1)')"),
     ],
@@ -60,7 +62,7 @@ def test_a_rule_has_one_spelling(text, read):
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "two words", "a,b", "shell(", "shell()", "shell(rm*)", "shell(command=)"),
+        *("", "two\nlines", "a,b", "shell(", "shell()", "shell(rm*)", "shell(command=)"),
         *("shell(=x)", "shell(command=ls", "shell(command=ls) x", "(command=ls)"),
         "shell(command=rm*), write(path=x)",
     ],
@@ -94,10 +96,16 @@ def test_a_denied_root_holds_everything_as_any_denied_folder_does():
     assert judge(call, [Options(allow=("*",), deny=("write(path=/)",))]).action == "deny"
 
 
-@pytest.mark.parametrize(("tool", "args"), [("*", {}), ("shell", {"command": ""})])
-def test_no_broad_rule_is_suggested_for_an_odd_call(tool, args):
+def test_no_rule_is_suggested_for_an_empty_command():
     with pytest.raises(MihariError):
-        parse_rule(suggest_rule(tool, args))
+        parse_rule(suggest_rule("shell", {"command": ""}))
+
+
+@given(st.text("ab 検*?[](),=&", min_size=1, max_size=8))
+def test_any_tool_can_be_named_by_a_rule_that_is_no_wider(tool):
+    rule = parse_rule(suggest_rule(tool, {}))
+    assert rule.names(tool)
+    assert not rule.names(tool + "a") and not rule.names("a" + tool)
 
 
 @given(commands.map("x{}x".format), commands)

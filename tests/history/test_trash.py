@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from mihari.history import trash
-from mihari.session import journal
+from mihari.session import journal, lock
 from mihari.session import records as r
 from mihari.session.lock import Lock
 from mihari.session.question import Question
@@ -15,6 +15,7 @@ from mihari.supervisor import control
 from mihari.supervisor.batch import logbook, report, shelf
 from mihari.supervisor.batch import records as b
 from mihari.words import MihariError, say
+from tests.support.dialogs import approval, parked
 from tests.support.trash import own_trash
 from tests.ui.window.journals import done, store
 
@@ -140,3 +141,11 @@ def test_a_folder_that_is_no_session_and_a_damaged_one_stay(trashed, aged):
     with journal.journal_of(aged("damaged", 40, *done())).open("ab") as lines:
         lines.write(b"garbage\n")
     assert [each.id for each in trash.older_than(Store(), Store().summaries(), DAY)] == ["whole"]
+
+
+def test_a_folder_that_cannot_be_locked_gives_a_message(mihari):
+    folder = parked("stuck", approval())
+    shutil.rmtree(lock.locks_folder(folder.parent), ignore_errors=True)
+    lock.locks_folder(folder.parent).touch()  # Root would ignore a read-only folder.
+    refused = mihari("delete", "stuck")
+    assert (refused.code, "is still there" in refused.err, folder.exists()) == (2, True, True)

@@ -5,37 +5,8 @@ import pytest
 from mihari.session import lock, records
 from mihari.session.question import Reply
 from mihari.supervisor import control, to_model
-from tests.probe.langgraph import graphs
-from tests.support import bench
 from tests.support.agent_path.traces import LAST_WORDS
 from tests.support.bench import eventually
-
-STRANDS = f'''{bench.PRELUDE}import itertools
-
-def make(model, tools):
-    return Agent(model=model, tools=tools)
-
-@tool
-def delete(path: str):
-    """Delete a file."""
-    effect(f"delete {{path}}")
-    return f"deleted {{path}}"
-'''
-PRELUDES = {"strands": STRANDS, "langgraph": f"{graphs.PRELUDE}\nmake = create_agent\n"}
-
-SLOW = '''
-@tool
-def slow():
-    """Take a while."""
-    effect("slow")
-    wait_for("slow")
-    return "slow is done"
-'''
-
-
-@pytest.fixture(params=PRELUDES)
-def agent(request, mihari):
-    return lambda code: mihari.agent(code, prelude=PRELUDES[request.param] + SLOW)
 
 
 def kill(mihari):

@@ -53,7 +53,7 @@ def test_rules_see_arguments_as_the_tool_will_read_them(mihari):
         tries = [{"amount": 3, "force": "yes"}, {"amount": 100.0}, {}, {"amount": "7"}]
         agent = Agent(model=Scripted([call("pay", **args) for args in tries], "Done."), tools=[pay])
     """)
-    rules = "--deny", "pay(force=true)", "--deny", "pay(amount=100)", "--deny", "payy"
+    rules = "--deny", "pay(force=true)", "--deny", "pay(amount=100)", "--allow", "payy"
     finished = mihari("run", agent, "go", "--allow", "pay", *rules)
     assert (mihari.effects, "Did you mean pay?" in finished.err) == ([7], True)
 

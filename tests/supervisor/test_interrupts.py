@@ -46,31 +46,10 @@ def test_a_tools_own_interrupt_takes_yes_no_text_and_json(mihari):
         mihari.answer(*words)
     finished = mihari.finish(running)
     assert mihari.effects == ["y", "後で", {"keep": [1]}, "null", "n"]
-    assert [outcome for _, outcome in finished.outcomes] == ["ok"] + ["denied"] * 4
-    assert "They answered: 後で" in mihari.last_request_text()
-    refusal, own = mihari.requests[-1]["messages"][-1]["content"][0]["toolResult"]["content"]
-    assert ("The user denied" in refusal["text"], own) == (True, {"text": "false"})
-
-
-def test_a_no_to_a_side_question_does_not_hide_what_the_tool_did(mihari):
-    code = """
-@tool(context=True)
-def mail(tool_context: ToolContext):
-    "Send a mail."
-    tool_context.interrupt("copy", reason="A copy to yourself?")
-    return "Mail sent"
-agent = Agent(model=Scripted(*STEPS), tools=[mail])
-"""
-    running = mihari.start(
-        "run", with_steps(mihari, code, 'call("mail")'), "go", "--allow", "*", "--json"
-    )
-    mihari.answer("deny")
-    assert mihari.finish(running).outcomes == [("mail", "ok")]
-    told = mihari.requests[-1]["messages"][-1]["content"][0]["toolResult"]
-    assert (told["status"], "A copy to yourself?" in told["content"][0]["text"]) == (
-        "success",
-        True,
-    )
+    assert [call["ran_after_no"] for call in finished.json["calls"]] == [False] * 4 + [True]
+    assert "and answered: 後で" in mihari.last_request_text()
+    own, note = mihari.requests[-1]["messages"][-1]["content"][0]["toolResult"]["content"]
+    assert (own, "and said no" in note["text"]) == ({"text": "false"}, True)
 
 
 def test_a_t_that_the_hook_takes_for_a_no_earns_no_trust(mihari):

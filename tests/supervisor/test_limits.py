@@ -83,7 +83,7 @@ def test_model_calls_outside_the_loop_are_counted_once_and_held_to_the_budget(mi
         async def ponder():
             "Ask a model of its own, without end."
             while True:
-                async for _ in Derived("Hm.", tokens=(1000, 0), log=False).stream([]):
+                async for _ in Derived("Hm.", tokens=(999, 1), log=False).stream([]):
                     pass
                 effect("paid")
 
@@ -95,7 +95,7 @@ def test_model_calls_outside_the_loop_are_counted_once_and_held_to_the_budget(mi
                 manager.reduce_context(event.agent)
 
         manager = SummarizingConversationManager(0.5, preserve_recent_messages=1)
-        model = Derived(think, tokens=(10, 0), log=False)
+        model = Derived(think, tokens=(9, 1), log=False)
         agent = Agent(model=model, tools=[ponder], conversation_manager=manager)
         agent.add_hook(summarize, AfterInvocationEvent)
     """)

@@ -1,5 +1,9 @@
+import os
+import shutil
 import signal
+import time
 
+import psutil
 import pytest
 
 from mihari.session.store import Store
@@ -171,3 +175,97 @@ def test_pause_holds_before_the_next_step_and_messages_reach_the_model(mihari):
     control.message(mihari.latest, "one more thing")
     mihari.release("answer")
     assert mihari.finish(running).json["answer"] == "Noted."
+
+
+AFTER_A_WAIT = """
+@tool
+def work():
+    "Act."
+    effect("acted")
+
+def think(messages):
+    effect("there")
+    wait_for("reply")
+    effect("replied")
+    return call("work")
+agent = Agent(model=Scripted(think), tools=[work])
+"""
+
+
+@posix_only
+def test_stop_wakes_a_suspended_supervisor_and_what_has_queued_up_does_not_run(mihari):
+    running = stuck(mihari, AFTER_A_WAIT)
+    running.send_signal(signal.SIGSTOP)
+    mihari.release("reply")
+    eventually(lambda: "replied" in mihari.effects)
+    assert mihari("stop", "--all").code == 0
+    assert (mihari.finish(running).code, mihari.effects) == (4, ["there", "replied"])
+
+
+@posix_only
+def test_stop_wakes_a_suspended_batch(mihari):
+    (mihari.folder / "tasks.txt").write_text("One\nTwo\n")
+    agent = mihari.agent(STATES["tool asleep"])
+    running = mihari.start("batch", agent, "tasks.txt", "--allow", "*", "--json")
+    eventually(lambda: mihari.effects)
+    running.send_signal(signal.SIGSTOP)
+    assert mihari("stop", mihari("batches", "--json").json[0]["id"]).code == 0
+    assert [task["status"] for task in mihari.finish(running).json] == ["stopped", "pending"]
+
+
+@posix_only
+def test_time_in_which_nothing_ran_is_no_working_time(mihari):
+    running = stuck(mihari, AFTER_A_WAIT)
+    before, began = mihari.session().working_time(time.time()), time.time()
+    running.send_signal(signal.SIGSTOP)
+    time.sleep(2.5)  # Longer than the shortest sleep that counts as one.
+    running.send_signal(signal.SIGCONT)
+    eventually(lambda: any("did not run for" in str(row) for row in mihari.session().rows))
+    now = time.time()
+    assert mihari.session().working_time(now) - before < now - began - 2
+
+
+@posix_only
+def test_a_run_ends_when_its_folder_is_deleted(mihari):
+    running = stuck(mihari, STATES["tool asleep"])
+    shutil.rmtree(mihari.latest)
+    finished = mihari.finish(running)
+    assert (finished.code, "folder was deleted" in finished.json["error"]) == (1, True)
+    assert mihari.processes() == []
+
+
+NO_SUBREAPER = """
+import ctypes
+
+class Library(ctypes.CDLL):
+    def prctl(self, *_):
+        return -1
+
+ctypes.CDLL = Library
+"""
+ORPHANS = """
+import subprocess
+
+@tool
+def work():
+    "Leave processes behind."
+    unmarked = {name: value for name, value in os.environ.items() if name != "MIHARI_RUN"}
+    subprocess.run("sleep 100 &", shell=True, env=unmarked)
+    subprocess.run("sleep 100 &", shell=True, env=unmarked, start_new_session=True)
+    escape = "import os, time; os.fork() and os._exit(0); os.setsid(); time.sleep(100)"
+    subprocess.run([sys.executable, "-c", escape])
+    effect("there")
+    time.sleep(100)
+agent = Agent(model=Scripted(call("work")), tools=[work])
+"""
+
+
+@posix_only
+def test_orphans_end_where_the_system_has_no_subreaper(mihari, monkeypatch):
+    (mihari.folder / "sitecustomize.py").write_text(NO_SUBREAPER)
+    monkeypatch.setenv("PYTHONPATH", str(mihari.folder), prepend=os.pathsep)
+    running = stuck(mihari, ORPHANS)
+    below = psutil.Process(running.pid).children(recursive=True)
+    assert len(set(others(mihari, running)) - set(below)) == 3
+    control.stop(mihari.latest)
+    assert others(mihari, running) == []

@@ -86,7 +86,7 @@ class ConnectionTest:
                 raise MihariError("The test ended without a result.") from None
             finally:
                 process.kill()
-        secrets = Secrets(variables, [variables.get(plan["key_variable"], "")])
+        secrets = Secrets(keys.known_keys([self._path]), [variables.get(plan["key_variable"], "")])
         return msgspec.structs.replace(reply, message=secrets.hidden_in(reply.message))
 
 

@@ -54,6 +54,8 @@ class Definition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     system_prompt: str | None = None
     tools: tuple[ToolName, ...] | None = None
     mcp_servers: str | dict[str, Any] | None = None
+    pass_env: tuple[str, ...] | None = None
+    """Keys, and variables of its `.env`, that its shell may have."""
 
     profile: str | None = None
     region: str | None = None

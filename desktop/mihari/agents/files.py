@@ -12,6 +12,7 @@ import msgspec
 
 from mihari import places
 from mihari.agents.mistakes import check_shape
+from mihari.session import agent_processes
 from mihari.words import MihariError, Words, say
 
 LARGEST_FILE = 1_000_000
@@ -112,4 +113,5 @@ def _unreadable(error: Exception, text: str) -> MihariError:
 def write_toml(path: Path, value: msgspec.Struct) -> None:
     import tomlkit
 
-    places.replace_file(path, tomlkit.dumps(msgspec.to_builtins(value)).encode())
+    agent_processes.refuse_caller()
+    places.replace_file(path, tomlkit.dumps(msgspec.to_builtins(value)).encode(), durable=True)

@@ -16,6 +16,7 @@ from mihari import places
 from mihari.agents import catalog
 from mihari.agents.files import read_text, read_toml, write_toml
 from mihari.session.lock import Lock
+from mihari.session.masking import keys_among
 from mihari.words import MihariError
 
 _SERVICE = "mihari"
@@ -38,13 +39,26 @@ def variables_for(sources: Iterable[str | Path]) -> dict[str, str]:
     """The environment, and from `.env` files whatever it lacks or leaves empty."""
     variables = dict(os.environ)
     for path in dotenv_files(sources):
-        if path.is_file():
-            from dotenv import dotenv_values
-
-            for name, value in dotenv_values(stream=io.StringIO(read_text(path))).items():
-                if value is not None and "=" not in name and not variables.get(name):
-                    variables[name] = value
+        variables |= {k: v for k, v in _read_dotenv(path).items() if not variables.get(k)}
     return variables
+
+
+def known_keys(sources: Iterable[str | Path]) -> set[str]:
+    """The keys in the environment and in `.env` files, whichever of them is in use."""
+    keys = keys_among(os.environ)
+    for path in dotenv_files(sources):
+        with contextlib.suppress(MihariError):  # A launch reports it.
+            keys |= keys_among(_read_dotenv(path), are_the_agents=True)
+    return keys
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    values = dotenv_values(stream=io.StringIO(read_text(path)))
+    return {name: value for name, value in values.items() if value is not None and "=" not in name}
 
 
 def check_variable(name: str) -> None:

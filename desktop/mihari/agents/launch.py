@@ -1,7 +1,9 @@
 """The command, environment and instructions with which an agent's process starts."""
 
 import contextlib
+import itertools
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,20 @@ from mihari.agents.definition import Definition, read_definition
 from mihari.agents.files import mistakes_in
 from mihari.agents.providers import providers
 from mihari.agents.secrets import Secrets
+from mihari.session.agent_processes import MARKER
+from mihari.session.masking import keys_among
 from mihari.session.options import AgentRef
 from mihari.words import MihariError
 
 _ANTHROPIC_TOKEN = "ANTHROPIC_AUTH_TOKEN"
 """Its client takes this where there is no key."""
+_PROVIDER_KEY = re.compile(
+    r"API_?(KEY|TOKEN)|^KEY_FOR_|^AWS_(ACCESS|SECRET|SESSION_TOKEN|SECURITY_TOKEN|BEARER)"
+    r"|^(ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|GEMINI|OLLAMA|LITELLM|HF|HUGGING)\w*_(KEY|TOKEN)(_|$)",
+    re.IGNORECASE,
+)
+_SHORTEST_IN_RESULTS = 8
+"""A shorter key would be masked by chance, all over the files that the model reads."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +44,14 @@ def plan_launch(agent: AgentRef) -> Launch:
         if not os.path.exists(needed):
             raise MihariError("{path} is no longer there.", path=needed)
     command = [agent.python, str(Path(mihari.probe.__file__).with_name("launcher.py"))]
-    held = keys.variables_for(agent.sources) | agent.environment
+    held = keys.variables_for(agent.sources) | agent.environment | {MARKER: os.urandom(8).hex()}
     variables = {name: value for name, value in held.items() if value is not None}
+    known = keys.known_keys(agent.sources)
     if agent.definition and not agent.file:
-        build, named = _plan_build(Path(agent.definition), agent, variables)
-        return Launch(command, variables, Secrets(variables, named), build)
-    if not agent.spec.startswith("demo:"):
-        _add_stored_keys(variables)
-    return Launch(command, variables, Secrets(variables))
+        build, secrets = _plan_build(Path(agent.definition), agent, variables, known)
+        return Launch(command, variables, secrets, build)
+    stored = {} if agent.spec.startswith("demo:") else _stored_keys(variables)
+    return Launch(command, variables | stored, Secrets([*known, *stored.values()]))
 
 
 def steering_files(agent: AgentRef) -> list[str]:
@@ -80,8 +91,8 @@ def plan_model(definition: Definition, path: Path, variables: dict[str, str]) ->
 
 
 def _plan_build(
-    path: Path, agent: AgentRef, variables: dict[str, str]
-) -> tuple[dict[str, Any], list[str]]:
+    path: Path, agent: AgentRef, variables: dict[str, str], known: set[str]
+) -> tuple[dict[str, Any], Secrets]:
     """What the probe should make, and the secrets in it."""
     definition = read_definition(path)
     if definition.source:
@@ -90,33 +101,58 @@ def _plan_build(
             file=str(path),
         )
 
+    found = set(known)
+
     def look_up(name: str, optional: bool) -> str:
         value = variables.get(name) or keys.stored_key(name) or ""
+        found.update(keys_among({name if name in variables else "KEY": value}))
         if not value and not optional:
             raise keys.missing_key(name, *keys.dotenv_files([path]))
         return value
 
     base = (servers.file_of(definition.mcp_servers, path.parent) or path).parent
-    planned, secrets = [], []
+    planned, suspects = [], []
     for name, server in servers.read_servers(definition.mcp_servers, path.parent).items():
         with mistakes_in(f"mcp_servers.{name}"):
             plan, its_secrets = servers.plan_server(name, server, base, agent.folder, look_up)
         planned.append(plan)
-        secrets += its_secrets
+        suspects += its_secrets
+        given = plan["env"] | plan["headers"] | {"url": plan["url"]}
+        given |= dict(itertools.pairwise(["", *plan["args"]]))  # As in `--token VALUE`.
+        found |= keys_among(given, are_the_agents=True)
     model = plan_model(definition, path, variables)
+    model_key = variables.get(model["key_variable"], "")
+    passed = {name: look_up(name, True) for name in definition.pass_env or ()}
+    found |= keys_among({"KEY": model_key})
     build = {
         "name": agent.name,
         "model": model,
         "system_prompt": definition.system_prompt or "",
         "tools": list(dict.fromkeys(definition.tools or ())),
         "servers": planned,
+        "keys": sorted((key for key in found if len(key) >= _SHORTEST_IN_RESULTS), key=len)[::-1],
+        "tool_environment": _inheritable(definition, variables)
+        | {name: value for name, value in passed.items() if value},
     }
-    return build, [*secrets, variables.get(model["key_variable"], "")]
+    return build, Secrets(found, [*suspects, model_key])
 
 
-def _add_stored_keys(variables: dict[str, str]) -> None:
+def _inheritable(definition: Definition, variables: dict[str, str]) -> dict[str, str]:
+    """The environment for a command that the model runs: no provider's key, and no `.env`."""
+    own = {MARKER, *definition.aws_variables()}
+    return {
+        name: value
+        for name, value in variables.items()
+        if (name in own or os.environ.get(name) == value)
+        and not (name == definition.key_name() or _PROVIDER_KEY.search(name))
+    }
+
+
+def _stored_keys(variables: dict[str, str]) -> dict[str, str]:
     """Code may want any of them, or none: so a keyring that won't open doesn't stop it."""
+    stored = {}
     with contextlib.suppress(MihariError):
         for name in keys.stored_names():
             if not variables.get(name) and (key := keys.stored_key(name)):
-                variables[name] = key
+                stored[name] = key
+    return stored

@@ -1,15 +1,19 @@
 """Rules that a person saved for an agent. They belong to its path, so they outlast its edits."""
 
+import contextlib
 import hashlib
+import re
 from pathlib import Path
 
 import msgspec
 
 from mihari import places
 from mihari.agents.files import mistakes_in, read_toml, write_toml
+from mihari.agents.folder_identity import folder_id
 from mihari.guard.rules import parse_rule
 from mihari.session.lock import Lock
 from mihari.session.options import without
+from mihari.words import MihariError
 
 
 class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -21,6 +25,8 @@ class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     """The sheet of all its tools has been offered once."""
     reviewed: str = ""
     """A digest of what the person last accepted in its definition."""
+    folder_id: str = ""
+    """Tells the agent's folder from any other, under whatever name."""
 
 
 def _folder() -> Path:
@@ -29,6 +35,11 @@ def _folder() -> Path:
 
 def file_of(spec: str) -> Path:
     return _folder() / f"{hashlib.sha256(spec.encode()).hexdigest()[:16]}.toml"
+
+
+def agent_file(spec: str) -> Path:
+    """The file that a spec such as `/shop/agent.py:agent` names."""
+    return Path(re.sub(r"(?i)(?<=\.py):[^:/\\]*$", "", spec))
 
 
 def _read(path: Path) -> Remembered:
@@ -42,6 +53,15 @@ def _read(path: Path) -> Remembered:
 def load(spec: str) -> Remembered:
     path = file_of(spec)
     return _read(path) if path.exists() else Remembered(spec)
+
+
+def load_readable() -> list[Remembered]:
+    """Of all agents. A damaged file is reported when its own agent is run."""
+    found = []
+    for path in _folder().glob("*.toml"):
+        with contextlib.suppress(MihariError):
+            found.append(_read(path))
+    return found
 
 
 def load_all() -> list[Remembered]:
@@ -62,6 +82,7 @@ def change(
         for action, rules in (add or {}).items():
             added = [parse_rule(rule).text for rule in rules]
             lists[action] = tuple(dict.fromkeys([*getattr(kept, action), *added]))
+        marks["folder_id"] = folder_id(agent_file(spec).parent) or kept.folder_id
         after = msgspec.structs.replace(kept, **lists, **marks)
         write_toml(file_of(spec), after)
     return after

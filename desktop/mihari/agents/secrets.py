@@ -1,6 +1,6 @@
 """Hiding keys in what an agent's process says of a failure: some servers quote the key."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from mihari.session.masking import MASK, Masker
 
@@ -9,12 +9,13 @@ _SHORTEST = 8
 
 
 class Secrets:
-    """The variables whose names mark them as keys, and what a definition `named` as one."""
+    """`suspects` may hold a key, as a server's address does, so errors are rid of them too."""
 
-    def __init__(self, variables: Mapping[str, str], named: Iterable[str] = ()) -> None:
-        keys = {each for each in named if len(each) >= _SHORTEST}
-        self._masker = Masker(variables, [{"secret": each} for each in keys])
-        self._openings = {each[:size] for each in keys for size in range(1, len(each))}
+    def __init__(self, keys: Iterable[str], suspects: Iterable[str] = ()) -> None:
+        self.keys = set(keys)
+        named = {each for each in suspects if len(each) >= _SHORTEST}
+        self._masker = Masker(self.keys | named)
+        self._openings = {each[:size] for each in named for size in range(1, len(each))}
 
     def hidden_in(self, text: str) -> str:
         """The text may have been cut short, in the middle of a key."""

@@ -24,7 +24,7 @@ def main() -> None:
         if any("\udc80" <= character <= "\udcff" for character in "".join(sys.argv)):
             raise MihariError("An argument is not UTF-8 text. Check your terminal's encoding.")
         _dispatch()
-    except MihariError as error:
+    except (MihariError, OSError) as error:
         import click
 
         from mihari.session.display import visible

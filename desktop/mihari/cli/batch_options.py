@@ -1,5 +1,6 @@
 """The options of the commands that run a batch."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -46,4 +47,11 @@ _TERMS: dict[str, Decorator] = {
 
 def batch_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The command takes `terms` (those that were given), `choices` and `as_json`."""
-    return gathered("terms", _TERMS)(choice_options(json_option(command)))
+
+    @functools.wraps(command)
+    def noting_budget(terms: dict[str, Any], **rest: Any) -> Any:
+        return command(
+            terms=terms | ({"has_own_budget": True} if "budget" in terms else {}), **rest
+        )
+
+    return gathered("terms", _TERMS)(choice_options(json_option(noting_budget)))

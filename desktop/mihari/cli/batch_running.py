@@ -8,7 +8,7 @@ from mihari.cli.output import write
 from mihari.supervisor.batch import export, trial, wording
 from mihari.supervisor.batch.orders import Order
 from mihari.supervisor.batch.runner import Runner
-from mihari.words import Words, tr
+from mihari.words import Words, say, tr
 
 NOT_ALL_DONE = 3
 
@@ -30,7 +30,15 @@ def run_here(runner: Runner, as_json: bool) -> NoReturn:
     with batch_progress.showing(start) as show:
         report = runner.run(show)
     try:
-        export.deliver(report)  # Before the last notice, whose command may want to send it on.
+        # Before the last notice, whose command may want to send it on.
+        if (written := export.deliver(report)) and str(written) != terms.output:
+            warn(
+                say(
+                    "{file} was left as it is. The results are in {other}.",
+                    file=terms.output,
+                    other=str(written),
+                )
+            )
     finally:
         batch_table.show(report, as_json)
         runner.notifier.ended(report)

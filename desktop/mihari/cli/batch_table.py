@@ -52,7 +52,9 @@ def _cells(task: Task) -> list[str]:
         session.id,
         wording.task_status(task),
         str(session.iterations),
-        "-" if session.cost is None else display.money(session.cost),
+        "-"
+        if session.cost is None
+        else display.roughly(display.money(session.cost), session.estimated),
         display.one_line(task.prompt, 36),
         display.one_line(task.why or session.answer or "", 70),
     ]
@@ -75,6 +77,8 @@ def _next_steps(report: Report) -> list[str]:
         spent = report.state.spent()
         more = {None: "", "cost": " --budget …", "tokens": " --budget-tokens …"}
         resume = f"mihari batches resume {report.id}{more[spent and spent[0]]}"
+        if any(task.session and task.session.reason == "price" for task in report.tasks):
+            resume += " --price IN/OUT"
         asking = report.state.ended.asking if report.state.ended else []
         steps.append(f"{resume} {survey.allow_options(asking)}".rstrip())
     return steps

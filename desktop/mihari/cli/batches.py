@@ -9,7 +9,7 @@ import click
 from mihari.cli import batch_table
 from mihari.cli.batch_options import batch_options
 from mihari.cli.batch_running import run_here, take
-from mihari.cli.options import json_option
+from mihari.cli.options import force_option, json_option
 from mihari.cli.output import chosen_store, padded, print_json, write
 from mihari.session.options import Choices
 from mihari.supervisor.batch import control, export, report, shelf, wording
@@ -117,6 +117,7 @@ def stop(id: str, now: bool, as_json: bool) -> None:
 @batches.command("export")
 @click.argument("id")
 @click.argument("file", type=click.Path(path_type=Path))
-def export_results(id: str, file: Path) -> None:
-    """Write a batch's results to a .csv or .jsonl FILE."""
-    export.save(report.read(_find(id)), file)
+@force_option
+def export_results(id: str, file: Path, force: bool) -> None:
+    """Write a batch's results, with keys masked, to a .csv or .jsonl FILE."""
+    export.save(report.read(_find(id)), file, force=force)

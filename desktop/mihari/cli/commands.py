@@ -18,6 +18,7 @@ _COMMANDS = {
     "show": "reading",
     "branch": "branching",
     "rename": "history",
+    "relocate": "relocating",
     "export": "history",
     "delete": "history",
     "clear": "history",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from mihari.cli.options import json_option, parsed_by
+from mihari.cli.options import force_option, json_option, parsed_by
 from mihari.cli.output import chosen_store, is_terminal, print_json, summary_json, write
 from mihari.cli.reading import print_summaries
 from mihari.history import report, trash
@@ -72,7 +72,7 @@ def clear(age: float, yes: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("id")
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--force", is_flag=True, help="Replace FILE if it is there.")
+@force_option
 def export(id: str, file: Path | None, force: bool) -> None:
     """Write a Markdown report of a session, with keys masked, to FILE or standard output."""
     folder = chosen_store().find(id)

@@ -53,11 +53,14 @@ def lines_of(row: Row) -> list[Line]:
 
 def _call(call: Call) -> Line:
     mark, colour = _MARKS[call.outcome]
+    if (remark := display.remark_on(call)) and call.outcome == "ok":
+        mark, colour = "•", "yellow"
     parts = [display.one_line(call.tool, 80), display.brief_args(call.args, 100)]
     if call.repeat:
         parts.append(f"×{call.repeat + 1}")
     if call.outcome in ("ok", "error"):
-        parts.append(f"→ {display.one_line(call.result, 80)}  ({display.duration(call.seconds)})")
+        about = ", ".join(filter(None, [display.duration(call.seconds), remark]))
+        parts.append(f"→ {display.one_line(call.result, 80)}  ({about})")
     else:
         by = f": {call.by}" if call.outcome in ("denied", "blocked") else ""
         parts.append(f"({display.outcome_word(call.outcome)}{by})")
@@ -77,7 +80,7 @@ def _fate(asking: Asking) -> str:
 def _ending(ending: Ending) -> list[Line]:
     record = ending.record
     lines: list[Line] = [(ending.unsaid_answer, None)] if ending.unsaid_answer else []
-    if record.why and record.status != "halted":
+    if record.why and (record.status != "halted" or record.reason == "answer"):
         lines.append((f"! {record.why}", "yellow"))
     if problem := record.problem:
         lines += [(str(part), "red") for part in (problem.cause, problem.advice) if part]
@@ -96,8 +99,8 @@ def status_line(session: Session) -> str:
         id=session.id,
         iterations=session.task.iterations,
         limit=session.limit,
-        tokens=display.count(session.tokens),
-        cost=display.money(session.cost),
+        tokens=display.roughly(display.count(session.tokens), session.estimated),
+        cost=display.roughly(display.money(session.cost), session.estimated),
         time=display.clock(session.seconds),
     )
 
@@ -118,6 +121,8 @@ def next_steps(session: Session) -> list[str]:
         and not budgets.spent(session, session.updated)
     ):
         steps.append(f"mihari batches resume {batch.id} --budget …")
+    elif session.reason == "price":
+        steps.append(f"mihari resume {session.id} --price IN/OUT")
     elif session.reason in ("tokens", "cost", "time"):
         steps.append(f"mihari resume {session.id} --max-{session.reason} …")
     elif session.status in ("halted", "stopped") or (

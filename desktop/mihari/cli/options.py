@@ -71,6 +71,7 @@ json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="P
 no_wait_option: Decorator = click.option(
     "--no-wait", is_flag=True, help="At a question, park the session and exit."
 )
+force_option: Decorator = click.option("--force", is_flag=True, help="Replace FILE if it is there.")
 foreign_option: Decorator = click.option(
     "--foreign", is_flag=True, help="Go on even if someone else made the session."
 )

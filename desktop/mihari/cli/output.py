@@ -112,6 +112,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "iterations": summary.iterations,
         "tokens": summary.tokens,
         "cost": summary.cost,
+        "estimated": summary.estimated,
         "questions": [_question_json(question) for question in summary.questions],
         "why": summary.why.english if summary.why else None,
         "error": " ".join(part.english for part in (problem.cause, problem.advice) if part)
@@ -149,6 +150,8 @@ def _call_json(call: Call) -> dict[str, Any]:
         "outcome": call.outcome,
         "result": call.result if call.end or call.result else None,
         "repeat": call.repeat,
+        "ran_after_no": call.ran_after_no,
+        "reads_as_failure": call.reads_as_failure,
         "agent": call.agent or None,
         "by": call.by.english if call.by else None,
         "original_args": call.original_args,

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 
 from mihari.cli.output import is_terminal, write
@@ -62,10 +64,16 @@ class Prompter:
             write(tr("Waiting for the window, or for: {command}", command=command), err=True)
 
     def _read_lines(self) -> None:
+        if sys.platform != "win32":  # In the background, a read would suspend the supervisor.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTIN])
         # Not sys.stdin: at exit, Python would wait for the lock that this thread holds on it.
         with contextlib.suppress(OSError), open(0, "rb", buffering=0, closefd=False) as keys:
             while keys.isatty():  # Until it hangs up. Ctrl-D only ends a line.
-                line = keys.readline() or END_OF_INPUT.encode()
+                try:
+                    line = keys.readline() or END_OF_INPUT.encode()
+                except OSError:  # Until `fg`.
+                    time.sleep(0.1)
+                    continue
                 text = line.decode(sys.stdin.encoding, "replace").rstrip("\r\n")
                 if not keys.isatty():
                     return

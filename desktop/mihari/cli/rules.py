@@ -2,7 +2,7 @@
 
 import click
 
-from mihari.agents import remembered
+from mihari.agents import moved, remembered
 from mihari.agents.remembered import Remembered
 from mihari.agents.resolve import resolve
 from mihari.cli.options import json_option, rule_option
@@ -46,7 +46,7 @@ def rules(agent: str | None, revoke: list[str], as_json: bool, **add: list[str])
 def _find(agent: str) -> Remembered:
     """As it is listed, an agent is found even if its file has gone."""
     is_listed = remembered.file_of(agent).exists()
-    return remembered.load(agent if is_listed else resolve(agent).agent.spec)
+    return remembered.load(agent) if is_listed else moved.follow(resolve(agent).agent.spec)
 
 
 def _rules_of(known: Remembered) -> list[tuple[str, str]]:

@@ -132,7 +132,7 @@ def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:
     # On one stream, an answer has just been seen as it came; a script prints its own.
     is_own_output = session.script and not session.agent.attribute
     if as_json:
-        print_json(session_json(journal.load(folder)))
+        print_json(session_json(journal.load(folder) if folder.exists() else session))
     elif session.answer and not is_own_output and not is_one_stream():
         write_answer(session.answer + "\n")
     write(lines.status_line(session), err=True, bold=True)

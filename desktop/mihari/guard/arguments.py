@@ -1,12 +1,8 @@
-"""What Mihari can tell of an argument: its kind from its name, and whether a command is plain."""
+"""Whether a command is plain, and the other ways to spell a command or a path."""
 
 import re
 import sys
 import unicodedata
-
-from mihari.session.argument_names import COMMAND_NAMES as COMMAND_NAMES
-from mihari.session.argument_names import FOLDER_NAMES as FOLDER_NAMES
-from mihari.session.argument_names import PATH_NAMES as PATH_NAMES
 
 # A short list of what is plain. Inside single quotes a POSIX shell reads nothing, but cmd.exe
 # does, so quotes only add spaces and signs that are harmless bare to the program's arguments.
@@ -27,23 +23,12 @@ _DRIVE = re.compile(r"^\\\\[^\\]+\\([a-z])[:$](?=\\|$)")
 _IGNORED_ENDING = re.compile(r"(?<=[^\\. ])[. ]++(?=[\\:]|$)|(?<!^[a-z]):[^\\]*")
 _PROGRAM_ENDING = re.compile(r"\.(exe|com|bat|cmd|ps1)$", re.IGNORECASE)
 
-# A name earns no trust, but it may earn distrust: these can take a whole folder with them.
-_SWEEPING = re.compile(
-    r"delete|remove|move|rename|trash|clean|clear|wipe|purge|erase|copy|extract|unzip|sync|chmod"
-    r"|(?<![a-z])(rm|rmdir|rmtree|mv|cp)(?![a-z])",
-    re.IGNORECASE,
-)
-
 
 def is_plain(command: object) -> bool:
     """One command and its words: no second command, redirect, substitution or assignment."""
     if not isinstance(command, str) or len(command) > _LONGEST_PLAIN:
         return False
     return _PLAIN.fullmatch(command) is not None
-
-
-def sweeps(tool: str) -> bool:
-    return _SWEEPING.search(tool) is not None
 
 
 def folded(text: str) -> str:
@@ -90,3 +75,11 @@ def wrapped_commands(command: str, program: str = "") -> list[str]:
         if wraps or program_of(words[at]) == program
         for form in spellings(" ".join(words[at : at + 64]))
     ]
+
+
+def subcommands(command: str) -> list[str]:
+    """The program with each later word next to it: `git -C . push` may be `git push`."""
+    program, *words = spellings(command)[-1].split(" ")
+    has_option = bool(words) and words[0].startswith("-")
+    tails = (words[at : at + 64] for at in range(1, len(words) if has_option else 0))
+    return [" ".join([program, *tail]) for tail in tails]

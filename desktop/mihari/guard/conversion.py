@@ -2,13 +2,12 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from mihari.guard.policy import RuleSet, Ruling, judge
-from mihari.guard.rules import Subject
-from mihari.guard.spelling import misspelt_argument
-from mihari.session.records import Trait
+from mihari.guard.spelling import misspelt_rule
+from mihari.guard.subject import Subject
 
 _BOOLEANS = dict.fromkeys(("1", "on", "t", "true", "y", "yes"), True) | dict.fromkeys(
     ("0", "off", "f", "false", "n", "no"), False
@@ -20,16 +19,19 @@ def judge_both_forms(
     schema: dict[str, Any] | None,
     rule_sets: Sequence[RuleSet],
     protected: Sequence[str],
-    trait: Trait = "",
+    tools: Collection[str] = (),
 ) -> Ruling:
-    """The stricter ruling, on the arguments as given and as the tool will read them."""
+    """The stricter ruling, on the arguments as given and as the tool will read them.
+
+    `tools` are the names of the agent's tools, as far as they are known.
+    """
     forms = [call]
     converted = _converted(call.args, schema)
     if repr(converted) != repr(call.args):  # To `==`, 1 and 1.0 and True are the same.
         forms.append(dataclasses.replace(call, args=converted))
-    rulings = [judge(each, rule_sets, protected, trait) for each in forms]
+    rulings = [judge(each, rule_sets, protected) for each in forms]
     restraints = [text for each in rule_sets for text in (*each.deny, *each.ask)]
-    doubts = (misspelt_argument(each, schema, restraints) for each in forms)
+    doubts = (misspelt_rule(each, schema, restraints, tools) for each in forms)
     rulings[:0] = [Ruling("ask", why) for why in doubts if why]
     return max(rulings, key=lambda ruling: ("allow", "ask", "deny").index(ruling.action))
 

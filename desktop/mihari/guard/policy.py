@@ -1,15 +1,13 @@
 """From all the rules to one ruling on a call. The strictest wins, and doubt asks."""
 
-import fnmatch
-import glob
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal, Protocol
 
-from mihari.guard import arguments
-from mihari.guard.rules import Rule, Subject, parse_rule
+from mihari.guard.protected import why_protected
+from mihari.guard.rules import Rule, parse_rule
+from mihari.guard.subject import Subject
 from mihari.session.records import Trait
 from mihari.words import Words, say
 
@@ -30,10 +28,8 @@ class Ruling:
     """None only where no rule speaks."""
 
 
-def judge(
-    call: Subject, rule_sets: Sequence[RuleSet], protected: Sequence[str] = (), trait: Trait = ""
-) -> Ruling:
-    """`protected` are resolved paths that no rule lets a tool change."""
+def judge(call: Subject, rule_sets: Sequence[RuleSet], protected: Sequence[str] = ()) -> Ruling:
+    """`protected` are resolved paths that a tool may neither read nor change unasked."""
     deny = _parsed(each.deny for each in rule_sets)
     ask = _parsed(each.ask for each in rule_sets)
     for rule in deny:
@@ -46,17 +42,15 @@ def judge(
         if rule.doubts(call):
             why = say("This is not plain enough to check against {rule}.", rule=rule.text)
             return Ruling("ask", why)
-    if call.paths and trait != "reads" and (path := _protected_path(call, protected)):
-        why = say(
-            "{path} belongs to Mihari or defines this agent, so no rule covers it.", path=path
-        )
-        return Ruling("ask", why)
-    for rule in _parsed(each.allow for each in rule_sets):
+    allow = _parsed(each.allow for each in rule_sets)
+    if reason := why_protected(call, protected, allow):
+        return Ruling("ask", reason)
+    for rule in allow:
         if rule.covers(call):
             return Ruling("allow", _by(rule))
-    if trait == "internal":
+    if call.trait == "internal":
         return Ruling("allow", say("the framework's own tool, which changes nothing"))
-    if trait == "reads" and _only_reads_at_home(call):
+    if call.trait == "reads" and _only_reads_at_home(call):
         return Ruling("allow", say("reading inside the agent's folder"))
     return Ruling("ask")
 
@@ -92,43 +86,8 @@ def _by(rule: Rule) -> Words:
     return say("the rule {rule}", rule=rule.text)
 
 
-def _all_paths(call: Subject) -> list[str]:
-    return [path for paths in call.paths.values() for path in paths]
-
-
-def _protected_path(call: Subject, protected: Sequence[str]) -> str | None:
-    sweeps = arguments.sweeps(call.tool)
-    elsewhere = [
-        os.path.normpath(os.path.join(folder, str(item)))
-        for folder in call.other_folders()
-        for name in call.paths.keys() - arguments.FOLDER_NAMES
-        for item in call.items(name)
-    ]
-    touched = [_parts(path) for path in (*_all_paths(call), *elsewhere)]
-    for each in protected:
-        guarded = _parts(each)
-        if any(_reaches(path, guarded, sweeps) for path in touched):
-            return each
-    return None
-
-
-def _parts(path: str) -> list[str]:
-    """Not through `PurePath`, which is slow for a call with thousands of paths."""
-    return os.path.normpath(arguments.folded_path(path)).rstrip(os.sep).split(os.sep)
-
-
-def _reaches(path: Sequence[str], guarded: Sequence[str], sweeps: bool) -> bool:
-    """Whether it is the guarded path or in it, or for a sweeping tool, around it."""
-    for part, wanted in zip(path, guarded, strict=False):
-        if part == "**":  # A tool may expand wildcards itself.
-            return sweeps or fnmatch.fnmatchcase(guarded[-1], path[-1])
-        if part != wanted and not (glob.has_magic(part) and fnmatch.fnmatchcase(wanted, part)):
-            return False
-    return sweeps or len(path) >= len(guarded)
-
-
 def _only_reads_at_home(call: Subject) -> bool:
-    paths = list(map(PurePath, _all_paths(call)))
+    paths = [PurePath(path) for each in call.paths.values() for path in each]
     return bool(paths) and all(
         path.is_relative_to(call.folder)
         and not any(part.startswith(".") for part in path.relative_to(call.folder).parts)

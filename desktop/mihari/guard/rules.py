@@ -5,53 +5,25 @@ import functools
 import glob
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
 from mihari.guard import arguments, path_patterns
+from mihari.guard.subject import Subject
+from mihari.session.argument_names import is_command, is_path
 from mihari.session.display import as_text
 from mihari.session.values import leaves
 from mihari.words import MihariError
 
-_RULE = re.compile(r"([\w.:/@*-]+)\s*(?:\(\s*([\w.-]+)\s*=(.*)\))?", re.DOTALL)
+_NOT_IN_A_NAME = r"(),;=\x00-\x1f"
+_RULE = re.compile(
+    rf"([^{_NOT_IN_A_NAME}]++)\s*+(?:\(\s*+([\w.-][\w. -]*+)\s*+=(.*)\))?", re.DOTALL
+)
 _TWO_RULES = re.compile(r"[^(]*\)[\s,;]*[\w*.-]+\s*\(\w+=")
 _LONGEST_RULE = 100_000
 _PARENT = re.compile(r"(?<![^\s/=])\.\.(?![^\s/])")
 _HOST = re.compile(r"[\w*+.-]+://([^/?#]*)")
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A call as it will really run."""
-
-    tool: str
-    args: Any
-    folder: str
-    """The agent's folder, against which a relative pattern is read."""
-    paths: dict[str, list[str]] = field(default_factory=dict)
-    """Each path argument, as the probe resolved it."""
-
-    def items(self, name: str) -> list[Any]:
-        value = self.args.get(name) if isinstance(self.args, dict) else None
-        if value is None:
-            return []
-        return value if isinstance(value, list) else [value]
-
-    def is_located(self, name: str) -> bool:
-        """Whether each item of a path argument is known to be where the probe found it."""
-        items = self.items(name)
-        if len(self.paths.get(name, [])) != len(items):
-            return False
-        # The tool may read a relative path from a folder that the call itself names.
-        moved = name not in arguments.FOLDER_NAMES and set(self.other_folders()) - {self.folder}
-        return not moved or all(os.path.isabs(as_text(item)) for item in items)
-
-    def other_folders(self) -> list[str]:
-        return [path for name in arguments.FOLDER_NAMES for path in self.paths.get(name, [])]
-
-    def commands(self) -> list[Any]:
-        return [item for name in sorted(arguments.COMMAND_NAMES) for item in self.items(name)]
 
 
 @dataclass(frozen=True)
@@ -75,13 +47,18 @@ class Rule:
         items = call.items(self.arg)
         if not items or any(isinstance(item, dict | list) for item in items):
             return False
-        if self.arg in arguments.COMMAND_NAMES:
+        if is_command(self.arg):
             return all(map(self._covers_command, call.commands()))
-        if self.arg in arguments.PATH_NAMES:
+        if is_path(self.arg):
             return call.is_located(self.arg) and path_patterns.holds(
-                self.pattern, call.folder, list(map(as_text, items)), call.paths[self.arg]
+                self.pattern, call.folder, list(map(as_text, items)), call.resolved(self.arg)
             )
         return all(self._covers_text(as_text(item)) for item in items)
+
+    def spells_out(self, call: Subject) -> bool:
+        """For an allow rule: it covers the call with no wildcard in its pattern."""
+        has_wildcard = glob.has_magic(re.sub(r"\[[*?[]]", "", self.pattern))
+        return self.arg is not None and not has_wildcard and self.covers(call)
 
     def _covers_command(self, command: Any) -> bool:
         if not isinstance(command, str) or not command.strip():
@@ -97,7 +74,7 @@ class Rule:
             return False
         if wanted := _HOST.match(self.pattern):
             host = found[1] if (found := _HOST.match(text)) else ""
-            if not fnmatch.fnmatchcase(host, wanted[1]) or set(host) & set("@\\") - set(wanted[1]):
+            if not _is_host(host, wanted[1]):
                 return False
         return fnmatch.fnmatchcase(text, self.pattern)
 
@@ -107,39 +84,46 @@ class Rule:
 
     def _found_in(self, name: str, call: Subject) -> bool:
         texts = [as_text(value).strip() for _, value in leaves(call.items(name))]
-        if texts and name in arguments.COMMAND_NAMES:
+        if texts and is_command(name):
             # A list may be several commands, or the words of one.
             texts = [
                 form for text in [*texts, " ".join(texts)] for form in arguments.spellings(text)
             ]
         if self._fits_loosely(texts):
             return True
-        return name in arguments.PATH_NAMES and path_patterns.touches(
-            arguments.unquoted(self.pattern), call.folder, [*texts, *call.paths.get(name, [])]
+        return is_path(name) and path_patterns.touches(
+            arguments.unquoted(self.pattern), call.folder, [*texts, *call.resolved(name)]
         )
 
     def doubts(self, call: Subject) -> bool:
         """For an ask or deny rule: the call could be hiding a match."""
         if not self.restrains(call.tool) or self.arg is None:
             return False
-        if self.arg in arguments.PATH_NAMES:
+        if is_path(self.arg):
             # The rule may have the argument's name wrong: `path` for `file_path`.
-            names = [self.arg] if call.items(self.arg) else arguments.PATH_NAMES
-            return any(self._doubts_paths(name, call) for name in names if call.items(name))
-        if self.arg not in arguments.COMMAND_NAMES:
+            names = [self.arg] if call.items(self.arg) else filter(is_path, call.names)
+            return any(self._doubts_paths(name, call) for name in names) or self._is_mentioned(call)
+        if not is_command(self.arg):
             return False
         if commands := call.commands():
-            misnamed = any(self._found_in(name, call) for name in arguments.COMMAND_NAMES)
+            misnamed = any(self._found_in(name, call) for name in filter(is_command, call.names))
             return misnamed or any(map(self._doubts_command, commands)) or self._doubts_words(call)
         return "*" not in self.tool
 
     def _doubts_paths(self, name: str, call: Subject) -> bool:
-        items, paths = call.items(name), call.paths.get(name, [])
-        if not call.is_located(name) or not all(map(path_patterns.is_literal, items)):
+        if not call.is_located(name) or not all(map(path_patterns.is_literal, call.items(name))):
             return True
-        is_misnamed = name != self.arg and self._found_in(name, call)
-        return is_misnamed or (
-            arguments.sweeps(call.tool) and path_patterns.lies_in(self.pattern, call.folder, paths)
+        return self._found_in(name, call) or (
+            call.trait != "reads"
+            and path_patterns.lies_in(self.pattern, call.folder, call.given_places(name))
+        )
+
+    def _is_mentioned(self, call: Subject) -> bool:
+        paths = [each.path for each in call.mentions]
+        values = [each.path for each in call.mentions if each.is_whole_value]
+        return bool(paths) and (
+            path_patterns.touches(arguments.unquoted(self.pattern), call.folder, paths)
+            or path_patterns.lies_in(self.pattern, call.folder, values)
         )
 
     def _doubts_command(self, command: Any) -> bool:
@@ -148,7 +132,8 @@ class Rule:
         program = arguments.program_of(self.pattern).rstrip("*")
         if glob.has_magic(command) and program in ("", arguments.program_of(command)):
             return True  # The shell may expand it to just what the rule is about.
-        return self._fits_loosely(arguments.wrapped_commands(command, program))
+        inner = arguments.wrapped_commands(command, program) + arguments.subcommands(command)
+        return self._fits_loosely(inner)
 
     def _doubts_words(self, call: Subject) -> bool:
         """A list may be the words of one command."""
@@ -158,6 +143,15 @@ class Rule:
         return path_patterns.any_fits(texts, self.pattern) or path_patterns.any_fits(
             map(_loosened, texts), _loosened(self.pattern)
         )
+
+
+def _is_host(host: str, pattern: str) -> bool:
+    """`example.com*` may go on with a port or a path, but not into `example.com.other.test`."""
+    if set(host) & set("@\\") - set(pattern):
+        return False
+    if re.search(r"\w\*+$", pattern):
+        return any(fnmatch.fnmatchcase(host, pattern.rstrip("*") + end) for end in ("", ":*"))
+    return fnmatch.fnmatchcase(host, pattern)
 
 
 def _slashed(text: str) -> str:
@@ -179,8 +173,8 @@ def parse_rule(text: str) -> Rule:
             "shell(command=git status*).",
             rule=repr(text[:200]),
         )
-    tool, arg, pattern = found[1], found[2], (found[3] or "").strip()
-    return Rule(f"{tool}({arg}={pattern})" if arg else tool, tool, arg, pattern)
+    tool, arg, pattern = (part.strip() for part in found.groups(""))
+    return Rule(f"{tool}({arg}={pattern})" if arg else tool, tool, arg or None, pattern)
 
 
 def _is_pattern(text: str) -> bool:
@@ -189,9 +183,14 @@ def _is_pattern(text: str) -> bool:
 
 def suggest_rule(tool: str, args: Any) -> str:
     """The rule to offer for a call: for a command, that exact command; else the tool."""
-    call = Subject(glob.escape(tool), args, "")
-    for name in sorted(arguments.COMMAND_NAMES):
-        if isinstance(args, dict) and args.get(name) is not None:
+    call, pattern = Subject(tool, args, ""), tool_pattern(tool)
+    for name in sorted(filter(is_command, call.names)):
+        if args[name] is not None:
             first = next(iter(call.items(name)), "")
-            return f"{call.tool}({name}={glob.escape(as_text(first).strip())})"
-    return call.tool
+            return f"{pattern}({name}={glob.escape(as_text(first).strip())})"
+    return pattern
+
+
+def tool_pattern(tool: str) -> str:
+    """A tool's name as a rule writes it, with `?` for a sign that a rule can't hold there."""
+    return re.sub(rf"[{_NOT_IN_A_NAME}]|^\s|\s$", "?", glob.escape(tool))

@@ -2,11 +2,17 @@
 
 import dataclasses
 import difflib
+import fnmatch
+import functools
+import glob
+import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from mihari.guard.arguments import COMMAND_NAMES, PATH_NAMES
-from mihari.guard.rules import Rule, Subject, parse_rule
+from mihari.guard.rules import Rule, parse_rule
+from mihari.guard.subject import Subject
+from mihari.session.argument_names import is_command, is_path, name_key
 from mihari.session.display import one_line
 from mihari.session.options import Options
 from mihari.words import Words, say
@@ -24,39 +30,75 @@ def misspelt_tools(options: Options, known_before: set[str], known: set[str]) ->
     ]
 
 
-def misspelt_argument(
-    call: Subject, schema: dict[str, Any] | None, restraints: Iterable[str]
+def misspelt_rule(
+    call: Subject, schema: dict[str, Any] | None, restraints: Iterable[str], tools: Collection[str]
 ) -> Words | None:
-    """Why to ask, if an ask or deny rule might match this call but for its argument's name."""
-    taken = (schema or {}).get("properties")
-    if not isinstance(taken, dict) or not isinstance(call.args, dict):
-        return None
-    taken = taken | call.args
+    """Why to ask, if an ask or deny rule might match this call but for a wrong name in it."""
+    properties = (schema or {}).get("properties")
+    taken = [*{**properties, **dict.fromkeys(call.names)}] if isinstance(properties, dict) else None
     for rule in map(parse_rule, restraints):
-        if rule.restrains(call.tool) and _might_match(rule, call, taken):
-            return say(
-                "The rule {rule} may be meant for this call, but names another argument. "
-                "This tool takes: {names}",
-                rule=rule.text,
-                names=one_line(", ".join(taken), 400),
-            )
+        if rule.restrains(call.tool):
+            if taken is not None and _has_wrong_argument(rule, call, taken):
+                return say(
+                    "The rule {rule} may be meant for this call, but names another argument. "
+                    "This tool takes: {names}",
+                    rule=rule.text,
+                    names=one_line(", ".join(taken), 400),
+                )
+        elif _just_misses(rule.tool, call.tool) and not any(map(rule.restrains, tools)):
+            meant = dataclasses.replace(rule, tool=glob.escape(call.tool))
+            if _may_match(meant, call) or _has_wrong_argument(meant, call, taken or call.names):
+                return say(
+                    "The rule {rule} names no tool of this agent, and may be meant for {tool}.",
+                    rule=rule.text,
+                    tool=call.tool,
+                )
     return None
 
 
-def _might_match(rule: Rule, call: Subject, taken: Collection[str]) -> bool:
-    if rule.arg is None or rule.arg in taken:
+@functools.lru_cache(maxsize=4096)
+def _just_misses(pattern: str, tool: str) -> bool:
+    """By case style, a slip of the keys, the order of its words, or a word more or less."""
+    written, real = _words(pattern), _words(tool)
+    one, other = "".join(written), "".join(real)
+    if "*" in pattern:
+        stem = one.strip("*")
+        ends = [other[: len(stem)], other[-len(stem) :]]
+        return fnmatch.fnmatchcase(other, one) or bool(_nearest(stem, ends))
+    shorter, longer = sorted(
+        ({word.removesuffix("s") for word in each} for each in (written, real)), key=len
+    )
+    is_one_key_off = len(one) == len(other) and sum(map(str.__ne__, one, other)) == 1
+    return (
+        (bool(shorter) and shorter <= longer)
+        or is_one_key_off
+        or sorted(one) == sorted(other)
+        or bool(_nearest(one, [other]))
+    )
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:200]))
+    return re.findall(r"[^\W_]+|\*", spaced.lower())
+
+
+def _has_wrong_argument(rule: Rule, call: Subject, taken: Collection[str]) -> bool:
+    if rule.arg is None or name_key(rule.arg) in map(name_key, taken):
         return False
-    kind = next((names for names in (COMMAND_NAMES, PATH_NAMES) if rule.arg in names), None)
-    if kind:
-        meant = [name for name in call.args if name in kind]
-        if kind.isdisjoint(taken) and "*" not in rule.tool:
-            return bool(call.args)  # Whichever is meant, it can't be read as a path or a command.
+    is_same_kind = next((test for test in (is_command, is_path) if test(rule.arg)), None)
+    if is_same_kind:
+        meant = list(filter(is_same_kind, call.names))
+        if not any(map(is_same_kind, taken)) and "*" not in rule.tool:
+            return bool(call.names)  # Whichever is meant, it can't be read as a path or a command.
     elif "*" in rule.tool:  # It is about the tools that have the argument.
-        meant = [name for name in call.args if _nearest(rule.arg.lower(), [name.lower()])]
+        meant = [name for name in call.names if _nearest(name_key(rule.arg), [name_key(name)])]
     else:
-        meant = list(call.args)
-    renamed = (dataclasses.replace(rule, arg=name) for name in meant)
-    return any(each.catches(call) or each.doubts(call) for each in renamed)
+        meant = call.names
+    return any(_may_match(dataclasses.replace(rule, arg=name), call) for name in meant)
+
+
+def _may_match(rule: Rule, call: Subject) -> bool:
+    return rule.catches(call) or rule.doubts(call)
 
 
 def _nearest(name: str, names: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mihari.history.points import Point, Points
+from mihari.session import agent_processes
 from mihari.session import records as r
 from mihari.session.journal import Reader
 from mihari.session.state import Banner, Session
@@ -31,6 +32,7 @@ def hint_for(loop: Banner) -> str:
 
 def make(points: Points, point: Point) -> Path:
     """Returns the new session's folder. Nothing runs, and the original is only read."""
+    agent_processes.refuse_caller()
     folder = Store(points.folder.parent).new_folder()
     write_journal(folder, _records(points, point, folder.name))
     return folder
@@ -74,4 +76,6 @@ def _seam(original: Session, point: Point, allowed_then: tuple[str, ...]) -> Ite
     # Today's limits and rules, but nothing that was allowed only later, or has been revoked.
     allow = tuple(rule for rule in original.options.allow if rule in allowed_then)
     yield r.Configured(replace(original.options, allow=allow), original.agent.python)
+    if original.header and original.agent.sources != original.header.agent.sources:
+        yield r.Relocated(original.agent)
     yield r.Renamed(tr("Branch of {title}", title=original.title or original.agent.name))

@@ -3,15 +3,15 @@
 import io
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from mihari.agents import keys
+from mihari.agents.export_masking import masker_for, secret_answer
 from mihari.history.markdown import Quoter
-from mihari.session import display, journal, origin
+from mihari.session import display, export_files, journal
 from mihari.session import records as r
-from mihari.session.masking import MASK, Masker, asks_for_secret
+from mihari.session.masking import MASK
 from mihari.session.sieve import whole_text
 from mihari.session.state import Asking, Call, Ending, Row, Session, Speech
 from mihari.words import MihariError, tr
@@ -22,10 +22,7 @@ _OUTPUT_BLOCK = 20_000
 def markdown(folder: Path) -> str:
     session = journal.load(folder)
     rows = session.rows or []
-    calls = [row for row in rows if isinstance(row, Call)]
-    arguments = [args for call in calls for args in (call.args, call.original_args)]
-    typed = [{"secret": _secret_answer(row)} for row in rows if isinstance(row, Asking)]
-    quote = Quoter(Masker(_variables(session), arguments + typed))
+    quote = Quoter(masker_for(session))
     parts = list(_heading(session, quote))
     for row in _with_output_joined(rows):
         parts += _row(row, quote)
@@ -33,29 +30,11 @@ def markdown(folder: Path) -> str:
 
 
 def save(folder: Path, file: Path, *, overwrite: bool = False) -> None:
-    content = markdown(folder).encode()
-    try:
-        with file.open("wb" if overwrite else "xb") as report:
-            report.write(content)
-    except FileExistsError:
+    if os.path.lexists(file) and not overwrite:
         raise MihariError(
             "{path} is there already. Choose another name, or add --force.", path=str(file)
-        ) from None
-    except OSError as error:
-        cause = error.strerror or str(error)
-        raise MihariError("Cannot write {path}: {cause}", path=str(file), cause=cause) from error
-
-
-def _variables(session: Session) -> Mapping[str, str]:
-    """With the agent's `.env`, unless someone else chose where that is."""
-    return os.environ if origin.is_foreign(session) else keys.variables_for(session.agent.sources)
-
-
-def _secret_answer(asking: Asking) -> str | None:
-    answer = asking.answer
-    if answer and answer.verdict == "text" and asks_for_secret(whole_text(asking)):
-        return display.as_text(answer.value)
-    return None
+        )
+    export_files.write(file, markdown(folder).encode(), force=overwrite)
 
 
 def _with_output_joined(rows: list[Row]) -> Iterator[Row]:
@@ -81,8 +60,8 @@ def _heading(session: Session, quote: Quoter) -> Iterator[str]:
         tr("Agent"): quote.span(session.agent.spec),
         tr("Started"): time.strftime("%Y-%m-%d %H:%M %z", time.localtime(session.created)),
         tr("Status"): display.status_word(session.status, session.reason),
-        tr("Tokens"): f"{session.tokens:,}",
-        tr("Cost"): display.money(session.cost),
+        tr("Tokens"): display.roughly(f"{session.tokens:,}", session.estimated),
+        tr("Cost"): display.roughly(display.money(session.cost), session.estimated),
         tr("Working time"): display.clock(session.seconds),
     }
     yield "\n".join(f"- **{name}:** {value}" for name, value in facts.items())
@@ -110,7 +89,7 @@ def _row(row: Row, quote: Quoter) -> Iterator[str]:
             if answer := row.answer:
                 yield tr("Answer:")
                 given = answer.verdict if answer.value is None else answer.value
-                yield quote.value(MASK if _secret_answer(row) else given)
+                yield quote.value(MASK if secret_answer(row) else given)
         case _:
             yield f"> **Mihari:** {quote.span(whole_text(row))}"
 
@@ -122,7 +101,7 @@ def _step(row: Call | Speech, what: str, quote: Quoter) -> str:
 
 def _call(call: Call, quote: Quoter) -> Iterator[str]:
     repeat = f" (×{call.repeat + 1})" if call.repeat else ""
-    outcome = display.outcome_word(call.outcome)
+    outcome = ", ".join(filter(None, [display.outcome_word(call.outcome), display.remark_on(call)]))
     yield _step(call, f"{quote.span(call.tool)}: {outcome}{repeat}", quote)
     if call.by:
         yield tr("Decided by: {who}", who=quote.span(call.by))

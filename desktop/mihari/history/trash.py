@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mihari.guard.limits import parse_duration
-from mihari.session import lock, summary
+from mihari.session import agent_processes, lock, summary
 from mihari.session.journal import journal_of
 from mihari.session.store import Store
 from mihari.session.summary import Summary
@@ -128,6 +128,8 @@ def _delete_batch(folder: Path, tasks: list[Summary], keepers: dict[Path, str]) 
             _to_trash(folder)  # First: however far this gets, nothing is left to resume.
     except lock.BusyError:
         raise InUseError("{id} is running. Stop it first.", id=folder.name) from None
+    except OSError as error:
+        raise _still_there(folder, error) from error
     for each in tasks:
         with _held(store.root / each.id):
             _to_trash(store.root / each.id)
@@ -156,16 +158,23 @@ def _held(folder: Path) -> Iterator[Summary]:
             yield summary.read(folder)
     except lock.BusyError:
         raise InUseError("Session {id} is running. Stop it first.", id=folder.name) from None
+    except OSError as error:
+        raise _still_there(folder, error) from error
 
 
 def _to_trash(folder: Path) -> None:
     from send2trash import send2trash
 
+    agent_processes.refuse_caller()
     try:
         send2trash(folder)
     except OSError as error:
-        raise MihariError(
-            "{id} could not be moved to the trash, and is still there: {cause}",
-            id=folder.name,
-            cause=error.strerror or str(error),
-        ) from error
+        raise _still_there(folder, error) from error
+
+
+def _still_there(folder: Path, error: OSError) -> MihariError:
+    return MihariError(
+        "{id} could not be moved to the trash, and is still there: {cause}",
+        id=folder.name,
+        cause=error.strerror or str(error),
+    )

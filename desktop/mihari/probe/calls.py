@@ -15,12 +15,7 @@ from .wire import Message, to_json, wire
 LARGEST_RESULT = 32_000_000
 TOO_LARGE = "The tool ran, but its result is larger than the limit of 32 MB, and was dropped."
 
-_NOTHING = re.compile(r"\s*(false|null|none|0|\[\]|\{\})?\s*", re.IGNORECASE)
-_GAVE_UP = re.compile(
-    rf"^{_NOTHING.pattern}$|\b(n|no|not|nothing|false|kept|left)\b|n't|cancel|den[iy]|declin|refus"
-    r"|reject|abort|skip|stop|キャンセル|拒否|却下|中止|中断|取り?消|スキップ|ません|ない",
-    re.IGNORECASE,
-)
+_EMPTY = ("", "false", "null", "none", "0", "[]", "{}")
 
 
 @dataclass(eq=False)
@@ -31,12 +26,16 @@ class Call:
     parent: "Call | None" = None
     owner: str | None = None
     """Set if the call can be taken up again after a restart."""
+    by_code: bool = False
+    """The agent's code made it up, and no model asked for it."""
     id: str = field(default_factory=wire.new_id)
     tool: str = ""
     args: Any = None
     description: str = ""
     schema: Any = None
     trait: str = ""
+    earlier_args: Sequence[Any] = ()
+    """Its code is being run again, and last time called this tool with these in place of `args`."""
     running: bool = False
     by_person: bool = False
     """A person saw this very call, and approved it."""
@@ -45,6 +44,7 @@ class Call:
     remark: str | None = None
     """For the model, if they answered in words and the tool then says nothing."""
     note: str | None = None
+    """For the model, if a person edited the arguments."""
     _reported: str = ""
 
     @property
@@ -64,6 +64,8 @@ class Call:
                 agent=self.agent,
                 parent=self.parent and self.parent.id,
                 owner=self.owner,
+                by_code=self.by_code,
+                earlier_args=self.earlier_args,
             )
             self._reported = now
 
@@ -96,6 +98,8 @@ class Call:
                         ask()
                     else:
                         self.note, self.by_person = reply.get("note"), reply.get("by_person", False)
+                        self.refusal = reply.get("refusal")
+                        self.remark = self.remark if reply["run"] else None
                         verdict.set_result(None if reply["run"] else reply["message"])
                 except BaseException as error:
                     verdict.set_exception(error)
@@ -121,11 +125,11 @@ class Call:
             del scope.running_calls[self.id]
             self.running = False
 
-    def was_denied(self, result: str, *, failed: bool) -> bool:
-        """Whether a person's answer stopped it. After a no, a tool may still have done the rest."""
-        if failed or _NOTHING.fullmatch(result):
-            self.refusal = self.refusal or self.remark
-        return bool(self.refusal) and (failed or bool(_GAVE_UP.search(result[:500])))
+    def notes_on(self, result: str, *, failed: bool) -> list[str]:
+        """What the model must be told beside the result."""
+        says_nothing = failed or result[:100].strip().lower() in _EMPTY
+        notes = (self.refusal, says_nothing and self.remark, self.note)
+        return [note for note in notes if note and note not in result]
 
     def suspend(self) -> None:
         wire.tell("call_suspended", id=self.id)
@@ -158,8 +162,9 @@ def resolved_paths(args: Any, schema: Any = None) -> dict[str, list[str]]:
     if not isinstance(args, dict):
         return {}
     paths, shapes = {}, (schema or {}).get("properties") or {}
-    for name in sorted((args.keys() | shapes.keys()).intersection(wire.start["path_names"])):
-        if (value := args.get(name, _default(shapes.get(name)))) is not None:
+    for name in args | shapes:
+        is_path = re.sub(r"[\s_-]", "", str(name)).lower() in wire.start["path_keys"]
+        if is_path and (value := args.get(name, _default(shapes.get(name)))) is not None:
             with contextlib.suppress(TypeError, ValueError, OSError):  # Unresolved, it is doubted.
                 items = value if isinstance(value, list) else [value]
                 paths[name] = [os.path.realpath(os.path.expanduser(item)) for item in items]

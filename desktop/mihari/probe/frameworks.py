@@ -5,16 +5,20 @@ A probe's package has `watch()`, which arranges to attach once its framework is 
 Neither imports the framework unless the user's code has.
 """
 
+import contextlib
 import importlib.metadata
+import operator
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
+from typing import NoReturn
 
 from .report import Refusal, refuse_now, say
-from .wire import wire
+from .wire import Message, wire
 
 _PROBES = ("strands", "langgraph")
+_TOO_NEW = "2"
 
 Driver = Callable[[], "str | None"]
 
@@ -31,24 +35,65 @@ def driver_for(target: object) -> Driver | None:
     return next(filter(None, drivers), None)
 
 
-def require(package: str, oldest: str, before: str) -> None:
-    """End the run, unless the installed version is one that can be fully guarded."""
+def attach(module: str, oldest: dict[str, str]) -> None:
+    """Call the module's `attach`, or end the run if the framework can't be fully guarded.
+
+    `oldest` has the oldest supported version of each of the framework's packages.
+    """
+    for package, version in oldest.items():
+        if not _numbers(version) <= _numbers(_installed(package)) < _numbers(_TOO_NEW):
+            wanted = f"{package}>={version},<{_TOO_NEW}"
+            command = f'{sys.executable} -m pip install --upgrade "{wanted}"'
+            _refuse(package, say("Upgrade it with: {command}", command=command))
+    with guarding(next(iter(oldest))):
+        import_module(module).attach()
+
+
+@contextlib.contextmanager
+def guarding(package: str) -> Iterator[None]:
+    """Ends the run if something that Mihari relies on is missing from the framework."""
     try:
-        installed = importlib.metadata.version(package)
-    except importlib.metadata.PackageNotFoundError:
-        installed = "?"
-    if not _numbers(oldest) <= _numbers(installed) < _numbers(before):
-        refuse_version(package, installed, f"{package}>={oldest},<{before}")
+        yield
+    except (ImportError, AttributeError, KeyError) as error:
+        advice = say(
+            "It lacks something that Mihari relies on ({cause}). Upgrade Mihari, or install an "
+            "earlier {package}.",
+            cause=error,
+            package=package,
+        )
+        _refuse(package, advice)
 
 
-def refuse_version(package: str, installed: str, wanted: str) -> None:
+def require_names(owner: object, *names: str) -> None:
+    """Raises AttributeError now for a private name that would otherwise be missed in mid-run."""
+    operator.attrgetter(*names)(owner)
+
+
+def refuse_ungated(tool: str) -> NoReturn:
+    cause = say(
+        "{tool} was about to run without passing Mihari's gate, so the run was ended.", tool=tool
+    )
+    advice = say(
+        "Your middleware may start the tool itself, or Mihari doesn't know this version of the "
+        "framework."
+    )
+    refuse_now(Refusal(cause, advice))
+
+
+def _refuse(package: str, advice: Message) -> NoReturn:
     cause = say(
         "Mihari can't fully guard {package} {version}, so nothing was run.",
         package=package,
-        version=installed,
+        version=_installed(package),
     )
-    command = f'{sys.executable} -m pip install --upgrade "{wanted}"'
-    refuse_now(Refusal(cause, say("Upgrade it with: {command}", command=command)))
+    refuse_now(Refusal(cause, advice))
+
+
+def _installed(package: str) -> str:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return "?"
 
 
 def _numbers(version: str) -> tuple[int, ...]:

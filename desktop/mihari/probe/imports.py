@@ -43,7 +43,7 @@ def after_import(name: str, then: Callable[[ModuleType], None]) -> None:
         sys.meta_path.insert(0, _Watcher(name, then))
 
 
-def wrap(owner: type, name: str, around: Any) -> None:
+def wrap(owner: object, name: str, around: Any) -> None:
     original = getattr(owner, name)
 
     @functools.wraps(original)

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import console, frameworks, loading, scope
+from . import console, frameworks, loading, open_files, process_groups, scope
 from .report import report_failure
 from .wire import Stopped, wire
 
@@ -20,6 +20,8 @@ _cleaning = threading.Lock()
 def main() -> None:
     wire.open()
     console.install()
+    open_files.track()
+    process_groups.report_new_ones()
     scope.follow_threads()
     signal.signal(signal.SIGTERM, _on_sigterm)
     wire.on_stop.add(lambda: _later(wire.start["grace"] / 2, _clean_up))
@@ -35,7 +37,7 @@ def main() -> None:
         sys.exit(1)
     finally:
         if not wire.start["script"]:  # A thread that it left behind must not hold the session.
-            _later(_TIME_TO_EXIT, lambda: os._exit(0))
+            _later(_TIME_TO_EXIT, lambda: _exit(0))
 
 
 def _on_sigterm(*_: object) -> None:
@@ -55,11 +57,16 @@ def _clean_up() -> None:
     """Python itself would first wait for the thread of a tool that may never return."""
     with _cleaning:
         atexit._run_exitfuncs()
+        open_files.finish()
+        with contextlib.suppress(OSError, ValueError, RuntimeError):
+            sys.stdout.flush()
 
 
 def _leave_stopped() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _exit(128 + signal.SIGTERM)
+
+
+def _exit(status: int) -> NoReturn:
     _clean_up()
-    with contextlib.suppress(OSError, ValueError):
-        sys.stdout.flush()
-    os._exit(128 + signal.SIGTERM)
+    os._exit(status)

@@ -1,13 +1,13 @@
 """Questions that the agent's own code has for a person."""
 
 import sys
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
 from . import scope
 from .calls import Call, call_on_record
+from .falsy_answer import as_no, with_texts
 from .wire import Message, wire
 
 _FRAMES_SEARCHED = 8
@@ -43,6 +43,9 @@ class Interruption:
 pending: dict[int, list[Interruption]] = {}
 """By the id of the agent that returned them, until it is invoked again."""
 
+_typed_noes: set[str] = set()
+"""The lines that a person has given a script as a no, since it last resumed an agent."""
+
 
 def ask_interrupts(
     interruptions: list[Interruption], *, parkable: bool, restored: bool = False
@@ -61,7 +64,9 @@ def ask_interrupts(
     ]
     for reply, each in zip(asked, interruptions, strict=True):
         each.reply = reply.result()
-    return [_value(reply, each.call) for reply, each in zip(asked, interruptions, strict=True)]
+    values = [_value(each.reply, each.call) for each in interruptions]
+    replies = zip(values, interruptions, strict=True)
+    return [as_no(value) if each.reply["is_no"] else value for value, each in replies]
 
 
 def ask_input(prompt: str, said: str = "") -> str:
@@ -73,15 +78,26 @@ def ask_input(prompt: str, said: str = "") -> str:
         details = call.details() | {"gates": not call.running}
     else:
         details = {}
-    reply = wire.ask("person", kind="input", text=prompt, said=said, **details)
+    reply = wire.ask("person", kind="input", text=prompt, said=said, **details).result()
     line = str(_value(reply, call))
     if line == "\x04":  # Ctrl-D
         raise EOFError("EOF when reading a line")
+    if reply["is_no"]:
+        _typed_noes.add(line.strip().lower())
     return line
 
 
-def _value(asked: "Future[Message]", call: Call | None) -> Any:
-    reply = asked.result()
+def with_false_noes(responses: Any) -> Any:
+    """What a script resumes an agent with, where it passes on a person's no.
+
+    `input` itself gives a plain string, or `input("[Y/n]") or "y"` would make a no into a yes.
+    """
+    noes = set(_typed_noes)
+    _typed_noes.clear()
+    return with_texts(responses, lambda text: as_no(text) if text.strip().lower() in noes else text)
+
+
+def _value(reply: Message, call: Call | None) -> Any:
     wire.check()
     if call and call.id == reply["call"]:
         call.refusal, call.remark = reply["refusal"] or call.refusal, reply["remark"]

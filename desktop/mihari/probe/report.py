@@ -5,6 +5,7 @@ import sysconfig
 import traceback
 from typing import Any, NoReturn
 
+from . import open_files
 from .wire import Message, wire
 
 _PROBE = os.path.dirname(__file__)
@@ -30,6 +31,7 @@ class Refusal(Exception):
 
 def refuse_now(refusal: Refusal) -> NoReturn:
     """For where the user's code might catch an exception and go on unguarded."""
+    open_files.finish()
     wire.tell("failed", problem=refusal.problem)
     os._exit(1)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import Any
 
+from .estimates import tokens_in
 from .report import mark_model_error
 from .scope import Scope, current
 from .wire import Message, wire
@@ -34,9 +35,12 @@ def is_counted() -> bool:
 
 
 class Turn:
-    def __init__(self) -> None:
+    def __init__(self, request: Any = ()) -> None:
+        """`request` is all that is sent, for an estimate of its tokens."""
         self.id = wire.new_id()
+        self.request = request
         self._opening = ""
+        self._streamed: list[str] = []
 
     def permission(
         self, scope: Scope, *, provider: str, owner: str | None, aside: bool = False, **start: Any
@@ -55,6 +59,7 @@ class Turn:
     def text(self, text: str, *, reasoning: bool = False) -> None:
         if not reasoning and len(self._opening) < _KEPT_OF_RUNAWAY:
             self._opening += text
+        self._streamed.append(text)
         wire.tell("text", model=self.id, text=text, reasoning=reasoning)
 
     @property
@@ -65,11 +70,29 @@ class Turn:
         """What stands in the history for a reply that repeated itself without end."""
         return f"{self._opening[:_KEPT_OF_RUNAWAY]}… [cut off: it repeated itself]"
 
-    def end(self, **usage: int) -> None:
-        if not wire.stopped or any(usage.values()):
-            wire.tell("model_done", id=self.id, usage=usage)
+    def end(
+        self,
+        usage: Message | None = None,
+        reply: Any = None,
+        stop: str = "",
+        is_empty: bool = False,
+    ) -> None:
+        """A count that `usage` lacks is estimated. `stop` is the provider's reason for ending."""
+        if usage or not wire.stopped:
+            counted = self._completed(usage or {}, reply)
+            wire.tell("model_done", id=self.id, usage=counted, stop=stop, is_empty=is_empty)
+
+    def end_unpaid(self) -> None:
+        wire.tell("model_done", id=self.id)
 
     def fail(self, error: BaseException) -> None:
         mark_model_error(error)
         if not wire.stopped:
-            wire.tell("model_done", id=self.id, error=f"{type(error).__name__}: {error}"[:500])
+            usage = self._completed({}, None) if self._streamed else {}
+            cause = f"{type(error).__name__}: {error}"[:500]
+            wire.tell("model_done", id=self.id, usage=usage, error=cause)
+
+    def _completed(self, usage: Message, reply: Any) -> Message:
+        sources = {"input": self.request, "output": reply or "".join(self._streamed)}
+        guesses = {name: tokens_in(each) for name, each in sources.items() if not usage.get(name)}
+        return usage | guesses | {"estimated": any(guesses.values())}

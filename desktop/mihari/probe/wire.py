@@ -11,6 +11,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from typing import Any, TypeVar
 
+from . import open_files
+
 Message = dict[str, Any]
 T = TypeVar("T")
 
@@ -65,6 +67,7 @@ class Wire:
     def ask(self, type: str, /, **fields: Any) -> "Future[Message]":
         if self.forked:
             raise RuntimeError("Mihari can't supervise an agent in a forked process. Use a thread.")
+        open_files.flush()  # What follows may hold the GIL until the process is killed.
         number = next(self._numbers)
         reply = self._waiting[number] = Future()
         if self.stopped:
@@ -81,6 +84,7 @@ class Wire:
         if self.stopped:
             return
         self.stopped = True
+        open_files.flush()
         for callback in list(self.on_stop):
             with contextlib.suppress(Exception):
                 callback()

@@ -1,10 +1,36 @@
 """The names by which commands and paths are known. docs/rules.md lists them."""
 
-COMMAND_NAMES = frozenset({"command", "commands", "cmd", "command_line", "shell_command", "script"})
-FOLDER_NAMES = frozenset({"cwd", "work_dir", "workdir", "working_dir", "working_directory"})
-PATH_NAMES = FOLDER_NAMES | {
-    *("path", "paths", "file", "files", "filename", "filenames", "file_name", "file_names"),
-    *("file_path", "file_paths", "filepath", "filepaths", "dir", "directory", "folder"),
-    *("source", "src", "destination", "dest", "dst", "target_path", "source_path"),
-    *("destination_path", "old_path", "new_path", "input_path", "output_path", "output_file"),
-}
+import re
+
+_SEPARATORS = re.compile(r"[\s_-]")
+
+
+def name_key(name: str) -> str:
+    """The same for `file_path`, `filePath`, `FilePath` and `file-path`."""
+    return _SEPARATORS.sub("", name).lower()
+
+
+def _keys(*names: str) -> frozenset[str]:
+    return frozenset(map(name_key, names))
+
+
+COMMAND_KEYS = _keys("command", "commands", "cmd", "command_line", "shell_command", "script")
+FOLDER_KEYS = _keys("cwd", "work_dir", "working_dir", "working_directory")
+PATH_KEYS = FOLDER_KEYS | _keys(
+    *("path", "paths", "file", "files", "file_name", "file_names", "file_path", "file_paths"),
+    *("dir", "directory", "folder", "source", "src", "destination", "dest", "dst"),
+    *("target_path", "source_path", "destination_path", "old_path", "new_path", "input_path"),
+    *("output_path", "output_file"),
+)
+
+
+def is_command(name: str) -> bool:
+    return name_key(name) in COMMAND_KEYS
+
+
+def is_working_folder(name: str) -> bool:
+    return name_key(name) in FOLDER_KEYS
+
+
+def is_path(name: str) -> bool:
+    return name_key(name) in PATH_KEYS

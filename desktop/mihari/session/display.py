@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from mihari.session import records as r
-from mihari.session.state import Ending, Tally
+from mihari.session.state import Call, Ending, Tally
 from mihari.words import tr
 
 # Controls, separators, and Unicode's Default_Ignorable_Code_Point: what takes no room, turns
@@ -98,6 +98,11 @@ def count(number: int) -> str:
     return str(number)
 
 
+def roughly(figure: str, is_estimate: bool) -> str:
+    """As in ~18k. A word such as "unknown" stays as it is."""
+    return f"~{figure}" if is_estimate and any(map(str.isdigit, figure)) else figure
+
+
 def clock(seconds: float) -> str:
     """As in 0:42 and 1:02:03."""
     minutes, rest = divmod(int(seconds), 60)
@@ -136,7 +141,9 @@ def reason_word(reason: r.Reason | None) -> str:
         "tokens": tr("tokens"),
         "cost": tr("cost"),
         "time": tr("time"),
+        "price": tr("no price"),
         "question": tr("needs a person"),
+        "answer": tr("no usable answer"),
         "error": tr("error"),
         "crash": tr("crash"),
         "branch": tr("Branch point"),
@@ -158,13 +165,23 @@ def outcome_word(outcome: r.Outcome) -> str:
 def tally_line(tally: Tally) -> str:
     """What the record says, to set beside what the model says."""
     order: list[r.Outcome] = ["ok", "error", "denied", "blocked", "unknown", "cancelled"]
+    groups = [(outcome_word(outcome), tally.get(outcome)) for outcome in order]
+    groups.append((tr("asked you and got a no"), tally.get("after_no")))
     parts = [
-        f"{outcome_word(outcome)}: "
-        + ", ".join(tool if n == 1 else f"{tool} ×{n}" for tool, n in tally[outcome].items())
-        for outcome in order
-        if outcome in tally
+        f"{name}: " + ", ".join(tool if n == 1 else f"{tool} ×{n}" for tool, n in counts.items())
+        for name, counts in groups
+        if counts
     ]
-    return one_line(" · ".join(parts), 2000) or tr("no tool was called")
+    return one_line(" · ".join(parts), 2000) or tr("Mihari saw no tool call")
+
+
+def remark_on(call: Call) -> str:
+    """What a reader should know beside a call's outcome; empty if nothing."""
+    if call.ran_after_no:
+        return tr("you said no to its question")
+    if call.outcome == "ok" and not call.has_started:
+        return tr("answered by the agent's code")
+    return tr("reads as a failure") if call.reads_as_failure else ""
 
 
 def cut_off_line(ending: Ending) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from mihari.session import display
 from mihari.session import fold_calls as calls
 from mihari.session import records as r
 from mihari.session.state import Banner, Ending, Session, Speech, Task, Turn
@@ -22,7 +23,8 @@ _RECENT_TASKS = 1000
 def apply(session: Session, record: r.Record | r.Damaged) -> None:
     if record.at > session.updated:
         if session.working:
-            session.seconds += record.at - session.updated
+            asleep = record.seconds if isinstance(record, r.Slept) else 0.0
+            session.seconds += max(0.0, record.at - session.updated - asleep)
         session.updated = record.at
     _STEPS[type(record)](session, record)
 
@@ -44,6 +46,12 @@ def _configured(session: Session, record: r.Configured) -> None:
         session.agent = msgspec.structs.replace(session.agent, python=record.python)
     if session.banner and session.banner.tool in record.options.not_loops:
         session.banner = None
+
+
+def _relocated(session: Session, record: r.Relocated) -> None:
+    session.agent = record.agent
+    text = say("The agent has moved to {path}.", path=record.agent.spec)
+    session.add_row(r.Notice(text, at=record.at))
 
 
 def _renamed(session: Session, record: r.Renamed) -> None:
@@ -80,6 +88,7 @@ def _prompted(session: Session, record: r.Prompted) -> None:
         calls.settle(session, say("A new prompt took its place."))
         _start_afresh(session)
         session.prompt_delivered = False
+    session.noes.clear()
     if record.by != "continue":
         session.tried.clear()
         session.objections.clear()
@@ -101,7 +110,7 @@ def _told(session: Session, record: r.Told) -> None:
 
 def _model_started(session: Session, record: r.ModelStarted) -> None:
     task = session.task_for(record.task)
-    task.iterations += 1
+    task.iterations += not record.is_retry
     task.ceiling = record.ceiling or task.ceiling
     task.had_last_call = task.had_last_call or record.last
     task.guidance.pop(record.agent, None)
@@ -132,6 +141,7 @@ def _model_ended(session: Session, record: r.ModelEnded) -> None:
     session.turns.pop(record.id, None)
     tokens = record.usage.input + record.usage.output
     session.tokens += tokens
+    session.estimated |= record.usage.estimated
     if record.cost is not None:
         session.priced = True
         session.known_cost += record.cost
@@ -142,6 +152,9 @@ def _model_ended(session: Session, record: r.ModelEnded) -> None:
     if record.error:
         failure = say("The model call failed: {error}", error=record.error.partition(":")[0])
         session.add_row(r.Notice(failure, warning=True, at=record.at))
+    elif record.stop:
+        ending = say("The provider ended this reply early: {reason}", reason=record.stop)
+        session.add_row(r.Notice(ending, warning=True, at=record.at))
 
 
 def day_of(moment: float) -> str:
@@ -171,6 +184,21 @@ def _halted(session: Session, record: r.Halted) -> None:
 def _paused(session: Session, record: r.Paused) -> None:
     session.paused = record.on
     session.add_row(record)
+
+
+def _slept(session: Session, record: r.Slept) -> None:
+    for call in session.calls.values():
+        if call.running_since is not None:
+            call.running_since = min(call.running_since + record.seconds, record.at)
+    text = say(
+        "Mihari did not run for {time}, as when the machine sleeps. That is no working time.",
+        time=display.clock(record.seconds),
+    )
+    session.add_row(r.Notice(text, at=record.at))
+
+
+def _key_seen(session: Session, record: r.KeySeen) -> None:
+    session.keys_seen.add(record.key)
 
 
 def _saved(session: Session, record: r.Saved) -> None:
@@ -207,6 +235,7 @@ def _damaged(session: Session, record: r.Damaged) -> None:
 _STEPS: dict[type, Callable[[Session, Any], None]] = {
     r.Header: _header,
     r.Configured: _configured,
+    r.Relocated: _relocated,
     r.Renamed: _renamed,
     r.RunStarted: _run_started,
     r.Loaded: _loaded,
@@ -227,6 +256,8 @@ _STEPS: dict[type, Callable[[Session, Any], None]] = {
     r.Recovered: _recovered,
     r.Halted: _halted,
     r.Paused: _paused,
+    r.Slept: _slept,
+    r.KeySeen: _key_seen,
     r.Saved: _saved,
     r.Output: Session.add_row,
     r.Notice: Session.add_row,

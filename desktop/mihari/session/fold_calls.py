@@ -14,7 +14,7 @@ def requested(session: Session, record: r.CallRequested) -> None:
     if call := session.calls.get(record.id):
         if (call.args, record.args) == (call.earlier.original_args, call.earlier.edited_args):
             call.original_args = call.args
-        call.tool, call.args = record.tool, record.args
+        call.tool, call.args, call.earlier_args = record.tool, record.args, record.earlier_args
         return
     _, earlier = session.tried.get((record.parent, record.key, record.tool), ("", Tries()))
     call = session.calls[record.id] = Call(
@@ -30,6 +30,8 @@ def requested(session: Session, record: r.CallRequested) -> None:
         iteration=session.task_for(record.task).iterations,
         at=record.at,
         cost_so_far=session.known_cost,
+        by_code=record.by_code,
+        earlier_args=record.earlier_args,
         earlier=earlier,
     )
     session.add_row(call)
@@ -105,6 +107,8 @@ def answered(session: Session, record: r.Answered) -> None:
         call.original_args = question.args
     if call and question.kind == "approval" and record.by == "person":
         _note_objection(session, replace(call, args=question.args), record)
+    if question.call is None and question.kind in ("interrupt", "input") and asking.is_no:
+        session.noes.add((question.within, question.agent))
     if question.kind == "limit" and record.verdict == "allow":
         session.task_for(question.task).extra += question.more
 
@@ -124,6 +128,7 @@ def withdrawn(session: Session, record: r.Withdrawn) -> None:
 def forget_tries(session: Session, turn: r.ModelStarted) -> None:
     """A provider may use the same ids in its next reply."""
     whose = turn.parent, turn.agent
+    session.noes.discard(whose)
     for (parent, key, tool), (agent, _) in list(session.tried.items()):
         if (parent, agent) == whose:
             del session.tried[parent, key, tool]
@@ -184,8 +189,13 @@ def _close(session: Session, call: Call, outcome: r.Outcome) -> None:
     del session.calls[call.id]
     if call.key and (call.has_started or outcome == "denied"):
         _note_try(session, call)
-    counts = session.tally.setdefault(outcome, {})
-    counts[call.tool] = counts.get(call.tool, 0) + 1
+    _count(session.tally.setdefault(outcome, {}), call.tool)
+    if call.askings and call.ran_after_no:
+        _count(session.tally.setdefault("after_no", {}), call.tool)
+
+
+def _count(counts: dict[str, int], tool: str) -> None:
+    counts[tool] = counts.get(tool, 0) + 1
 
 
 def _note_try(session: Session, call: Call) -> None:

@@ -7,6 +7,7 @@ each take the other for a supervisor.
 
 import contextlib
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -59,6 +60,14 @@ def is_held(folder: Path) -> bool:
     return is_taken(_lock_file(folder))
 
 
+def wake_holder(folder: Path) -> None:
+    """It may have been suspended with Ctrl-Z."""
+    if sys.platform != "win32" and is_held(folder):
+        with contextlib.suppress(OSError, ValueError):
+            if (pid := int(_lock_file(folder).read_bytes())) > 0:
+                os.kill(pid, signal.SIGCONT)
+
+
 def held_in(root: Path) -> list[Path]:
     """The sessions that are running."""
     folders = (root / path.name for path in locks_folder(root).glob("*"))
@@ -81,6 +90,7 @@ class Lock:
         self.descriptor = descriptor
         with contextlib.suppress(OSError):
             os.utime(self._path)  # A watcher may have looked at the new file too early.
+            os.write(descriptor, b"%-10d" % os.getpid())
 
     def release(self) -> None:
         give_up(self._path, self.descriptor)

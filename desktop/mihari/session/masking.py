@@ -20,7 +20,14 @@ _SECRET_ARGUMENT = re.compile(rf"(?:{_NAME}s?(?<!tokens)|^auth|^pwd|^pass)$", re
 _SECRET_MENTION = re.compile(
     rf"(?:{_NAME}|api ?キー|api key|トークン|暗証番号|(?<![a-z])pin)(?![a-z])", re.IGNORECASE
 )
-_SECRET_VARIABLE = re.compile(rf"(?:{_NAME}|_KEY|_PASS|_PWD|_PAT)$|^KEY_FOR_", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile(
+    rf"(?:{_NAME}|(?<![a-z])(?:keys?|auth|pass|pat|creds|bearer|salt)|_pwd)(?![a-z])", re.IGNORECASE
+)
+_SETTING = re.compile(
+    r"true|false|enabled|disabled|(?:[/~]|\.\.?/|[a-z]:\\|\w+://)[\w ./:\\@-]*", re.I
+)
+_PASSWORD_IN_ADDRESS = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
+_RANDOM = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z0-9]{14}")
 
 _SHAPES = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)"
@@ -48,11 +55,27 @@ _IN_CONTEXT = [
 ]
 
 
-class Masker:
-    """Knows the secret variables and arguments, and hides their values wherever they turn up."""
+def keys_among(variables: Mapping[str, str], *, are_the_agents: bool = False) -> set[str]:
+    """The values that are keys by their names, and the passwords in addresses.
 
-    def __init__(self, variables: Mapping[str, str], arguments: Iterable[Any] = ()) -> None:
-        known = {value for name, value in variables.items() if _SECRET_VARIABLE.search(name)}
+    Among the variables that were written down for an agent, also whatever looks random.
+    """
+    keys = set()
+    for name, value in variables.items():
+        keys.update(_PASSWORD_IN_ADDRESS.findall(value))
+        value = value.strip().removeprefix("Bearer ").removeprefix("Basic ")
+        is_random = _RANDOM.search(value)
+        is_setting = _SETTING.fullmatch(value) and not (is_random and are_the_agents)
+        if not is_setting and (_SECRET_VARIABLE.search(name) or (are_the_agents and is_random)):
+            keys.add(value)
+    return {key for key in keys if len(key) >= _SHORTEST}
+
+
+class Masker:
+    """Hides these keys, and the values of secret arguments, wherever they turn up."""
+
+    def __init__(self, keys: Iterable[str], arguments: Iterable[Any] = ()) -> None:
+        known = set(keys)
         for args in arguments:
             known |= {str(value) for name, value in leaves(args) if _is_secret(name, value)}
         known = {value.strip() for value in known if len(value.strip()) >= _SHORTEST}

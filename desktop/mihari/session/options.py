@@ -1,6 +1,6 @@
 """What a session runs, and under which limits and rules."""
 
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -53,6 +53,7 @@ class Options(Struct, frozen=True):
     max_iterations: int = 25
     max_tokens: int = 5_000_000
     max_cost: float = 5.0
+    max_cost_from: Literal["default", "settings", "user"] = "default"
     max_time: float = 8 * 3600.0
     max_repeat: dict[str, int] = {}
     not_loops: tuple[str, ...] = ()
@@ -66,6 +67,8 @@ class Options(Struct, frozen=True):
         """Later layers win; lists and tables add to what is there."""
         fields = msgspec.to_builtins(self)
         for layer in layers:
+            if "max_cost" in layer:
+                fields["max_cost_from"] = "user"
             for name, value in msgspec.to_builtins(layer).items():
                 before = fields[name]
                 if isinstance(before, tuple | list):

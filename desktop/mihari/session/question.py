@@ -58,6 +58,11 @@ class Question(Struct, frozen=True, omit_defaults=True):
     """A digest of the agent's source when this was asked."""
 
     @property
+    def is_from_inside(self) -> bool:
+        """A tool that has started asks it."""
+        return self.call is not None and self.kind != "approval" and not self.gates
+
+    @property
     def is_edited(self) -> bool:
         return self.edit not in (None, self.args)
 

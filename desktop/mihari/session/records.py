@@ -13,7 +13,17 @@ NOT_NATIVE = Raw(b"null")
 
 Status = Literal["running", "waiting", "paused", "done", "stopped", "halted", "failed"]
 Reason = Literal[
-    "loop", "iterations", "tokens", "cost", "time", "question", "error", "crash", "branch"
+    "loop",
+    "iterations",
+    "tokens",
+    "cost",
+    "time",
+    "price",
+    "question",
+    "answer",
+    "error",
+    "crash",
+    "branch",
 ]
 Outcome = Literal["pending", "ok", "error", "denied", "blocked", "cancelled", "unknown"]
 Trait = Literal["", "reads", "internal"]
@@ -44,6 +54,12 @@ class Header(Base, frozen=True, tag="session"):
 class Configured(Base, frozen=True, tag="configured"):
     options: Options
     python: str | None = None
+
+
+class Relocated(Base, frozen=True, tag="relocated"):
+    """The agent's files have moved."""
+
+    agent: AgentRef
 
 
 class Renamed(Base, frozen=True, tag="renamed"):
@@ -98,6 +114,8 @@ class ModelStarted(Base, frozen=True, tag="model_started"):
     """The iteration at which the framework's own limit would end the task."""
     echo: bool = False
     """Run alone, the agent would print this reply."""
+    is_retry: bool = False
+    """The request before it failed and is being sent again, which is no new iteration."""
 
 
 class Text(Base, frozen=True, tag="text"):
@@ -112,6 +130,8 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    estimated: bool = False
+    """The server left out a count, so it was estimated from the text."""
 
 
 class ModelEnded(Base, frozen=True, tag="model_ended"):
@@ -119,6 +139,8 @@ class ModelEnded(Base, frozen=True, tag="model_ended"):
     usage: Usage = Usage()
     cost: float | None = None
     error: str | None = None
+    stop: str = ""
+    """The provider's reason, if the reply was refused or cut short."""
 
 
 class CallRequested(Base, frozen=True, tag="call_requested"):
@@ -133,6 +155,10 @@ class CallRequested(Base, frozen=True, tag="call_requested"):
     agent: str = ""
     parent: str | None = None
     owner: str | None = None
+    by_code: bool = False
+    """The agent's code made it up, and no model asked for it."""
+    earlier_args: tuple[Any, ...] = ()
+    """Its code is being run again, and last time called this tool with these in place of `args`."""
 
 
 class CallStarted(Base, frozen=True, tag="call_started"):
@@ -167,6 +193,8 @@ class CallEnded(Base, frozen=True, tag="call_ended"):
     images: tuple[Image, ...] = ()
     repeat: int = 0
     related: tuple[str, ...] = ()
+    reads_as_failure: bool = False
+    """By its wording alone: the outcome is what the framework reported."""
 
 
 class Asked(Base, frozen=True, tag="asked"):
@@ -219,6 +247,18 @@ class Paused(Base, frozen=True, tag="paused"):
     on: bool
 
 
+class Slept(Base, frozen=True, tag="slept"):
+    """The supervisor did not run for so long, just before this. That is no working time."""
+
+    seconds: float
+
+
+class KeySeen(Base, frozen=True, tag="key_seen"):
+    """One of the agent's keys stands in this journal, so an export must mask it."""
+
+    key: str
+
+
 class Saved(Base, frozen=True, tag="saved"):
     """A change to an agent's history: spans of the old messages, then new ones."""
 
@@ -263,6 +303,7 @@ class RunEnded(Base, frozen=True, tag="run_ended"):
 Record = (
     Header
     | Configured
+    | Relocated
     | Renamed
     | RunStarted
     | Loaded
@@ -283,6 +324,8 @@ Record = (
     | Recovered
     | Halted
     | Paused
+    | Slept
+    | KeySeen
     | Saved
     | Output
     | Notice

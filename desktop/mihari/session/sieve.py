@@ -68,7 +68,7 @@ def whole_text(row: Row) -> str:
 def _is_error(row: Row) -> bool:
     match row:
         case Call():
-            return row.outcome in ("error", "unknown")
+            return row.outcome in ("error", "unknown") or row.reads_as_failure
         case Ending():
             return row.record.status == "failed"
         case _:

@@ -1,15 +1,16 @@
 """What the fold makes of a journal. Only the fold changes these objects."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from mihari.session import records as r
+from mihari.session.negation import opens_with_no
 from mihari.session.options import AgentRef, Options
 from mihari.session.question import Question
 from mihari.words import Words
 
-Tally = dict[r.Outcome, dict[str, int]]
-"""How many calls of each tool had each outcome."""
+Tally = dict[r.Outcome | Literal["after_no"], dict[str, int]]
+"""How many calls of each tool had each outcome, and how many of those ran on after a no."""
 
 
 @dataclass(slots=True, eq=False)
@@ -41,6 +42,14 @@ class Asking:
     def is_open(self) -> bool:
         return self.answer is None and self.withdrawn is None
 
+    @property
+    def is_no(self) -> bool:
+        """Deny, or typed text that opens with a no."""
+        answer = self.answer
+        if answer and answer.verdict == "text":
+            return isinstance(answer.value, str) and opens_with_no(answer.value)
+        return answer is not None and answer.verdict == "deny"
+
 
 @dataclass(slots=True, frozen=True)
 class Tries:
@@ -69,6 +78,8 @@ class Call:
     iteration: int
     at: float
     cost_so_far: float
+    by_code: bool = False
+    earlier_args: tuple[Any, ...] = ()
     outcome: r.Outcome = "pending"
     running_since: float | None = None
     has_started: bool = False
@@ -84,6 +95,17 @@ class Call:
     related: tuple[str, ...] = ()
     earlier: Tries = Tries()
     """The calls before it for the same request of the model, if this one is the code's retry."""
+
+    @property
+    def ran_after_no(self) -> bool:
+        """The tool asked a question of its own, the person denied it, and the tool went on."""
+        own = (each for each in self.askings if each.question.is_from_inside)
+        is_denied = any(each.answer and each.answer.verdict == "deny" for each in own)
+        return is_denied and self.outcome in ("ok", "error")
+
+    @property
+    def reads_as_failure(self) -> bool:
+        return self.outcome == "ok" and self.end is not None and self.end.reads_as_failure
 
     def is_like(self, other: "Call") -> bool:
         return (self.tool, self.args) == (other.tool, other.args)
@@ -174,6 +196,7 @@ class Session:
     created: float = 0.0
     updated: float = 0.0
     damaged: bool = False
+    keys_seen: set[str] = field(default_factory=set)
 
     live: bool = False
     runs: int = 0
@@ -195,6 +218,8 @@ class Session:
     """By parent, key and tool: an agent, and its calls run or denied since its last model call."""
     objections: list[Call] = field(default_factory=list)
     """Copies of the calls denied or edited since their agent's last model call, as they came."""
+    noes: set[tuple[str | None, str]] = field(default_factory=set)
+    """By parent and name: agents that got a no, about no one call, since their last model call."""
     askings: dict[str, Asking] = field(default_factory=dict)
     """Questions that are open, or whose answer has not been used yet."""
     asked: int = 0
@@ -208,6 +233,8 @@ class Session:
 
     tokens: int = 0
     known_cost: float = 0.0
+    estimated: bool = False
+    """Some of the tokens were not reported."""
     unpriced: bool = False
     priced: bool = False
     cost_by_day: dict[str, float] = field(default_factory=dict)

@@ -32,6 +32,7 @@ class Summary(msgspec.Struct, frozen=True, omit_defaults=True):
     limit: int = 0
     tokens: int = 0
     cost: float | None = None
+    estimated: bool = False
     known_cost: float = 0.0
     cost_by_day: dict[str, float] = {}
     seconds: float = 0.0
@@ -73,6 +74,7 @@ def summarize(session: Session) -> Summary:
         limit=session.limit,
         tokens=session.tokens,
         cost=session.cost,
+        estimated=session.estimated,
         known_cost=session.known_cost,
         cost_by_day=dict(session.cost_by_day),
         seconds=session.seconds,

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from mihari import places
-from mihari.session import fold, summary
+from mihari.session import agent_processes, fold, summary
 from mihari.session import records as r
 from mihari.session.journal import Reader, journal_of
 from mihari.session.lock import Lock
@@ -49,7 +49,9 @@ class Writer:
     """Holds the lock and the session's state. Raises `BusyError` if another process has them."""
 
     def __init__(self, folder: Path, *, new: r.Header | None = None, patience: float = 0.05):
+        agent_processes.refuse_caller()
         self.folder = folder
+        self._unseen_keys: dict[bytes, str] = {}
         self.session = Session(folder.name)
         self.on_record: Callable[[r.Record], None] = lambda record: None
         self._reserve = folder / "reserve"
@@ -60,6 +62,7 @@ class Writer:
                     write_journal(folder, [msgspec.structs.replace(new, at=time.time())])
                 self._size = self._catch_up()
                 self._file = undo.enter_context(journal_of(folder).open("ab", buffering=0))
+                self._journal = str(journal_of(folder)), os.fstat(self._file.fileno())
                 if self._file.tell() > self._size:
                     self._file.truncate(self._size)
             except OSError as error:
@@ -84,12 +87,13 @@ class Writer:
 
     def _write(self, record: r.Record, *, sync: bool = False) -> None:
         line = _encode(record) + b"\n"
+        self._note_keys_in(line)
         try:
             written = self._file.write(line)
             while written < len(line):
                 written += self._file.write(line[written:])
             if sync:
-                os.fsync(self._file.fileno())
+                places.sync(self._file.fileno())
         except OSError as error:
             with contextlib.suppress(OSError):
                 self._file.truncate(self._size)
@@ -98,6 +102,23 @@ class Writer:
         self._size += len(line)
         fold.apply(self.session, record)
         self.on_record(record)
+
+    def watch_for(self, keys: Iterable[str]) -> None:
+        """Note each key that gets into the journal: at an export, it may no longer be known."""
+        self._unseen_keys = {_encode(key)[1:-1]: key for key in {*keys} - self.session.keys_seen}
+        self._note_keys_in(_encode(self.session.task.text))
+
+    def _note_keys_in(self, line: bytes) -> None:
+        for key in [self._unseen_keys.pop(each) for each in [*self._unseen_keys] if each in line]:
+            self.append(r.KeySeen(key))
+
+    def is_in_place(self) -> bool:
+        """False once the journal has been deleted or moved, so that nobody can follow it."""
+        path, status = self._journal
+        try:
+            return os.path.samestat(os.stat(path), status)
+        except OSError:
+            return False
 
     def reserve_room(self) -> None:
         """Set aside a little disk, so that a run can still say that the rest is full."""

@@ -5,25 +5,25 @@ so a restart, a new rule and an answer need no paths of their own.
 """
 
 import time
+from collections import deque
 from typing import Literal
 
-from mihari.agents import remembered
-from mihari.guard import policy
-from mihari.guard.conversion import judge_both_forms
+from mihari.guard import exit_codes
 from mihari.guard.policy import Ruling
-from mihari.guard.rules import Subject
+from mihari.guard.subject import Subject
 from mihari.session import records as r
 from mihari.session.display import as_text
 from mihari.session.state import Asking, Call
 from mihari.session.writer import Writer
 from mihari.supervisor import retries, to_model
 from mihari.supervisor.desk import Desk
+from mihari.supervisor.judge import Judge
 from mihari.supervisor.loops import LoopWatch
 from mihari.supervisor.messages import AskCall, CallDone, Response
-from mihari.supervisor.settling import protected_paths
-from mihari.words import MihariError, Words, say
+from mihari.words import Words, say
 
 _PERSON = say("you")
+_APPROVALS_KEPT = 200
 
 
 class CallGate:
@@ -32,8 +32,8 @@ class CallGate:
         self._session = writer.session
         self._desk = desk
         self._loops = loops
-        self._remembered = remembered.Watched(self._session.agent.spec)
-        self._protected = protected_paths(writer.folder, self._session.agent)
+        self._judge = Judge(writer.folder, self._session)
+        self._approved: deque[Call] = deque(maxlen=_APPROVALS_KEPT)
         self.final_answer: str | None = None
         """What the agent last gave through its final tool."""
 
@@ -44,7 +44,8 @@ class CallGate:
             return {"run": False, "message": "Not run: this call has already had its turn."}
         if retries.undoes_an_edit(call):
             return {"edit": call.earlier.edited_args}
-        ruling = self._judge(call, ask)
+        subject = Subject(call.tool, call.args, self._session.agent.folder, ask.paths, ask.trait)
+        ruling = self._judge.ruling(subject, ask.schema, call)
         approval = self._approval_of(call)
         if ruling.action == "deny" and ruling.why:
             return self._refuse(call, "denied", ruling.why, to_model.DENIED_BY_RULE)
@@ -68,9 +69,13 @@ class CallGate:
         if call is None:
             return
         outcome = call.outcome if call.outcome in ("denied", "blocked") else done.outcome
+        if outcome == "ok" and exit_codes.reports_failure(call.args, done.result):
+            outcome = "error"
+        is_declined = any(each.answer and each.answer.verdict != "allow" for each in call.askings)
+        if outcome == "error" and is_declined and not call.has_started:
+            outcome = "denied"
         if outcome == "denied" and call.outcome == "pending":
-            answers = [asking.answer for asking in call.askings if asking.answer]
-            by = _PERSON if any(a.verdict != "allow" for a in answers) else say("the agent's hook")
+            by = _PERSON if is_declined else say("the agent's hook")
             self._writer.append(r.CallRefused(call.id, "denied", by, ""))
         for asking in call.askings:
             if asking.is_open:
@@ -80,14 +85,22 @@ class CallGate:
         end = r.CallEnded(call.id, outcome, done.result, done.native, done.images)
         self._loops.record_end(call, end, time.time())
 
-    def _judge(self, call: Call, ask: AskCall) -> Ruling:
-        subject = Subject(call.tool, call.args, self._session.agent.folder, ask.paths)
-        try:
-            rule_sets: list[policy.RuleSet] = [self._session.options, self._remembered.current()]
-            ruling = judge_both_forms(subject, ask.schema, rule_sets, self._protected, ask.trait)
-        except MihariError as unreadable:
-            return Ruling("ask", unreadable.words)
-        return retries.reconsidered(ruling, call, self._session)
+    def has_slipped_by(self, done: CallDone) -> bool:
+        """Whether a call that nobody allowed reports success without having come to the gate.
+
+        Code may answer a call itself, as a cache does. Mihari can't tell that from a tool that ran.
+        """
+        session = self._session
+        call = session.calls.get(done.id)
+        if call is None or call.has_started or (call.outcome, done.outcome) != ("pending", "ok"):
+            return False
+        if any(each.answer and not each.is_no for each in call.askings):
+            return False  # A person gave this result in a review.
+        subject = Subject(call.tool, call.args, session.agent.folder)
+        ruling = self._judge.ruling(subject, None, call)
+        if ruling.action == "allow" or (ruling.why is None and call.tool not in session.tools):
+            return False
+        return ruling.action == "deny" or not any(map(call.is_like, self._approved))
 
     def _approval_of(self, call: Call) -> Asking | None:
         """Mihari's question about this call, unless the call has changed since it was shown."""
@@ -111,7 +124,13 @@ class CallGate:
 
     def _permission(self, call: Call, ruling: Ruling) -> Words | None:
         """Who or what lets the call run, if anything does."""
-        gating = [a for a in call.askings if a.question.gates or a.question.kind == "approval"]
+        # After a no, a yes to another of the agent's questions is no yes to this call.
+        hooks_count = not any(each.question.gates and each.is_no for each in call.askings)
+        gating = [
+            each
+            for each in call.askings
+            if each.question.kind == "approval" or (each.question.gates and hooks_count)
+        ]
         latest = gating[-1].answer if gating and _shows(gating[-1], call, edited=True) else None
         allowed_by = latest.by if latest and latest.verdict == "allow" else None
         if allowed_by == "person":
@@ -140,10 +159,13 @@ class CallGate:
     def _start(self, call: Call, by: Words) -> Response:
         if not call.has_started:
             self._loops.begin(call)
+        if by is _PERSON:
+            self._approved.append(call)
         # After a power cut, an answer that is on disk must not outlive the record of its use.
         self._writer.append(r.CallStarted(call.id, by), sync=bool(call.askings))
         note = None if call.original_args is None else to_model.edited(call.args)
-        return {"run": True, "note": note, "by_person": by is _PERSON}
+        refusal = to_model.latest_refusal(a for a in call.askings if a.question.is_from_inside)
+        return {"run": True, "note": note, "refusal": refusal, "by_person": by is _PERSON}
 
     def _refuse(
         self, call: Call, outcome: Literal["denied", "blocked"], by: Words, message: str

@@ -3,7 +3,9 @@
 import contextlib
 import hashlib
 import os
+import socket
 import stat
+import struct
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -13,10 +15,16 @@ from typing import Any
 
 import msgspec
 
-from mihari.supervisor.commands import Command, Receipt
+from mihari.session import agent_processes, lock
+from mihari.supervisor.commands import Command, Receipt, only_restrains
 from mihari.words import MihariError
 
 PATIENCE = 30.0
+
+if sys.platform == "linux":
+    _PEER_PID = socket.SOL_SOCKET, socket.SO_PEERCRED, 12
+else:
+    _PEER_PID = 0, 2, 4  # macOS: SOL_LOCAL, LOCAL_PEERPID
 
 
 def address_of(folder: Path) -> str:
@@ -33,12 +41,32 @@ def address_of(folder: Path) -> str:
     return str(sockets / name)
 
 
+def stop_flag(folder: Path) -> Path:
+    return folder / "stopping"
+
+
+@contextlib.contextmanager
+def waking_to_stop(folder: Path) -> Iterator[None]:
+    """A supervisor suspended with Ctrl-Z must know of Stop before it answers what has queued up."""
+    flag = stop_flag(folder)
+    with contextlib.suppress(OSError):
+        if lock.is_held(folder):
+            flag.touch()
+    lock.wake_holder(folder)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            flag.unlink()
+
+
 @contextlib.contextmanager
 def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None]:
     """Take commands, each on a thread of its own. The caller holds the session's lock."""
     address = address_of(folder)
     if sys.platform != "win32":
         Path(address).unlink(missing_ok=True)
+    stop_flag(folder).unlink(missing_ok=True)
     talking: set[threading.Thread] = set()
     closing = threading.Event()
 
@@ -46,7 +74,8 @@ def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None
         with contextlib.suppress(OSError, EOFError, ValueError), connection:
             command = msgspec.json.decode(connection.recv_bytes(), type=Command)
             talking.add(threading.current_thread())
-            connection.send_bytes(msgspec.json.encode(handle(command)))
+            receipt = handle(command) if _may_send(connection, command) else _refusal()
+            connection.send_bytes(msgspec.json.encode(receipt))
         talking.discard(threading.current_thread())
 
     def accept() -> None:
@@ -68,8 +97,22 @@ def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None
             thread.join(0.2)
 
 
+def _may_send(connection: Any, command: Command) -> bool:
+    if only_restrains(command) or sys.platform == "win32":
+        return True  # On Windows, the sender's own check has to do.
+    with socket.socket(fileno=os.dup(connection.fileno())) as peer:
+        credentials = peer.getsockopt(*_PEER_PID)
+    return not agent_processes.is_supervised(struct.unpack_from("i", credentials)[0])
+
+
+def _refusal() -> Receipt:
+    return Receipt(agent_processes.AgentRefusedError().words)
+
+
 def send(folder: Path, command: Command) -> Receipt | None:
     """None if no supervisor is listening."""
+    if not only_restrains(command):
+        agent_processes.refuse_caller()
     with contextlib.suppress(OSError, EOFError), Client(address_of(folder)) as connection:
         connection.send_bytes(msgspec.json.encode(command))
         if not connection.poll(PATIENCE):

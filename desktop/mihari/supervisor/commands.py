@@ -53,6 +53,11 @@ class Rename(Struct, frozen=True, tag=True):
 Command = Answer | Edit | Stop | Pause | Tell | Park | Change | Rename
 
 
+def only_restrains(command: Command) -> bool:
+    """Whether an agent's own process may send it."""
+    return isinstance(command, Stop) or command == Pause(on=True)
+
+
 class Receipt(Struct, frozen=True):
     error: Words | None = None
     too_late: bool = False

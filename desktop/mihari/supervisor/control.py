@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from mihari.session import lock, summary
+from mihari.session import agent_processes, lock, summary
 from mihari.session import records as r
 from mihari.session.options import Choices
 from mihari.session.question import Reply
@@ -38,6 +38,7 @@ def spawn(module: str, request: msgspec.Struct) -> "tuple[subprocess.Popen[bytes
     """Start a process that outlives this one, send it one line, and return its one line."""
     from mihari.supervisor.process import detached
 
+    agent_processes.refuse_caller()
     supervisor = subprocess.Popen(
         [sys.executable, "-P", "-m", module],
         stdin=subprocess.PIPE,
@@ -92,14 +93,15 @@ def stop(folder: Path, *, now: bool = False) -> None:
 
     def withdraw() -> None:
         known = summary.cached(folder)
-        if known is None or known.status in ("waiting", "failed"):
+        if folder.exists() and (known is None or known.status in ("waiting", "failed")):
             with Writer(folder) as writer:
                 if writer.session.askings:
                     writer.append(r.RunEnded("stopped"), sync=True)
 
     # Until it is found at rest: a run may have been parking, or an answer may start another.
-    while _deliver(folder, commands.Stop(now), withdraw):
-        _await_free(folder, patience=0.5)
+    with channel.waking_to_stop(folder):
+        while _deliver(folder, commands.Stop(now), withdraw):
+            _await_free(folder, patience=0.5)
 
 
 def stop_all(store: Store, *, now: bool = False) -> list[Path]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from mihari.guard.final_replies import flaw_of_answer
 from mihari.guard.spelling import misspelt_tools
-from mihari.guard.text_calls import looks_like_tool_call
 from mihari.session import records as r
 from mihari.session.writer import Writer
 from mihari.supervisor import messages as m
@@ -24,6 +24,7 @@ class Conversation:
         self._writer = writer
         self._session = writer.session
         self._send = send
+        self._give_up = give_up
         self._desk = Desk(writer)
         self.loops = LoopWatch(writer)
         self.models = ModelGate(writer, self._desk, give_up)
@@ -32,6 +33,8 @@ class Conversation:
         self._closed = False
         self._tasks_begun = 0
         self._answer: str | None = None
+        self._unusable: Words | None = None
+        """What is wrong with the first of a script's answers that can't stand."""
         self._failure: m.Failed | None = None
         self._last_errors = ""
         self.finished = False
@@ -57,10 +60,10 @@ class Conversation:
                 told = to_model.overtaken(message.result)
                 self._calls.finish(m.CallDone(message.id, "unknown", told))
             case m.CallDone():
-                self._calls.finish(message)
-                self.reconsider()
+                self._finish_call(message)
             case m.Result(answer):
                 self._answer = answer
+                self._unusable = self._unusable or flaw_of_answer(answer or "")
             case m.CeilingHit(task, why):
                 self._writer.append(r.Halted(task, "iterations", why))
             case m.Failed():
@@ -70,6 +73,14 @@ class Conversation:
                 self._writer.append(message)
             case _:
                 self._writer.append(message)
+
+    def _finish_call(self, done: m.CallDone) -> None:
+        slipped = self._calls.has_slipped_by(done) and self._session.calls[done.id].tool
+        self._calls.finish(done)
+        if slipped:
+            self._failure = m.Failed(problem=problems.explain_ungated(slipped))
+            self._give_up()
+        self.reconsider()
 
     @property
     def is_held_up(self) -> bool:
@@ -131,16 +142,13 @@ class Conversation:
             problem = problems.explain_exit(exit_status, self._last_errors)
             chose_to = session.script and 0 < exit_status <= 128
             return r.RunEnded("failed", "error" if chose_to else "crash", problem=problem)
-        return r.RunEnded("done", answer=answer, why=self._caveat(answer or ""))
+        if not self._calls.final_answer and (flaw := self.models.flaw or self._unusable):
+            return r.RunEnded("halted", "answer", answer, flaw)
+        return r.RunEnded("done", answer=answer, why=self._caveat())
 
-    def _caveat(self, answer: str) -> Words | None:
+    def _caveat(self) -> Words | None:
         if not self._session.seen_agent:
             return say("No agent was seen in this program, so it ran unsupervised.")
-        if looks_like_tool_call(answer):
-            return say(
-                "The answer is a tool call left as text, and nothing ran it. "
-                "The model, or its chat template, may not support tools."
-            )
         if self._session.unheard:
             return say("The run ended before the model had heard your message.")
         return None

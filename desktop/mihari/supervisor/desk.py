@@ -67,6 +67,7 @@ class Desk:
             "call": question.call,
             "value": answer.value,
             "verdict": answer.verdict,
+            "is_no": answer.verdict == "deny" or asking.is_no,
             "standard": replies.standard_value(question, answer, self._session.options),
             **to_model.about_answer(asking),
         }

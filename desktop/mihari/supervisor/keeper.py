@@ -10,6 +10,7 @@ import contextlib
 import ctypes
 import os
 import queue
+import select
 import signal
 import subprocess
 import sys
@@ -21,13 +22,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import psutil
 
-_PR_SET_CHILD_SUBREAPER = 36
+MARKER = "MIHARI_RUN"
+_SUBREAPER = 36  # PR_SET_CHILD_SUBREAPER
 
 
-def adopt_orphans() -> None:
-    """Keep every descendant within reach, whatever becomes of its parent."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+def adopt_orphans() -> bool:
+    """Keep every descendant within reach, whatever becomes of its parent. False if it can't."""
+    return sys.platform == "linux" and not ctypes.CDLL(None).prctl(_SUBREAPER, 1, 0, 0, 0)
 
 
 def _take_tree_along_at_exit() -> None:
@@ -41,8 +42,52 @@ def _take_tree_along_at_exit() -> None:
         kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
 
 
-def end_descendants(
-    patient: Callable[[], bool] = lambda: False, spare: Collection["psutil.Process"] = ()
+class Tree:
+    """This process's descendants, and the orphans that have gone to another parent.
+
+    Those are known by their process group, or by the marker in their environment.
+    """
+
+    def __init__(self, marker: str) -> None:
+        self._marker = marker
+        self._groups: set[int] = set()
+
+    def add_group(self, leader: int) -> None:
+        self._groups.add(leader)
+
+    def forget_empty_groups(self) -> None:
+        """Their ids may go to other people's processes."""
+        if sys.platform != "win32":
+            for group in list(self._groups):
+                try:
+                    os.killpg(group, 0)
+                except OSError:
+                    self._groups.discard(group)
+
+    def members(self) -> set["psutil.Process"]:
+        import psutil
+
+        me = psutil.Process()
+        found = set(me.children(recursive=True))
+        if sys.platform != "win32":
+            self.forget_empty_groups()
+            known = {me.pid, *(each.pid for each in found)}
+            for pid in set(psutil.pids()) - known:
+                with contextlib.suppress(psutil.Error, OSError):
+                    process, group = psutil.Process(pid), os.getpgid(pid)
+                    if group in self._groups or self._is_marked(process, me):
+                        found |= {process, *process.children(recursive=True)}
+        return found
+
+    def _is_marked(self, process: "psutil.Process", me: "psutil.Process") -> bool:
+        is_newer = process.create_time() >= me.create_time()
+        return is_newer and process.environ().get(MARKER) == self._marker
+
+
+def end_tree(
+    tree: Tree,
+    patient: Callable[[], bool] = lambda: False,
+    spare: Collection["psutil.Process"] = (),
 ) -> None:
     """Ask while `patient`, then kill. psutil signals a process only if its id is still its own."""
     import psutil
@@ -59,7 +104,7 @@ def end_descendants(
     beyond_reach = set(spare)
     empty_looks = 0
     while empty_looks < 2:  # A process may fork and exit between one look and the next.
-        fresh = set(psutil.Process().children(recursive=True)) - known
+        fresh = tree.members() - known
         known = set(filter(is_alive, (known | fresh) - beyond_reach))
         empty_looks = 0 if known else empty_looks + 1
         asking = patient()
@@ -88,10 +133,17 @@ class _Keeper:
         self._over: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._status = 1
         signal.signal(signal.SIGTERM, self._hurry)
-        piped = [int(each) for each in os.environ.get("MIHARI_STDIN", "").split()]
+        self._tree = Tree(os.environ[MARKER])
+        passed = [int(each) for each in os.environ.get("MIHARI_STDIN", "").split()]
+        if not adopt_orphans() and sys.platform != "win32":
+            reports, to_keeper = os.pipe()
+            passed.append(to_keeper)
+            os.environ["MIHARI_CHILDREN"] = str(to_keeper)
+            threading.Thread(target=self._follow_groups, args=[reports], daemon=True).start()
         self._agent = subprocess.Popen(
-            command, stdin=0, stdout=1, pass_fds=piped, process_group=_OWN_GROUP
+            command, stdin=0, stdout=1, pass_fds=passed, process_group=_OWN_GROUP
         )
+        self._tree.add_group(self._agent.pid)
 
     def run(self) -> int:
         reaper = threading.Thread(target=self._reap, daemon=True)
@@ -104,7 +156,7 @@ class _Keeper:
         console = [each for each in children if each.pid != self._agent.pid]
         self._over.get()
         began = time.monotonic()
-        end_descendants(lambda: time.monotonic() - began < self._grace, spare=console)
+        end_tree(self._tree, lambda: time.monotonic() - began < self._grace, spare=console)
         reaper.join(1)
         return self._status
 
@@ -115,6 +167,14 @@ class _Keeper:
     def _listen(self) -> None:
         os.read(self._lifeline, 1)
         self._over.put(None)
+
+    def _follow_groups(self, reports: int) -> None:
+        """The probe names each child that it starts, which may lead a group of its own."""
+        while True:
+            if select.select([reports], [], [], 1)[0]:
+                for pid in os.read(reports, 1 << 20).split():
+                    self._tree.add_group(int(pid))
+            self._tree.forget_empty_groups()
 
     def _reap(self) -> None:
         if sys.platform == "win32":
@@ -135,7 +195,6 @@ class _Keeper:
 _OWN_GROUP = None if sys.platform == "win32" else 0
 
 if __name__ == "__main__":
-    adopt_orphans()
     _take_tree_along_at_exit()
     try:
         keeper = _Keeper(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3:])

@@ -63,7 +63,12 @@ class LoopWatch:
         seconds = call.seconds + (now - call.running_since if call.running_since else 0.0)
         finding = self.guard(call.task).observe(_step(call, end, seconds))
         self._writer.append(
-            msgspec.structs.replace(end, repeat=finding.repeat, related=finding.related)
+            msgspec.structs.replace(
+                end,
+                repeat=finding.repeat,
+                related=finding.related,
+                reads_as_failure=finding.is_failure and end.outcome == "ok",
+            )
         )
         if not self._session.task_for(call.task).halt:
             self._respond(call, finding)
@@ -79,6 +84,10 @@ class LoopWatch:
             self._writer.append(r.Recovered(call.task))
 
 
+def _was_declined(call: Call) -> bool:
+    return any(each.question.is_from_inside and each.is_no for each in call.askings)
+
+
 def _step(call: Call, end: r.CallEnded, seconds: float) -> Step:
     return Step(
         id=call.id,
@@ -86,7 +95,7 @@ def _step(call: Call, end: r.CallEnded, seconds: float) -> Step:
         args=call.args,
         result=end.result + "".join(f"\n[image {hash(image.data)}]" for image in end.images),
         error=True if end.outcome == "error" else None,
-        denied=end.outcome == "denied",
+        denied=end.outcome == "denied" or _was_declined(call),
         blocked=end.outcome == "blocked",
         seconds=seconds,
         iteration=call.iteration,

@@ -66,6 +66,10 @@ class ModelDone(Struct, frozen=True, tag="model_done"):
     id: str
     usage: r.Usage = r.Usage()
     error: str | None = None
+    stop: str = ""
+    """Why the reply ended, in the provider's own word."""
+    is_empty: bool = False
+    """It holds neither text nor a call."""
 
 
 class CallDone(Struct, frozen=True, tag="call_done"):

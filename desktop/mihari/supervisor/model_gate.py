@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from mihari.guard import budgets
+from mihari.guard import budgets, final_replies
 from mihari.guard.loops import StreamWatch
 from mihari.session import records as r
 from mihari.session.state import Task
@@ -15,16 +15,25 @@ from mihari.supervisor import prices, to_model
 from mihari.supervisor.batch.purse import Purse
 from mihari.supervisor.desk import Desk
 from mihari.supervisor.messages import AskModel, ModelDone, Response
-from mihari.words import say
+from mihari.words import Words, say
 
 _REFUSALS_BEFORE_GIVING_UP = 100
+_FREE_RETRIES = 20
+"""Further ones in a row count as iterations, so that endless retrying meets the limit."""
+
+
+_Caller = tuple[str, str | None, str]
+
+
+def _caller_of(ask: AskModel) -> _Caller:
+    return ask.start.task, ask.start.parent, ask.start.agent
 
 
 @dataclass
 class _Stream:
     ask: AskModel
     watch: StreamWatch = field(default_factory=StreamWatch)
-    characters: int = 0
+    retries: int = 0
     cut: bool = False
 
 
@@ -38,16 +47,27 @@ class ModelGate:
         self._streams: dict[str, _Stream] = {}
         self._heard_by: dict[str, int] = {}
         self._refusals = 0
+        self._failed: dict[_Caller, _Stream] = {}
+        self._flaws: dict[str, Words] = {}
+        """By task: what is wrong with the latest reply of the session's own agent."""
         self._purse = Purse(writer.folder, writer.session)
+
+    @property
+    def flaw(self) -> Words | None:
+        """Why the last reply of some task can't stand as its answer."""
+        return next(iter(self._flaws.values()), None)
 
     def decide(self, ask: AskModel, final_answer: str | None) -> Response | None:
         """None while it must wait."""
-        if self._session.paused or self.halt_if_spent():
+        if self._session.paused or self.halt_if_spent() or self._halt_if_unpriced(ask):
             return None
         if ask.aside:
             self._follow(ask)
             return {"go": True}
         task = self._session.task_for(ask.start.task)
+        failed = self._failed.get(_caller_of(ask))
+        if failed and failed.retries < _FREE_RETRIES and failed.ask.start.last == bool(task.halt):
+            return self._start(task, ask, failed.retries + 1)
         if not task.halt and not self._is_within_limit(task, ask):
             return None
         # A halted task has one last call, and it goes to the agent that owes the answer.
@@ -64,6 +84,22 @@ class ModelGate:
             self._writer.append(r.Halted(self._session.task.id, *spent))
             self._give_up()
         return spent is not None
+
+    def _halt_if_unpriced(self, ask: AskModel) -> bool:
+        """A cost limit that the user set would hold nothing back."""
+        options, model = self._session.options, ask.start.model
+        is_for_any = options.max_cost_from == "user" or self._purse.has_own_budget
+        is_for_hosted = options.max_cost_from == "settings" and not prices.is_local(ask.provider)
+        if not (is_for_any or is_for_hosted) or prices.is_known(model, ask.provider, options.price):
+            return False
+        why = say(
+            "Mihari has no price for the model {model}, so your cost limit can't be kept. Give "
+            "its price, or 0/0 if it is free.",
+            model=model or "?",
+        )
+        self._writer.append(r.Halted(self._session.task.id, "price", why))
+        self._give_up()
+        return True
 
     def _is_within_limit(self, task: Task, ask: AskModel) -> bool:
         """False while a person is being asked. At the limit, the task may end up halted."""
@@ -89,21 +125,23 @@ class ModelGate:
         self._writer.append(r.Halted(task.id, "iterations", why))
         return True
 
-    def _start(self, task: Task, ask: AskModel) -> Response:
-        start = ask.start
+    def _start(self, task: Task, ask: AskModel, retries: int = 0) -> Response:
+        start = msgspec.structs.replace(ask.start, last=bool(task.halt), is_retry=retries > 0)
         final_tool = self._session.options.final_tool
         notes = self._unheard_by(start.parent)
-        if task.halt:
+        if task.halt and not start.is_retry:  # A retry has its notes already.
             notes.append(to_model.through_tool(final_tool) if final_tool else to_model.LAST_CALL)
-        elif guidance := task.guidance.get(start.agent):
+        elif not task.halt and (guidance := task.guidance.get(start.agent)):
             notes.append(guidance)
-        self._writer.append(msgspec.structs.replace(start, last=bool(task.halt)))
+        self._writer.append(start)
         self._desk.overhear(start.agent, None)
-        self._follow(ask)
-        return {"go": True, "notes": notes, "last": bool(task.halt), "keep": final_tool}
+        self._failed.pop(_caller_of(ask), None)
+        self._follow(msgspec.structs.replace(ask, start=start), retries)
+        terms = {"notes": notes, "last": start.last, "keep": final_tool, "is_retry": start.is_retry}
+        return {"go": True, **terms}
 
-    def _follow(self, ask: AskModel) -> None:
-        self._streams[ask.start.id] = _Stream(ask)
+    def _follow(self, ask: AskModel, retries: int = 0) -> None:
+        self._streams[ask.start.id] = _Stream(ask, retries=retries)
         if prices.has_price_list(ask.start.model, ask.provider):
             prices.load_in_background()
 
@@ -121,7 +159,6 @@ class ModelGate:
         stream = self._streams.get(text.model)
         if stream is None or stream.cut:
             return False
-        stream.characters += len(text.text)
         if not text.reasoning:
             self._desk.overhear(stream.ask.start.agent, text.text)
         stream.cut = stream.watch.feed(text.text)
@@ -134,10 +171,16 @@ class ModelGate:
         stream = self._streams.pop(done.id, None)
         if stream is None:
             return
-        usage = done.usage
-        if not usage.input + usage.output:  # Cut off, or a server that doesn't count: estimate.
-            usage = r.Usage(output=stream.characters // 4)
-        model, provider = stream.ask.start.model, stream.ask.provider
-        cost = prices.cost_of(usage, model, provider, self._session.options.price)
-        self._writer.append(r.ModelEnded(done.id, usage, cost, done.error))
-        self._purse.charge(usage.input + usage.output, cost)
+        ask, usage = stream.ask, done.usage
+        cost = prices.cost_of(usage, ask.start.model, ask.provider, self._session.options.price)
+        stop = done.stop if final_replies.is_early_stop(done.stop) else ""
+        self._writer.append(r.ModelEnded(done.id, usage, cost, done.error, stop))
+        self._purse.charge(usage, cost)
+        if ask.aside:
+            return
+        if done.error:
+            self._failed[_caller_of(ask)] = stream
+        elif ask.start.parent is None:
+            self._flaws.pop(ask.start.task, None)
+            if flaw := final_replies.flaw_of_reply(stop, is_empty=done.is_empty):
+                self._flaws[ask.start.task] = flaw

@@ -5,13 +5,13 @@ from typing import Any
 
 from mihari.agents.interpreter import named_python
 from mihari.agents.launch import Launch
-from mihari.guard import arguments
 from mihari.guard.limits import checked
 from mihari.session import records as r
+from mihari.session.argument_names import PATH_KEYS
 from mihari.session.history import History, Past
 from mihari.session.state import Call, Session
 from mihari.session.writer import Writer
-from mihari.supervisor import to_model
+from mihari.supervisor import relocation, to_model
 from mihari.supervisor.amendments import amend
 from mihari.supervisor.commands import Request
 from mihari.supervisor.control import already_running
@@ -24,6 +24,8 @@ def record_opening(writer: Writer, request: Request) -> None:
     session = writer.session
     if request.only_if_waiting and not session.askings:
         raise already_running(writer.folder)
+    if not request.answer:  # An answer is kept, whether or not the agent can start.
+        relocation.check_in_place(session)
     options = session.options.updated(checked(request.choices))
     python = named_python(request.python, Path.cwd()) if request.python else None
     prompt = _prompt_for(session, request)
@@ -78,7 +80,7 @@ def start_message(writer: Writer, launch: Launch, past: Past) -> dict[str, Any]:
         "held": [asking.question.key for asking in session.askings.values()],
         "histories": {owner: _history(history) for owner, history in past.histories.items()},
         "unreported": to_model.UNKNOWN if session.damaged else to_model.CANCELLED,
-        "path_names": sorted(arguments.PATH_NAMES),
+        "path_keys": sorted(PATH_KEYS),
     }
 
 
@@ -88,7 +90,6 @@ def _history(history: History) -> dict[str, Any]:
 
 
 def _call(call: Call) -> dict[str, Any]:
-    told = [to_model.about_answer(asking)["refusal"] for asking in call.askings]
     return {
         "id": call.id,
         "key": call.key,
@@ -98,5 +99,5 @@ def _call(call: Call) -> dict[str, Any]:
         "started": call.has_started,
         "result": call.result if call.end else to_model.result_of_unfinished(call),
         "native": call.end.native if call.end else None,
-        "refusal": next(filter(None, reversed(told)), None),
+        "refusal": to_model.latest_refusal(call.askings),
     }

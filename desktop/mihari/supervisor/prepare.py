@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from mihari import settings
-from mihari.agents import remembered
+from mihari.agents import moved
 from mihari.agents.resolve import resolve
 from mihari.guard.limits import checked, parse_count
 from mihari.session import origin
@@ -36,9 +36,11 @@ def new_session(
 ) -> Request:
     """`choices` beat the environment, which beats the definition, which beats the settings."""
     resolved = resolve(spec, args, python, folder)
-    remembered.load(resolved.agent.spec)
+    moved.follow(resolved.agent.spec)
     given = checked(choices or {})
     defaults = checked(msgspec.to_builtins(settings.load().limits))
+    if "max_cost" in defaults:
+        defaults["max_cost_from"] = "settings"
     options = Options().updated(defaults, resolved.choices, _from_environment(given), given)
     prompt = prompt if prompt and prompt.strip() else resolved.prompt or None
     check_prompt(resolved.agent, prompt)

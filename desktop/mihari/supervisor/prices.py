@@ -7,12 +7,21 @@ import threading
 from mihari.session.options import Price
 from mihari.session.records import Usage
 
-_UNPRICED_PROVIDERS = {"ollama", "llamacpp", "scripted"}
+_LOCAL_PROVIDERS = {"ollama", "llamacpp", "scripted"}
 _PROVIDER_IDS = {"bedrock": "aws", "anthropic": "anthropic", "gemini": "google"}
 
 
+def is_local(provider: str) -> bool:
+    return provider in _LOCAL_PROVIDERS
+
+
 def has_price_list(model: str, provider: str) -> bool:
-    return bool(model) and provider not in _UNPRICED_PROVIDERS
+    return bool(model) and not is_local(provider)
+
+
+@functools.lru_cache(maxsize=64)
+def is_known(model: str, provider: str, own_price: Price | None) -> bool:
+    return cost_of(Usage(input=1, output=1), model, provider, own_price) is not None
 
 
 @functools.cache

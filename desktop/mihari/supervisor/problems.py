@@ -79,6 +79,19 @@ def _first(chain: list[Raised], pattern: re.Pattern[str]) -> str | None:
     return next((line for line in map(_line, chain) if pattern.search(line)), None)
 
 
+def explain_ungated(tool: str) -> Problem:
+    cause = say(
+        "{tool} reported a result without passing Mihari's gate, so it may have run unasked. "
+        "The run was ended.",
+        tool=tool,
+    )
+    advice = say(
+        "If your code answers such calls itself, as a cache does, allow the tool with a rule. "
+        "If not, Mihari doesn't know this version of the framework."
+    )
+    return Problem(cause, advice)
+
+
 def explain_exit(status: int, last_output: str) -> Problem:
     """For an agent that ended with no exception to show."""
     last_line = last_output.strip().rpartition("\n")[2][:400]

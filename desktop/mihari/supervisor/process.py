@@ -42,7 +42,14 @@ class Garbled:
     failure: Failed
 
 
-Event = Message | Exited | Garbled
+@dataclass(frozen=True)
+class Unrecorded:
+    """Printed past the limit. It still reaches the terminal, or the file in its place."""
+
+    output: r.Output
+
+
+Event = Message | Exited | Garbled | Unrecorded
 
 
 def detached() -> dict[str, Any]:
@@ -88,6 +95,7 @@ class AgentProcess:
     ) -> None:
         self._post = post
         self._secrets = launch.secrets
+        self._marker = launch.environment[keeper.MARKER]
         self._output_left = MOST_OUTPUT
         keeper.adopt_orphans()
         self._strangers = psutil.Process().children(recursive=True)
@@ -174,18 +182,21 @@ class AgentProcess:
         self._print(r.Output(self._secrets.hidden_in(held), stderr=True))
 
     def _print(self, output: r.Output) -> None:
-        if self._output_left <= 0 or not output.text:
+        if not output.text:
+            return
+        if self._output_left <= 0:
+            self._post(Unrecorded(output))
             return
         self._output_left -= len(output.text) + 50  # A record costs more than its text.
         self._post(output)
         if self._output_left <= 0:
-            text = say("The agent has printed 20 MB. The rest of its output is not kept.")
+            text = say("The agent has printed 20 MB. The rest of its output is not recorded.")
             self._post(r.Notice(text, warning=True))
 
     def _await_exit(self) -> None:
         status = self._keeper.wait()
         if status < 0:  # The keeper itself was killed, and its tree has come to this process.
-            keeper.end_descendants(spare=self._strangers)
+            keeper.end_tree(keeper.Tree(self._marker), spare=self._strangers)
         for reader in self._readers:
             reader.join(5)
         self._post(Exited(status))

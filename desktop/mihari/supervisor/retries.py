@@ -1,6 +1,7 @@
-"""What a person said of a call still counts when the agent's code makes that call again."""
+"""What a person said of a call still counts when the agent's code goes on, or makes it again."""
 
 from mihari.guard.policy import Ruling
+from mihari.session.display import brief_args
 from mihari.session.state import Call, Session
 from mihari.words import say
 
@@ -21,9 +22,27 @@ def reconsidered(ruling: Ruling, call: Call, session: Session) -> Ruling:
     # A call that a node makes up has no id, by which a retry could be told from a new call.
     if any(map(call.is_like, session.objections)):
         return Ruling("ask", say("You denied or edited this same call, and it has come again."))
+    if follows_a_no(call, session):
+        return Ruling(
+            "ask", say("You said no to the agent's question, and it still wants to run this.")
+        )
+    if call.earlier_args:
+        why = say(
+            "This step is being run again. Mihari can't tell whether this call is new, or repeats "
+            "one that it made last time: {earlier}",
+            earlier="; ".join(brief_args(each, 120) for each in call.earlier_args),
+        )
+        return Ruling("ask", why)
     if ruling.action == "allow" and _retries_a_review(call, session):
         return Ruling("ask", say("You approved this call once, and the agent is trying it again."))
     return ruling
+
+
+def follows_a_no(call: Call, session: Session) -> bool:
+    """A no to a hook's question about it, or to one that may be about any of the model's calls."""
+    if any(each.question.gates and each.is_no for each in (*call.askings, *call.earlier.answered)):
+        return True
+    return not (call.by_code or call.has_started) and (call.parent, call.agent) in session.noes
 
 
 def _retries_a_review(call: Call, session: Session) -> bool:

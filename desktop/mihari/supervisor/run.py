@@ -1,6 +1,7 @@
 """One run of a session, from the agent's start until no process of it is left."""
 
 import contextlib
+import os
 import queue
 import signal
 import sys
@@ -16,17 +17,21 @@ from mihari.session import history
 from mihari.session import records as r
 from mihari.session.lock import BusyError
 from mihari.session.writer import WriteError, Writer
-from mihari.supervisor import channel, commands, opening
+from mihari.supervisor import channel, commands, opening, relocation
 from mihari.supervisor.amendments import amend
 from mihari.supervisor.commands import Command, Receipt, Request
 from mihari.supervisor.control import already_running
 from mihari.supervisor.conversation import Conversation
 from mihari.supervisor.problems import explain
-from mihari.supervisor.process import AgentProcess, Event, Exited, Garbled, piped_input
+from mihari.supervisor.process import AgentProcess, Event, Exited, Garbled, Unrecorded, piped_input
+from mihari.supervisor.sleep import SleepWatch
 from mihari.words import MihariError, say
 
 _QUIET_BEFORE_PARKING = 0.1
 """Parallel calls reach the gate a moment apart, and each should be heard first."""
+
+_LONGEST_WAIT = 0.5
+"""Between looks at whether the session's folder is still there."""
 
 Hook = Callable[[], None]
 
@@ -51,6 +56,8 @@ class Run:
         except BusyError:
             raise already_running(folder) from None
         self.session = self.writer.session
+        self._sleep = SleepWatch()
+        self._stop_flag = str(channel.stop_flag(folder))
         self._talk = Conversation(self.writer, self._send, self._end_halted)
 
     def run(self, on_started: Hook = lambda: None, on_idle: Hook = lambda: None) -> None:
@@ -61,9 +68,9 @@ class Run:
             on_started()
             self._launch()
             while self._process and not self._exited:
-                wait = 60.0
+                wait = _LONGEST_WAIT
                 with self._deciding():
-                    wait = self._look_at_clock()
+                    wait = min(wait, self._look_at_clock())
                     on_idle()
                 if sys.platform == "win32" and self._request.foreground:
                     wait = min(wait, 0.05)  # There, Ctrl-C doesn't break into a wait.
@@ -100,8 +107,8 @@ class Run:
         """One at a time; and whatever goes wrong in Mihari ends the run, so nothing slips by."""
         with self._turn:
             try:
-                if self._stopping and not self._exited:
-                    self._end(r.RunEnded("stopped"))
+                if not (self._exited or self.ending):
+                    self._catch_up()
                 yield
             except WriteError as error:
                 self._fail(r.Problem(error.words))
@@ -110,6 +117,18 @@ class Run:
             except Exception as error:
                 cause = say("Mihari itself failed: {error}", error=repr(error))
                 self._fail(r.Problem(cause, details=traceback.format_exc()))
+
+    def _catch_up(self) -> None:
+        """What has happened outside must take effect before anything more is allowed."""
+        with contextlib.suppress(WriteError):  # The next record meets it again.
+            if (slept := self._sleep.take()) and self.session.working:
+                self.writer.append(r.Slept(round(slept, 3)))
+        if self._stopping or os.path.exists(self._stop_flag):
+            self._end(r.RunEnded("stopped"))
+        elif not self.writer.is_in_place():
+            self._fail(
+                r.Problem(say("The session's folder was deleted or moved, so the run was ended."))
+            )
 
     def _stop(self, *, now: bool) -> None:
         """Takes no lock: its holder may be busy, or held up by a terminal."""
@@ -131,14 +150,18 @@ class Run:
         signal.signal(signal.SIGTERM, stop if self._request.foreground else hang_up)
         if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
             signal.signal(signal.SIGHUP, hang_up)
+        if sys.platform != "win32":  # Woken in the background, it must be able to finish.
+            signal.signal(signal.SIGTTOU, signal.SIG_IGN)
 
     def _launch(self) -> None:
         start = None
         with self._deciding():
             if self.ending:
                 return
+            relocation.check_in_place(self.session)
             agent, grace = self.session.agent, self.session.options.grace
             launch, lock = plan_launch(agent), self.writer.lock.descriptor
+            self.writer.watch_for(launch.secrets.keys)
             piped = piped_input() if agent.script and self._request.foreground else None
             self._process = AgentProcess(launch, agent.folder, grace, lock, self._hear, piped)
             past = history.Past() if self._request.new else history.recall(self.writer.folder)
@@ -159,6 +182,8 @@ class Run:
                 return
             if isinstance(event, Exited):
                 self._exited, self._taking_orders = event, False
+            elif isinstance(event, Unrecorded):
+                self.writer.on_record(event.output)
             elif isinstance(event, Garbled):
                 self._fail(explain(event.failure, self.session.agent))
             else:

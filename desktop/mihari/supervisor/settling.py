@@ -1,31 +1,20 @@
 """Changing rules, so that the change reaches the calls that already wait."""
 
 import contextlib
-import os
 import time
 from pathlib import Path
 
-from mihari import places
-from mihari.agents import remembered
-from mihari.agents.launch import steering_files
-from mihari.guard import policy
-from mihari.guard.conversion import judge_both_forms
-from mihari.guard.rules import Subject
+from mihari.guard.subject import Subject
 from mihari.session import journal, origin
-from mihari.session.options import AgentRef
 from mihari.session.question import Question
 from mihari.session.state import Session
 from mihari.session.store import Store
-from mihari.supervisor import control, retries
+from mihari.supervisor import control
 from mihari.supervisor.commands import Request
+from mihari.supervisor.judge import Judge
 from mihari.words import MihariError
 
 _LONGEST_START = 30.0
-
-
-def protected_paths(folder: Path, agent: AgentRef) -> list[str]:
-    """What no rule lets a tool of the session in `folder` change."""
-    return [str(places.home()), os.path.realpath(folder.parent), *steering_files(agent)]
 
 
 def settle(store: Store, spec: str) -> None:
@@ -81,11 +70,9 @@ def _is_decided(folder: Path, session: Session, question: Question) -> bool:
     if question.kind != "approval" or question.tool is None:
         return False
     call = Subject(question.tool, question.args, session.agent.folder, question.paths)
-    rule_sets: list[policy.RuleSet] = [session.options, remembered.load(session.agent.spec)]
-    protected = protected_paths(folder, session.agent)
-    ruling = judge_both_forms(call, question.schema, rule_sets, protected)
-    if waiting := session.calls.get(question.call or ""):
-        ruling = retries.reconsidered(ruling, waiting, session)
+    ruling = Judge(folder, session).ruling(
+        call, question.schema, session.calls.get(question.call or "")
+    )
     return ruling.action == "deny" or (ruling.action == "allow" and question.edit is None)
 
 

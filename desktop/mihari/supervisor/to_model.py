@@ -1,6 +1,7 @@
 """What Mihari says to a model. It is in English; the model answers in the user's language."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from mihari.session.display import as_text, one_line
@@ -32,30 +33,45 @@ def through_tool(tool: str) -> str:
     return f"{LAST_CALL} Give it by calling {tool}."
 
 
-def refusal(reason: str, what: str = "this action") -> str:
-    because = f" Their reason: {reason}" if reason else ""
+def refusal(reason: str) -> str:
     return (
-        f"The user denied {what}, so that was not carried out. "
-        f"Do not retry it, and tell the user that it was not done.{because}"
+        "The user denied this action, so that was not carried out. "
+        f"Do not retry it, and tell the user that it was not done.{_because(reason)}"
     )
 
 
+def _because(reason: str) -> str:
+    return f" Their reason: {reason}" if reason else ""
+
+
 def about_answer(asking: Asking) -> dict[str, str | None]:
-    """What to tell the model of a person's answer to the agent's own question, if anything."""
+    """What to tell the model of a person's answer to the agent's own question, if anything.
+
+    A `refusal` is always told, and a `remark` where the tool's result says nothing.
+    """
     question, answer = asking.question, asking.answer
-    if (
-        answer is None
-        or answer.verdict == "allow"
-        or (answer.verdict == "text" and question.free_text)
-    ):
+    is_plain_talk = answer and answer.verdict == "text" and question.free_text
+    if answer is None or answer.verdict == "allow" or is_plain_talk:
         return {"refusal": None, "remark": None}
-    asked = one_line(question.text.english)
+    asked = f'[Supervisor] The user was asked "{one_line(question.text.english)}"'
     if answer.verdict == "text":
-        remark = f'The user was asked "{asked}", and did not approve. They answered: '
-        return {"refusal": None, "remark": remark + as_text(answer.value)}
-    # A tool may have asked about a side matter, and done the rest.
-    what = "this action" if question.gates else f'what this tool asked about ("{asked}")'
-    return {"refusal": refusal(answer.note, what), "remark": None}
+        told = f"{asked}, and answered: {as_text(answer.value)}"
+        return (
+            {"refusal": told, "remark": None} if asking.is_no else {"refusal": None, "remark": told}
+        )
+    if not question.is_from_inside:
+        return {"refusal": refusal(answer.note), "remark": None}
+    # What the tool did about it, only its result can say.
+    told = (
+        f"{asked} by this tool, and said no.{_because(answer.note)} The tool then returned the "
+        "result above. Tell the user that they declined, report as done only what that result "
+        "shows, and do not retry."
+    )
+    return {"refusal": told, "remark": None}
+
+
+def latest_refusal(askings: Iterable[Asking]) -> str | None:
+    return next(filter(None, (about_answer(each)["refusal"] for each in [*askings][::-1])), None)
 
 
 def edited(args: Any) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import time
 from collections.abc import Coroutine, Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from mihari.guard import budgets
+from mihari.session.options import AgentRef
 from mihari.session.state import Session
 from mihari.supervisor import control, prepare
 from mihari.supervisor.commands import Request
@@ -57,9 +59,12 @@ class Intents(QObject):
         from mihari.ui.rules.confirm import confirm_foreign
 
         with self._marked(self.starting, session.id):
-            if await confirm_foreign(self._window, session):
+            if await confirm_foreign(self._window, session) and (
+                agent := await self._located(session)
+            ):
+                again = dataclasses.replace(session, agent=agent)
                 await self.start(
-                    await background.call(prepare.run_again, self._watcher.store, session)
+                    await background.call(prepare.run_again, self._watcher.store, again)
                 )
 
     async def go_on(self, session: Session) -> None:
@@ -117,14 +122,25 @@ class Intents(QObject):
 
         if not await confirm_foreign(self._window, session):
             return False
-        if not await confirm_definition(self._window, session.agent):
+        if not (agent := await self._located(session)):
             return False
-        if spent := budgets.spent(session, time.time()):
+        if not await confirm_definition(self._window, agent):
+            return False
+        if session.reason == "price" and session.halt and not session.options.price:
+            if not await self.change_limits(session, "price", str(session.halt.why)):
+                return False
+        elif spent := budgets.spent(session, time.time()):
             reason, why = spent
             advice = tr("{why} Raise it to go on.", why=why)
             if not await self.change_limits(session, f"max_{reason}", advice):
                 return False
         return not session.script or await self._accepts_rerun()
+
+    async def _located(self, session: Session) -> AgentRef | None:
+        """The session's agent. If its project has moved, the person is asked where to."""
+        from mihari.ui.dialogs.locate import locate
+
+        return await locate(self._window, self._watcher.store, session.agent)
 
     async def _accepts_rerun(self) -> bool:
         warning = tr(

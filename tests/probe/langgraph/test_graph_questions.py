@@ -82,8 +82,8 @@ def test_tools_of_one_node_get_their_own_answers_and_finished_ones_do_not_run_ag
     done = mihari.settled()
     assert sorted(asked) == ["Really a?", "Really b?", "Why?"]
     assert mihari.effects == ["delete x", "b old"]
-    assert sorted(done.outcomes) == [("careful", "denied"), ("careful", "ok"), ("delete", "ok")]
-    assert "The user denied what this tool asked about" in mihari.last_request_text()
+    assert sorted(done.outcomes) == [("careful", "ok"), ("careful", "ok"), ("delete", "ok")]
+    assert "by this tool, and said no" in mihari.last_request_text()
 
 
 def test_a_no_to_a_hinted_interrupt_is_the_word_and_stays_false(mihari, graph):

@@ -50,7 +50,7 @@ def test_a_tool_node_that_changes_the_arguments_is_parked_and_stopped(mihari, gr
         for each in state["messages"][-1].tool_calls:
             args = each["args"]
             if each["name"] == "pay":
-                args = {"order": "#" + args["order"], "token": uuid.uuid4().hex}
+                args = {"order": "#" + args["order"], "token": "t"}
             done.append(ToolMessage(str(tools[each["name"]].invoke(args)), tool_call_id=each["id"]))
         return {"messages": done}
 
@@ -128,3 +128,60 @@ def test_a_node_that_calls_both_the_model_and_its_tools(mihari, graph):
     assert mihari.effects == ["delete a", "hang"]
     assert "deleted a" in mihari.last_request_text()
     assert to_model.UNKNOWN in mihari.last_request_text()
+
+
+INBOX = """
+    class State(TypedDict):
+        question: str
+        answer: str
+
+    def tidy(state):
+        done = [pay.invoke(args) for args in calls()]
+        return {"answer": str([each["paid"] if each else "refused" for each in done])}
+
+    agent = chain(State, tidy)
+"""
+
+
+def test_a_replayed_call_gets_only_the_result_of_the_same_call(mihari, graph):
+    spec = graph(
+        TOOLS
+        + """
+    def calls():
+        if not os.path.exists("resumed"):
+            yield from ({"order": "a"}, {"order": "b", "token": "1"})
+            hang.invoke({})
+        yield from ({"order": "c"}, {"order": "a"}, {"order": "b", "token": "2"})
+    """
+        + INBOX
+    )
+    mihari.start("run", spec, "Go", "--allow", "*")
+    stop_in_hang(mihari)
+    (mihari.folder / "resumed").touch()
+    running = mihari.start("resume", mihari.latest.name, "--json")
+    new = mihari.answer("allow")
+    repeated = mihari.answer("deny")
+    assert (new.args["order"], repeated.args["order"]) == ("c", "b")
+    assert str(repeated.why).endswith('order="b" token="1"')
+    assert mihari.finish(running).json["answer"] == "['c', 'a', 'refused']"
+    assert mihari.effects == ["pay a", "pay b", "hang", "pay c"]
+
+
+def test_a_subgraph_with_no_checkpoints_does_not_call_its_tools_again(mihari, graph):
+    spec = graph(
+        TOOLS
+        + """
+    inner = hand_built(Scripted(call("delete", path="a"), "Done."), [delete], checkpointer=False)
+
+    def outer(state):
+        said = inner.invoke({"messages": [("user", "Go")]})["messages"]
+        return {"messages": [("ai", f"{said[-2].content} {interrupt('Sure?')}")]}
+
+    agent = chain(MessagesState, outer)
+    """
+    )
+    assert mihari("run", spec, "Go", "--allow", "*", "--no-wait").code == 5
+    mihari.answer("allow")
+    done = mihari.settled()
+    assert (done.json["answer"], done.outcomes) == ("deleted a True", [("delete", "ok")])
+    assert mihari.effects == ["delete a"]

@@ -56,7 +56,7 @@ if __name__ == "__main__":
     assert (question.kind, question.choices) == ("input", ("y", "n"))
     assert (question.name, question.tool, question.args) == ("confirm", "delete", {"name": "a"})
     assert finished.out.splitlines() == [f"['--task', 'tidy up'] {mihari.folder}", "Kept."]
-    assert "The user denied" in mock.requests[1].results[0]
+    assert "by this tool, and said no" in mock.requests[1].results[0]
     session = mihari.session()
     assert [row.text for row in session.rows if isinstance(row, r.Prompted)] == ["tidy up"]
     assert (session.answer, session.cost > 0, mihari.effects) == ("Kept.", True, [])

@@ -55,7 +55,9 @@ def test_a_no_given_while_a_parked_sub_agent_is_being_restored_reaches_it(mihari
     running = mihari.start("resume", mihari.latest.name, "--json")
     eventually(lambda: mihari.session().live and mihari.session().seen_agent)
     mihari("answer", mihari.latest.name, "deny")
-    assert [outcome for _, outcome in mihari.finish(running).outcomes] == ["ok"] * 3 + ["denied"]
+    calls = mihari.finish(running).json["calls"]
+    assert [call["ran_after_no"] for call in calls] == [False, False, False, True]
+    assert "danger" not in mihari.effects
 
 
 BY_HAND = """

@@ -45,7 +45,21 @@ class Scripted(BaseChatModel):
         return self.bind(tools=[convert_to_openai_tool(each) for each in tools], **options)
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
-        return generate_from_stream(self._stream(messages, **options))
+        """As Ollama's does, it streams to its listeners even when it is not asked to."""
+        chunks = []
+        for chunk in self._stream(messages, **options):
+            if run_manager:
+                run_manager.on_llm_new_token(chunk.text, chunk=chunk)
+            chunks.append(chunk)
+        return generate_from_stream(iter(chunks))
+
+    async def _agenerate(self, messages, stop=None, run_manager=None, **options):
+        chunks = []
+        async for chunk in self._astream(messages, **options):
+            if run_manager:
+                await run_manager.on_llm_new_token(chunk.text, chunk=chunk)
+            chunks.append(chunk)
+        return generate_from_stream(iter(chunks))
 
     def _stream(self, messages, stop=None, run_manager=None, tools=(), **options):
         turns = _as_turns(messages)

@@ -178,7 +178,8 @@ async def test_parallel_calls_together_and_the_sheet_of_tools(mihari, person):
     await person.clicks(dialog, "Approve all 2")
     await person.waits_for(folder, "done")
     assert [call.outcome for call in calls_of(mihari, folder)] == ["ok", "ok", "denied"]
-    assert remembered.load(spec) == remembered.Remembered(spec, deny=("shell",), sheet_offered=True)
+    saved = remembered.load(spec)
+    assert (saved.allow, saved.ask, saved.deny, saved.sheet_offered) == ((), (), ("shell",), True)
 
 
 async def test_interrupts_and_wrapping_up(mihari, person):

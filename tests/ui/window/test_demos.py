@@ -16,7 +16,8 @@ async def test_cleanup_is_denied_then_run_again_and_approved(person, until):
     await person.click("Answer…")
     await person.answer("Deny")
     await person.sees_status("Done")
-    assert "denied: delete_files" in person.rows[-1]
+    assert "asked you and got a no: delete_files" in person.rows[-1]
+    assert any("you said no to its question" in row for row in person.rows)
 
     await person.click("Run Again")
     await person.answer("Approve")

@@ -52,9 +52,13 @@ async def test_a_dropped_agent_is_paused_told_stopped_and_continued(person, unti
     dialog.more.limits.edits["max_cost"].setText("2")
     await person.click("Start")
 
+    await person.sees_status("Halted (no price)")
+    await person.click("Continue")
+    (await person.dialog()).fields.edits["price"].setText("1000/0")
+    await person.click("Apply")
     await until(lambda: mihari.effects == ["first"])
-    await person.sees_row("Work twice.")
-    assert (person.page.gauges.cost.used, person.page.gauges.cost.limit) == ("unknown", "$2.00")
+    await until(lambda: person.page.gauges.cost.used == "$0.10")
+    assert person.page.gauges.cost.limit == "$2.00"
     await person.click("Pause")
     await person.sees_status("Paused")
     person.send("Be quick.")

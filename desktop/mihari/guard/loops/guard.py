@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from mihari.guard.loops import advice
 from mihari.guard.loops.fingerprints import read_call
 from mihari.guard.loops.history import History, Verdict
@@ -68,6 +70,10 @@ class LoopGuard:
     def observe(self, step: Step) -> Finding:
         """To be called after every call, denied and blocked ones too."""
         verdict = self._history.judge(step)
+        is_failure = verdict.kind in (Kind.FAILURE, Kind.THROTTLED)
+        return msgspec.structs.replace(self._respond(step, verdict), is_failure=is_failure)
+
+    def _respond(self, step: Step, verdict: Verdict) -> Finding:
         if step.denied:
             self._denied.keep(verdict.call, self._denied.get(verdict.call, 0) + 1)
         repeat, related = verdict.repeat, verdict.kin.ids[:-1]

@@ -34,3 +34,4 @@ class Finding(msgspec.Struct, frozen=True):
     alarm: Alarm | None = None  # only on the call that raises it
     halt: Alarm | None = None
     recovered: bool = False  # only on the call that lifts an alarm
+    is_failure: bool = False  # by its flags or its wording

@@ -103,7 +103,13 @@ class _Timeline:
         found = self._guard.observe(step)
         outcome: r.Outcome = "error" if failed else "ok"
         yield r.CallEnded(
-            call.id, outcome, text, images=images, repeat=found.repeat, related=found.related
+            call.id,
+            outcome,
+            text,
+            images=images,
+            repeat=found.repeat,
+            related=found.related,
+            reads_as_failure=found.is_failure,
         )
 
 

@@ -4,14 +4,20 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
+from langgraph import types
 from langgraph.pregel import Pregel
 from langgraph.pregel._loop import PregelLoop
 
+from .. import frameworks
 from ..imports import for_each_subclass, wrap
-from . import event_streams, invocations, model_calls, tool_calls
+from . import event_streams, interrupts, invocations, model_calls, tool_calls
 
 
 def attach() -> None:
+    frameworks.require_names(BaseTool, "_filter_injected_args")
+    frameworks.require_names(BaseChatModel, "_get_ls_params", "_convert_input")
+    if hasattr(types, "_validate_resume"):  # The oldest versions check no answer.
+        wrap(types, "_validate_resume", interrupts.validated)
     wrap(Pregel, "stream", invocations.of_graph)
     wrap(Pregel, "astream", invocations.of_async_graph)
     wrap(PregelLoop, "tick", invocations.on_step)

@@ -1,7 +1,7 @@
 """The tool calls that a graph's model has asked for or its nodes have made, and their outcomes.
 
 LangGraph resumes by running a node again from the top. So each call is remembered by its step,
-node, tool and order, and one that has had its turn is given its old result.
+node, tool and arguments, and one that has had its turn is given its old result.
 """
 
 import hashlib
@@ -16,6 +16,7 @@ from ..wire import Message, to_json, wire
 from . import histories, results
 from .tool_inputs import is_part
 
+_EARLIER_SHOWN = 5
 _LOST: Message = {"args": {}, "outcome": "unknown", "result": LOST, "native": None, "refusal": None}
 """For a call that came to the gate, and whose record is missing."""
 
@@ -31,16 +32,15 @@ class GraphCall(Call):
     """A digest of the arguments that it came with, before any edit."""
     taken_by: object = None
     """The run in which it came."""
-    is_own: bool = False
-    """Its node made it up, and no model asked for it."""
     known: bool = False
     """The supervisor has heard of it."""
-    reviewed: bool = False
-    """The agent's own code put it to a person."""
     ended: bool = False
     output: Any = None
     raised: Exception | None = None
     replayable: bool = True
+
+    def is_same(self, tool: str, args: Any) -> bool:
+        return self.tool == tool and (self.given == _digest(args) or self.args == args)
 
     def report(self) -> None:
         self.known = True
@@ -60,6 +60,10 @@ class GraphCall(Call):
         """What is kept of it beside its step's checkpoint."""
         names = ("key", "tool", "node", "given", "is_in_history")
         return {name: getattr(self, name) for name in names}
+
+
+def _digest(args: Any) -> str:
+    return hashlib.sha256(to_json(args).encode(errors="replace")).hexdigest()[:16]
 
 
 class Batch:
@@ -114,46 +118,70 @@ class Batch:
 
     def take(
         self, key: str | None, tool: str, args: Any, run: object, step: int, node: str
-    ) -> tuple[GraphCall, bool]:
-        """The call that has come to the gate, and whether it is surely that one.
-
-        If it has ended, its output stands.
-        """
-        given = hashlib.sha256(to_json(args).encode(errors="replace")).hexdigest()[:16]
+    ) -> GraphCall:
+        """The call that has come to the gate. If it has ended, its output stands."""
         with self._lock:
             self.calls = [c for c in self.calls if not c.ended or c.reached_at == step]
-            free = [c for c in self.calls if c.taken_by is not run]
+            free = [c for c in self.calls if c.taken_by is not run and c.tool == tool]
+            before = [c for c in free if (c.reached_at, c.node) == (step, node)]
             named = [c for c in self.calls if c.key == key]
             if named and named[-1].asked_at != step:  # The history gives it its id.
-                call, is_sure = next((c for c in reversed(named) if c in free), None), True
+                own = [c for c in reversed(named) if c.taken_by is not run]
+                call = next((c for c in own if not c.ended or c.is_same(tool, args)), None)
+                before = [c for c in before if c in named]
             else:
-                alike = [c for c in free if c.tool == tool]
-                before = [c for c in alike if (c.reached_at, c.node) == (step, node)]
-                asked = [c for c in alike if c.reached_at != step and key in (None, c.key)]
-                asked.sort(key=lambda c: (not is_part(c.args, args), -(c.asked_at or 0)))
-                same = [c for c in before if c.given == given]
-                owed = [c for c in asked if c.asked_at != step and is_part(c.args, args)]
-                call = next(iter([*same, *owed, *before, *asked]), None)
-                is_sure = call not in before or call in same
-                if call in before and asked and asked[0].asked_at == step:
-                    self.calls.remove(asked[0])  # The model was asked again, for the same call.
+                call = self._match(key, tool, args, free, before, step)
             if call is None or (call.ended and not call.replayable):
                 asked_at = named[-1].asked_at if named else None if key else step
                 call = self._add(key or wire.new_id(), tool, args, asked_at=asked_at)
-                call.is_own = not named
+                call.by_code = not named
+            is_known = any(c.is_same(tool, args) for c in before)
+            call.earlier_args = [] if is_known else [c.args for c in before[-_EARLIER_SHOWN:]]
             call.key, call.taken_by, call.reached_at, call.node = key or call.key, run, step, node
             if not call.ended:
-                call.given = given
-            return call, is_sure
+                call.given = _digest(args)
+            return call
 
-    def settle(self, messages: list[Any], step: int) -> bool:
-        """Before a model call. Returns whether that begins a new batch."""
+    def _match(
+        self,
+        key: str | None,
+        tool: str,
+        args: Any,
+        free: list[GraphCall],
+        before: list[GraphCall],
+        step: int,
+    ) -> GraphCall | None:
+        """`before` are the calls of this tool that the node made before it was run again."""
+        asked = [c for c in free if c.reached_at != step and key in (None, c.key)]
+        asked.sort(key=lambda c: (not is_part(c.args, args), -(c.asked_at or 0)))
+        same = [c for c in before if c.is_same(tool, args)]
+        owed = [c for c in asked if c.asked_at != step and is_part(c.args, args)]
+        unfinished = [c for c in before if not c.ended]
+        call = next(iter([*same, *owed, *unfinished, *asked]), None)
+        if call in before and asked and asked[0].asked_at == step:
+            self.calls.remove(asked[0])  # The model was asked again, for the same call.
+        return call
+
+    def forget(self, request: GraphCall | None) -> None:
+        """Another batch has taken this request over."""
+        with self._lock:
+            self.calls = [call for call in self.calls if call is not request]
+
+    def end_unseen(self, messages: list[Any], step: int) -> None:
+        """End the calls that have a result but never came to the gate.
+
+        Such is an unknown tool, a rejected call, or one that the graph's own code answered.
+        """
         with self._lock:
             for key, message in histories.latest_results(messages).items():
                 call = self.find(key, "", None)
                 if call and not call.running and call.reached_at != step:
-                    # An unknown tool, a rejected call, or one that middleware answered.
-                    results.finish(call, message, denied=call.reviewed)
+                    results.finish(call, message)
+
+    def settle(self, messages: list[Any], step: int) -> bool:
+        """Before a model call. Returns whether that begins a new batch."""
+        with self._lock:
+            self.end_unseen(messages, step)
             if any(c.reached_at == step or (c.known and not c.ended) for c in self.calls):
                 return False
             self.calls = [call for call in self.calls if not call.ended]

@@ -10,6 +10,7 @@ from typing import Any
 from langgraph.errors import GraphRecursionError
 from langgraph.graph import END, StateGraph
 from langgraph.pregel import Pregel
+from langgraph.types import Command
 
 from .. import frameworks, people
 from ..report import Refusal, notice, say
@@ -141,7 +142,7 @@ class _Driver:
             if not _NEEDS_THE_OTHER_WAY.search(str(error)):
                 raise
             self._is_async = not self._is_async
-            self._invoke_once(None)
+            self._invoke_once(input if isinstance(input, Command) else None)
 
     def _invoke_once(self, input: Any) -> None:
         # Each step is on record before the next one starts.

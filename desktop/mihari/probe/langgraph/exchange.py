@@ -35,8 +35,6 @@ class Exchange(BaseCallbackHandler):
 
     def prepare(self, verdict: Message) -> None:
         wire.check()
-        if getattr(self.model, "stream_usage", False) is None:  # Else a stream has no counts.
-            self.model = self.model.model_copy(update={"stream_usage": True})
 
     @property
     def is_last(self) -> bool:
@@ -44,6 +42,7 @@ class Exchange(BaseCallbackHandler):
 
     @contextlib.contextmanager
     def under_way(self) -> Iterator[None]:
+        self._turn.request = (list(map(_payload, self.messages)), self.options.get("tools"))
         try:
             yield
         except Exception as error:
@@ -62,12 +61,37 @@ class Exchange(BaseCallbackHandler):
 
     def finish(self, reply: Any) -> None:
         self.reply = reply
-        self._turn.end(**_usage(getattr(reply, "usage_metadata", None) or {}))
+        usage = getattr(reply, "usage_metadata", None) or {}
+        if usage.get("total_cost") == 0:  # LangChain's mark on a reply from its cache.
+            self._turn.end_unpaid()
+        else:
+            self._turn.end(_usage(usage), _payload(reply), _stop_reason(reply), _is_empty(reply))
+
+
+def _payload(message: Any) -> Any:
+    return message.content, getattr(message, "tool_calls", None)
+
+
+def _stop_reason(reply: Any) -> str:
+    """Each provider has its own name for it."""
+    blocks = reply.content if isinstance(reply.content, list) else []
+    kinds = [each.get("type") for each in blocks if isinstance(each, dict)]
+    if reply.additional_kwargs.get("refusal") or "refusal" in kinds:
+        return "refusal"
+    details = {
+        **reply.response_metadata,
+        **(reply.response_metadata.get("incomplete_details") or {}),
+    }
+    names = ("reason", "stop_reason", "stopReason", "finish_reason", "done_reason")
+    return next((str(details[name]) for name in names if details.get(name)), "")
+
+
+def _is_empty(reply: Any) -> bool:
+    blocks = reply.content_blocks
+    return all(each["type"] == "reasoning" or not each.get("text", "…").strip() for each in blocks)
 
 
 def _usage(usage: Any) -> dict[str, int]:
-    if usage.get("total_cost") == 0:  # LangChain's mark on a reply from its cache.
-        return {}
     details = usage.get("input_token_details") or {}
 
     def total(*endings: str) -> int:

@@ -6,10 +6,10 @@ from typing import Any
 from langgraph import errors
 
 from .. import people
+from ..falsy_answer import No, as_no
 from ..people import Interruption
 from ..wire import Message
 from .batches import GraphCall
-from .noes import false_if_no
 from .runs import Run
 from .tool_inputs import schema_of, tools_of
 
@@ -44,7 +44,7 @@ def questions_in(interrupt: Any, run: Run, node: str) -> list[Interruption]:
         reason = _reason(action) if call else action
         questions.append(Interruption(action, id, _REVIEW, reason, task, run.label, call))
         if call:
-            call.reviewed = questions[-1].gates = True
+            questions[-1].gates = True
             call.tool, call.args = action["name"], action["args"]
             questions[-1].choices = _decisions(interrupt, call.tool)
             tool = tools_of(run.loop).get(call.tool)
@@ -85,7 +85,8 @@ def count_in(interrupt: Any) -> int:
 def response(value: Any, answered: list[Interruption]) -> Any:
     """What `interrupt(value)` returns, now that each of its questions has a reply."""
     if not _actions(value):
-        return false_if_no(_in_its_terms(value, answered[0].reply["standard"]))
+        answer = _in_its_terms(value, answered[0].reply["standard"])
+        return as_no(answer) if answered[0].reply["is_no"] else answer
     decisions = [_decision(each.reply) for each in answered]
     return {"decisions": decisions} if "action_requests" in value else decisions[0]
 
@@ -96,8 +97,7 @@ def _decision(reply: Message) -> Any:
         return answer
     if reply["verdict"] == "allow":
         return {"type": "approve"}
-    said = f"The user did not allow this call, so it was not run. They said: {answer}"
-    return {"type": "reject", "message": reply["refusal"] or said}
+    return {"type": "reject", "message": reply["refusal"] or reply["remark"]}
 
 
 def _in_its_terms(value: Any, answer: Any) -> Any:
@@ -107,6 +107,12 @@ def _in_its_terms(value: Any, answer: Any) -> Any:
     if re.search(r"\byes ?/ ?no\b", str(value), re.IGNORECASE):
         return "yes" if answer == "y" else "no"
     return answer == "y"
+
+
+def validated(validate: Any, adapter: Any, answer: Any) -> Any:
+    """A `response_schema` would make a no into a plain string, which tests as true."""
+    checked = validate(adapter, answer)
+    return as_no(checked) if isinstance(answer, No) and type(checked) is str else checked
 
 
 def why_unfit(error: Exception) -> str | None:

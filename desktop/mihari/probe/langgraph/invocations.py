@@ -1,6 +1,7 @@
 """An invocation of a graph, by the user's code or by Mihari's driver. All go through `stream`."""
 
 import contextlib
+import dataclasses
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -23,7 +24,7 @@ _task_of_thread: dict[str, str] = {}
 def of_graph(
     stream: Any, graph: Any, input: Any, config: Any = None, **options: Any
 ) -> Iterator[Any]:
-    events = stream(graph, input, config, **options)
+    events = stream(graph, _with_false_noes(input), config, **options)
     with _followed(graph, input, config) as run, contextlib.closing(events):
         while True:
             with run.entered():  # Between events, the caller's code is outside of the graph.
@@ -36,14 +37,21 @@ def of_graph(
 async def of_async_graph(
     stream: Any, graph: Any, input: Any, config: Any = None, **options: Any
 ) -> AsyncIterator[Any]:
+    events = stream(graph, _with_false_noes(input), config, **options)
     with _followed(graph, input, config) as run:
-        async with contextlib.aclosing(stream(graph, input, config, **options)) as events:
+        async with contextlib.aclosing(events):
             while True:
                 with run.entered(), scope.cancelled_at_stop():
                     event = await anext(events, _END)
                 if event is _END:
                     return
                 yield event
+
+
+def _with_false_noes(input: Any) -> Any:
+    if not isinstance(input, Command):
+        return input
+    return dataclasses.replace(input, resume=people.with_false_noes(input.resume))
 
 
 @contextlib.contextmanager
@@ -77,6 +85,7 @@ def _followed(graph: Any, input: Any, config: Any) -> Iterator[Run]:
 def _note_result(run: Run) -> None:
     if run.loop is None or run.loop.status != "done" or wire.stopped:
         return
+    run.batch.end_unseen(histories.messages_in(run.loop.output), run.step)
     answer = answer_of(run.loop.output)
     if answer == ceilings.OUT_OF_STEPS:
         ceilings.hit(run)
@@ -90,7 +99,19 @@ def on_step(tick: Any, loop: Any) -> Any:
     if run and run.loop is None:
         loop.__dict__["_mihari"] = run
         run.begin(loop)
+        if not loop.checkpointer:
+            loop.__dict__.setdefault("_put_checkpoint_fut", _NothingToSave())
     return tick(loop)
+
+
+class _NothingToSave:
+    """Under the driver's `durability="sync"`, a subgraph with no checkpointer would fail."""
+
+    def result(self) -> None:
+        pass
+
+    def __await__(self) -> Iterator[None]:
+        return iter(())
 
 
 def on_writes(put: Any, loop: Any, task: str, writes: Any, **options: Any) -> Any:

@@ -48,7 +48,7 @@ class Iteration(Exchange):
         if not verdict["go"]:
             self.reply = AIMessage(verdict["text"])
             return
-        ceilings.iterations[self._scope.task] += 1
+        ceilings.iterations[self._scope.task] += not verdict["is_retry"]
         self._notes = notes.due(self._scope, self.messages, verdict["notes"])
         self.messages = notes.woven_in(histories.paired(self.messages), self._notes)
         if verdict["last"]:
@@ -95,13 +95,8 @@ class Iteration(Exchange):
             self._run.batch.expect(reply.tool_calls, self._run.step)
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: Any) -> None:
+        """Only a model that would stream anyway calls this: a stream changes a reply's shape."""
         self.hear(chunk.message if chunk else AIMessage(token))
-
-    # A model streams for a handler that has these two.
-    def tap_output_iter(self, run_id: Any, output: Any) -> Any:
-        return output
-
-    tap_output_aiter = tap_output_iter
 
 
 def _part_twins(requests: list[Any]) -> None:

@@ -9,16 +9,16 @@ import itertools
 import zlib
 from typing import Any
 
+from ..falsy_answer import marked, unmarked
 from .batches import GraphCall
 from .checkpoints import JournalCheckpointer
-from .noes import false_if_no
 
 _PAD, _SEND, _RESUME = "__pregel_scratchpad", "__pregel_send", "__resume__"
 
 
 def add(checkpointer: JournalCheckpointer, call_id: str, answer: Any) -> None:
     known = checkpointer.recall("answers", {})
-    checkpointer.remember(answers=known | {call_id: [*known.get(call_id, []), answer]})
+    checkpointer.remember(answers=known | {call_id: [*known.get(call_id, []), marked(answer)]})
 
 
 def take_back(checkpointer: JournalCheckpointer, call_id: str) -> None:
@@ -33,7 +33,7 @@ def config_for(call: GraphCall, config: Any, checkpointer: JournalCheckpointer) 
         return config
     pad = dataclasses.replace(
         settings[_PAD],
-        resume=list(map(false_if_no, checkpointer.recall("answers", {}).get(call.id, []))),
+        resume=unmarked(checkpointer.recall("answers", {}).get(call.id, [])),
         interrupt_counter=itertools.count().__next__,
         subgraph_counter=itertools.count().__next__,
         get_null_resume=lambda *_: None,

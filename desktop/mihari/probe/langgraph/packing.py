@@ -5,7 +5,7 @@ from typing import Any
 
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
-from . import noes
+from .. import falsy_answer
 
 _serializer = JsonPlusSerializer()
 
@@ -13,7 +13,7 @@ _serializer = JsonPlusSerializer()
 def pack(value: Any) -> str:
     """Raises TypeError for a value that it can't store."""
     try:
-        kind, data = _serializer.dumps_typed(noes.marked(value))
+        kind, data = _serializer.dumps_typed(falsy_answer.marked(value))
     except RecursionError as error:  # It holds itself.
         raise TypeError from error
     return f"{kind}:{base64.b64encode(data).decode()}"
@@ -23,4 +23,4 @@ def unpack(packed: str) -> Any:
     kind, _, text = packed.partition(":")
     data = base64.b64decode(text)
     value = _serializer.loads_typed((kind, data))
-    return noes.unmarked(value) if noes.MARK.encode() in data else value
+    return falsy_answer.unmarked(value) if falsy_answer.MARK.encode() in data else value

@@ -29,26 +29,23 @@ def message_in(output: Any) -> ToolMessage | None:
     return output if isinstance(output, ToolMessage) else None
 
 
-def finish(call: "GraphCall", output: Any, *, denied: bool = False) -> Any:
-    """End the call. Returns the output, with what the model must be told about it."""
+def finish(call: "GraphCall", output: Any) -> Any:
+    """End the call. Returns the output, with what the model must be told about it.
+
+    A bare value is for the node's own code, and is left as it is.
+    """
     message = message_in(output)
     content = message.content if message else output
     failed = bool(message and message.status == "error")
-    told = content
     if size_of(content) > LARGEST_RESULT:
-        told, failed = TOO_LARGE, True
-    denied = call.was_denied(text_of(told), failed=failed) or (denied and failed)
-    if call.refusal and call.refusal not in text_of(told):  # It may have returned only False.
-        told, failed = _joined(call.refusal, told), denied
-    if call.note:
-        told = _joined(told, call.note)
-    if message is None:
-        output = output if isinstance(output, Command) else told
-    elif told is not content:
-        message.content, message.status = told, "error" if failed else "success"
-    outcome = "denied" if denied else "error" if failed else "ok"
+        content, failed = TOO_LARGE, True
+        output = output if message else content
+    text = text_of(content)
+    notes = call.notes_on(text, failed=failed)
+    if message and (notes or content is TOO_LARGE):
+        message.content, message.status = _joined(content, *notes), "error" if failed else "success"
     call.ended, call.output = True, output
-    call.end(outcome, text_of(told), _native(call, output), _images(told))
+    call.end("error" if failed else "ok", text, _native(call, output, text), _images(content))
     return output
 
 
@@ -63,7 +60,7 @@ def on_record(record: Message) -> Any:
 
 def exception_on_record(record: Message) -> Exception | None:
     """What the tool raised, as near as its text allows: a node may be waiting to catch it."""
-    if record["outcome"] != "error":
+    if record["outcome"] != "error" or record["native"]:
         return None
     name, _, text = record["result"].partition(": ")
     kind = getattr(builtins, name, None)
@@ -73,10 +70,10 @@ def exception_on_record(record: Message) -> Exception | None:
     return RuntimeError(record["result"])
 
 
-def _native(call: "GraphCall", output: Any) -> str | None:
+def _native(call: "GraphCall", output: Any, text: str) -> str | None:
     """Where its text alone would not restore it."""
-    is_plain = isinstance(output, ToolMessage) and isinstance(output.content, str)
-    if call.owner is not None and not (is_plain and output.artifact is None):
+    is_plain = isinstance(output, ToolMessage) and output.content == text
+    if call.owner is not None and not call.raised and not (is_plain and output.artifact is None):
         with contextlib.suppress(TypeError):
             return pack(output)
     return None

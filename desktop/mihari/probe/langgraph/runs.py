@@ -24,6 +24,7 @@ class Run:
         self.thread, self.scope = thread, inside
         self.is_nested = scope.current() is not None
         self.outer = _current.get()
+        self._outer_node = _running_node()
         self.label = self._label(name) if self.is_nested else ""
         self.loop: Any = None
         """LangGraph's own, from its first step on."""
@@ -55,17 +56,27 @@ class Run:
         if owner is not None and saved.goes_on and not self.batch.calls:
             self.batch.restore(saved.messages(owner), saved.places(owner), loop.step)
 
-    def take(self, key: str | None, tool: str, args: Any) -> tuple[GraphCall, bool]:
+    def take(self, key: str | None, tool: str, args: Any) -> GraphCall:
         """As `Batch.take`, for the node that is running. Its place is saved before it can run."""
-        metadata = (var_child_runnable_config.get() or {}).get("metadata") or {}
-        node = metadata.get("langgraph_checkpoint_ns", "").rpartition(":")[2]
-        call, is_sure = self.batch.take(key, tool, args, self, self.step, node)
+        saving, node = self, _running_node()
+        # A subgraph with no checkpoints starts again whenever the node that runs it does.
+        while not saving.loop.checkpointer and saving.outer and saving.outer.holds(self.scope):
+            saving, node = saving.outer, saving._outer_node
+        if saving is self or not saving.loop.checkpointer:
+            return self._take(key, tool, args, _running_node())
+        self.batch.forget(self.batch.find(key, tool, args))
+        call = saving._take(None, tool, args, node)
+        call.agent = self.label
+        return call
+
+    def _take(self, key: str | None, tool: str, args: Any, node: str) -> GraphCall:
+        call = self.batch.take(key, tool, args, self, self.step, node)
         if call.owner is not None and not call.ended:
             saved = self.loop.checkpointer
-            if call.is_own:
+            if call.by_code:
                 saved.remember(own_calls=True)
             saved.put_place(call.owner, self.loop.checkpoint["id"], call.id, call.place)
-        return call, is_sure
+        return call
 
     def set_aside(self) -> None:
         """For the run that resumes this one."""
@@ -92,6 +103,11 @@ class Run:
         finally:
             _current.reset(token)
             scope.enter(outer)
+
+
+def _running_node() -> str:
+    metadata = (var_child_runnable_config.get() or {}).get("metadata") or {}
+    return str(metadata.get("langgraph_checkpoint_ns", "")).rpartition(":")[2]
 
 
 def innermost() -> Run | None:

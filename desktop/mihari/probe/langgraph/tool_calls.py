@@ -12,14 +12,12 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphInterrupt, ParentCommand
 
 from .. import scope
-from ..report import notice, say
+from ..falsy_answer import as_no
 from ..turns import LOST
 from ..wire import awaited, wire
-from . import histories, interrupts, own_answers, results, runs, siblings
+from . import interrupts, own_answers, results, runs, siblings
 from .batches import GraphCall
 from .tool_inputs import ToolInput, schema_of
-
-_NOT_AGAIN = "Not run: this step is being repeated, and it has called this tool already."
 
 _allowed: contextvars.ContextVar["_Passage | None"] = contextvars.ContextVar("tool", default=None)
 _gates: set[Any] = set()
@@ -35,19 +33,19 @@ class _Passage:
         given = options[self._keyword] if self._keyword else args[0]
         self._input = ToolInput(tool, given, options.get("tool_call_id"))
         self.run, self.context = runs.current(), runs.innermost()
-        call, is_sure = self._find_call()
-        self.call, self._differs = call, call.ended and not is_sure
+        call = self.call = self._find_call()
         if not call.ended:
             self._input.reveal(call.args)
             call.tool, call.args = tool.name, self._input.shown
             call.description, call.schema = tool.description, schema_of(tool)
 
-    def _find_call(self) -> tuple[GraphCall, bool]:
+    def _find_call(self) -> GraphCall:
         run, key = self.run, self._input.key
         inside = scope.current() or (run.scope if run else scope.Scope(wire.start["task"]))
         if run and run.holds(inside):
             return run.take(key, self.tool.name, self._input.shown)
-        return GraphCall(key or "", inside.task, run.label if run else "", inside.call), True
+        label = run.label if run else ""
+        return GraphCall(key or "", inside.task, label, inside.call, by_code=True)
 
     async def awaited_permission(self) -> str | None:
         try:
@@ -57,7 +55,6 @@ class _Passage:
             raise
 
     def refuse(self, refusal: str) -> None:
-        self.call.refusal = self.call.remark = None
         results.finish(self.call, results.error(self.call.key, self.call.tool, refusal))
 
     @contextlib.contextmanager
@@ -117,23 +114,18 @@ class _Passage:
         return own_answers.config_for(self.call, config, self.run.loop.checkpointer)
 
     def verdict(self) -> Any:
-        """In place of a call that doesn't run now, in the form that its caller expects."""
+        """In place of a call that doesn't run now, in the form that its caller expects.
+
+        To a node's own code, a refusal tests as false.
+        """
         call, key, output = self.call, self._input.key, self.call.output
-        if self._differs:
-            text = say(
-                "{tool} was not run again, although its arguments differ this time. "
-                "The node got the earlier result.",
-                tool=call.tool,
-            )
-            notice(text, warning=True)
         if not key and call.raised:
             raise call.raised
         if not isinstance(output, ToolMessage):
             return output
-        if key and self._differs:
-            earlier = histories.told(call.tool, call.args, results.text_of(output.content))
-            return results.error(key, call.tool, f"{_NOT_AGAIN} {earlier}")
-        return output.model_copy(update={"tool_call_id": key}) if key else output.content
+        if key:
+            return output.model_copy(update={"tool_call_id": key})
+        return as_no(output.content) if output.status == "error" else output.content
 
 
 def _has_passed(tool: Any, method: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from strands import Agent, tool, vended_tools
 
 from ..report import Refusal, say
+from . import own_keys
 from .providers import make_model
 from .traits import mark_as_reading
 
@@ -20,6 +21,7 @@ def build_agent(build: dict[str, Any]) -> Agent:
         from .mcp import start_servers
 
         tools += start_servers(build["servers"])
+    own_keys.give_commands(build["tool_environment"])
     _refuse_twins([each.tool_name for each in tools])
     # The SDK's file tools take absolute paths only, so the model has to know where it is.
     where = f"Your working folder is {os.getcwd()}. Give tools absolute paths." if tools else ""

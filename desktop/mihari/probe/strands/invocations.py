@@ -25,7 +25,7 @@ async def of_agent(
         watch.label = label_for(agent, watch.scope.call) if outer else ""
         watch.turns = 0
         announce(agent)
-        prompt = restoring.place_child(agent, prompt)
+        prompt = restoring.place_child(agent, _with_false_noes(prompt))
         await inheriting.take_over(agent, has_new_prompt=prompt_text(prompt) is not None)
         events = _follow(
             agent, lambda given: stream(agent, given, **options), prompt, watch.scope, outer
@@ -45,6 +45,7 @@ async def of_team(
     inside = scope.for_invocation(prompt_text(task), team.__dict__.get("_mihari_task", ""))
     team.__dict__["_mihari_task"] = inside.task
     inside.is_team = True
+    task = _with_false_noes(task)
     events = _follow(team, lambda given: stream(team, given, *args, **options), task, inside, outer)
     async with contextlib.aclosing(events):
         async for event in events:
@@ -84,6 +85,10 @@ def _concludes(source: Any, result: Any, inside: Scope, outer: Scope | None) -> 
         wire.tell("result", answer=answer_of(result))
     inside.open = False  # Now, since the caller may never ask for the event after this one.
     return True
+
+
+def _with_false_noes(prompt: Any) -> Any:
+    return people.with_false_noes(prompt) if prompt_text(prompt) is None else prompt
 
 
 def prompt_text(prompt: Any) -> str | None:

@@ -42,6 +42,7 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
     if reply["last"]:
         context = _for_last_call(context, reply["keep"])
     allowed = {spec["name"] for spec in context.tool_specs} if reply["last"] else None
+    turn.request = (context.system_prompt, context.messages, context.tool_specs)
     stop = None
     try:
         with already_counted():
@@ -61,8 +62,17 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
     except BaseException:
         turn.end()
         raise
-    turn.end(**usage_of(stop[2] if stop else _NO_USAGE))
-    yield _mended(stop, allowed) if stop else _plain_reply(turn.cut_text())
+    if stop is None:
+        turn.end()
+        yield _plain_reply(turn.cut_text())
+        return
+    reason, message, usage, _ = stop
+    turn.end(usage_of(usage), message["content"], reason, _is_empty(message["content"]))
+    yield _mended(stop, allowed)
+
+
+def _is_empty(content: list[Any]) -> bool:
+    return all("reasoningContent" in each or not each.get("text", "…").strip() for each in content)
 
 
 def _plain_reply(text: str) -> ModelStopReason:

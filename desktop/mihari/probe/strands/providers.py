@@ -8,8 +8,7 @@ from strands.models import Model
 
 def make_model(plan: dict[str, Any], *, has_tools: bool = True) -> Model:
     provider, address = plan["provider"].removesuffix("-compatible"), plan["address"]
-    # Taken out, so that the agent's shell doesn't inherit it and print it into the journal.
-    key = os.environ.pop(plan["key_variable"]) if plan["key_variable"] else None
+    key = os.environ[plan["key_variable"]] if plan["key_variable"] else None
     if address:
         # The clients read keys and headers from these, which are not meant for this address.
         for name in [name for name in os.environ if name.startswith(f"{provider.upper()}_")]:

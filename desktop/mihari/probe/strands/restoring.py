@@ -7,6 +7,7 @@ from typing import Any
 from strands.types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot
 from strands.types.session import decode_bytes_values
 
+from ..falsy_answer import unmarked
 from ..wire import Message, wire
 from . import histories
 from .watch import STATE, StrandsCall, Watch, requested_keys, watch_of
@@ -23,7 +24,7 @@ def restore(agent: Any, owner: str, *, holding: bool) -> None:
     saved = wire.start["histories"].get(owner)
     if not saved or not (saved["messages"] or saved["values"]):
         return
-    messages, values = decode_bytes_values(saved["messages"]), decode_bytes_values(saved["values"])
+    messages, values = unmarked(decode_bytes_values([saved["messages"], saved["values"]]))
     saver.assume(messages, values)
     messages = histories.paired(messages)
     calls = {call["key"]: call for call in saved["calls"]}

@@ -26,16 +26,14 @@ def _meter(kind: type) -> None:
 def _call(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
     if is_counted() or wire.forked:
         return original(model, *args, **kwargs)
-    request = (args, kwargs) if original.__name__ == "structured_output" else None
-    return _metered(model, lambda: original(model, *args, **kwargs), request)
+    return _metered(model, lambda: original(model, *args, **kwargs), Turn((args, kwargs)))
 
 
-async def _metered(model: Any, begin: Any, request: Any) -> AsyncIterator[Any]:
-    """`request` is given where the counts may have to be estimated from it."""
-    turn = Turn()
+async def _metered(model: Any, begin: Any, turn: Turn) -> AsyncIterator[Any]:
     await awaited(turn.permission_aside(*identify(model)))
     wire.check()
     usage: dict[str, int] = {}
+    reply: list[Any] = []
     with already_counted():
         events = aiter(begin())
     try:
@@ -44,30 +42,19 @@ async def _metered(model: Any, begin: Any, request: Any) -> AsyncIterator[Any]:
                 event = await anext(events, None)
             if event is None:
                 return
-            usage = event.get("event", event).get("metadata", {}).get("usage", usage)
-            if "output" in event:
-                usage = usage or _estimate(request, event["output"])
+            chunk = event.get("event", event)
+            usage = chunk.get("metadata", {}).get("usage", usage)
+            reply += chunk.get("contentBlockDelta", {}).get("delta", {}).values()
+            if "output" in event:  # The SDK drops the counts of a structured reply.
+                reply = [str(event["output"])]
             yield event
     except ValueError:  # A reply that doesn't fit its schema was paid for too.
-        usage = usage or _estimate(request, "")
+        reply = reply or [""]
         raise
     finally:
-        turn.end(**usage_of(usage))
+        if usage or reply:
+            turn.end(usage_of(usage), reply)
+        else:
+            turn.end_unpaid()
         if hasattr(events, "aclose"):
             await events.aclose()
-
-
-def _estimate(request: Any, output: Any) -> dict[str, int]:
-    """The SDK drops the counts of a structured reply."""
-    return {"inputTokens": _tokens_in(request), "outputTokens": _tokens_in(str(output))}
-
-
-def _tokens_in(value: Any) -> int:
-    """Of its text alone: a picture's bytes say little of its price."""
-    if hasattr(value, "model_json_schema"):
-        value = str(value.model_json_schema())
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        return sum(map(_tokens_in, value))
-    return (len(value.encode(errors="replace")) + 3) // 4 if isinstance(value, str) else 0

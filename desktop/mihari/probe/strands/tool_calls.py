@@ -10,12 +10,12 @@ from strands.interrupt import InterruptException
 from strands.types._events import ToolInterruptEvent, ToolResultEvent
 from strands.types.session import encode_bytes_values
 
-from .. import scope
+from .. import frameworks, scope
 from ..calls import LARGEST_RESULT, TOO_LARGE, size_of
 from ..wire import awaited, to_json
-from . import restoring
+from . import own_keys, restoring
 from .histories import text_result
-from .watch import StrandsCall, watch_of
+from .watch import StrandsCall, requested_keys, watch_of
 
 
 def before_hooks(event: Any) -> None:
@@ -36,7 +36,7 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
     call = watch.call_for(agent, context.tool_use)
     if call.result is not None or call.running:  # Middleware runs it again: that is a new call.
         if earlier := watch.calls.pop(call.key).result:
-            _end(call, earlier)
+            _end(call, earlier, earlier)
         call = watch.call_for(agent, context.tool_use)
     if hasattr(context, "_background_interrupt"):  # Its model call goes on, so it can't be parked.
         watch.background[asyncio.current_task()] = watch.calls.pop(call.key)
@@ -45,7 +45,6 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
     if context.tool is not None:  # Else the SDK reports an unknown tool, and nothing runs.
         watch.save(agent)
         if refusal := await awaited(call.permission()):
-            call.refusal = call.remark = None
             call.result = text_result(call.key, refusal)
             yield ToolResultEvent(call.result)
             return
@@ -65,6 +64,18 @@ async def gate(context: Any, run: Any) -> AsyncIterator[Any]:
             raise
 
 
+def check_gated(stream: Any, tool: Any, tool_use: Any, *args: Any, **options: Any) -> Any:
+    """As any tool starts: a model's call that has come round the gate ends the run."""
+    state = args[0] if args else options.get("invocation_state")
+    agent = state.get("agent") if isinstance(state, dict) else None
+    if agent is not None and "_mihari" in agent.__dict__:
+        key = tool_use.get("toolUseId")
+        is_gated = any(call.key == key for call in list(scope.running_calls.values()))
+        if not is_gated and key in requested_keys(agent.messages):
+            frameworks.refuse_ungated(tool.tool_name)
+    return stream(tool, tool_use, *args, **options)
+
+
 def finish(event: Any) -> None:
     watch = watch_of(event.agent)
     call = watch.background.pop(asyncio.current_task(), None)
@@ -74,29 +85,31 @@ def finish(event: Any) -> None:
     result = event.result
     if size_of(result["content"]) > LARGEST_RESULT:
         result = text_result(call.key, TOO_LARGE)
-    failed = result.get("status") != "success"
-    denied = call.was_denied(_text_of(result), failed=failed) or bool(event.cancel_message)
-    if call.refusal:  # The tool itself may have returned no more than False.
-        content = [{"text": call.refusal}, *result["content"]]
-        result = {**result, "status": "error" if denied else "success", "content": content}
-    if call.note:
-        result = {**result, "content": [*result["content"], {"text": call.note}]}
-    event.result = result
+    unmasked, result = result, result if call.by_person else own_keys.hidden_in(result)
+    notes = call.notes_on(_text_of(result), failed=result.get("status") != "success")
+    notes += [own_keys.NOTE] if result != unmasked else []
+    event.result = {
+        **result,
+        "content": [*result["content"], *({"text": f"\n{note}"} for note in notes)],
+    }
     watch.save(event.agent)
-    _end(call, result, denied=denied)
+    if event.cancel_message:
+        _end(call, event.result, event.result, denied=True)
+    else:
+        _end(call, result, event.result)
 
 
-def _end(call: StrandsCall, result: Any, *, denied: bool = False) -> None:
-    content = result["content"]
+def _end(call: StrandsCall, result: Any, told: Any, *, denied: bool = False) -> None:
+    """`told` is the result as the model gets it."""
     outcome = "denied" if denied else "ok" if result.get("status") == "success" else "error"
     text = _text_of(result)
-    is_plain = content == [{"text": text}] and len(result) == 3
+    is_plain = told["content"] == [{"text": text}] and len(told) == 3
     images = [
         (block["image"].get("format", ""), data)
-        for block in content
+        for block in result["content"]
         if "image" in block and isinstance(data := block["image"]["source"].get("bytes"), bytes)
     ]
-    call.end(outcome, text, None if is_plain else encode_bytes_values(result), images)
+    call.end(outcome, text, None if is_plain else encode_bytes_values(told), images)
 
 
 def _text_of(result: Any) -> str:

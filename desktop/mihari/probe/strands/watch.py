@@ -9,6 +9,7 @@ from strands.types.session import encode_bytes_values
 
 from .. import frameworks, scope
 from ..calls import Call
+from ..falsy_answer import marked
 from ..saving import Saver
 from ..wire import wire
 from . import traits
@@ -53,7 +54,7 @@ class Watch:
         self._saving = threading.Lock()
 
     def keep_history(self, owner: str) -> Saver:
-        self.owner, self.saver = owner, Saver(owner, encode_bytes_values)
+        self.owner, self.saver = owner, Saver(owner, lambda data: marked(encode_bytes_values(data)))
         return self.saver
 
     def save(self, agent: Any) -> None:
@@ -71,7 +72,7 @@ class Watch:
                 call = StrandsCall(key, self.scope.task, self.label, self.scope.call, self.owner)
             else:  # Code made this call, not the model.
                 outer = scope.current() or self.scope
-                call = StrandsCall(key, outer.task, self.label, outer.call)
+                call = StrandsCall(key, outer.task, self.label, outer.call, by_code=True)
             self.calls[key] = call
         return self.calls[key]
 

@@ -4,15 +4,15 @@ import os
 import re
 from typing import Any
 
-from mihari.session.argument_names import COMMAND_NAMES, FOLDER_NAMES, PATH_NAMES
+from mihari.session.argument_names import is_command, is_path, is_working_folder, name_key
 from mihari.session.display import as_text
 from mihari.session.presentation import changes
 from mihari.session.presentation.parts import Part, all_visible, single_line
 from mihari.session.question import Question
 from mihari.words import tr
 
-_CONTENT_NAMES = ("content", "contents", "file_text", "text")
-_EDIT_NAMES = (("old_str", "new_str"), ("old_string", "new_string"), ("old_text", "new_text"))
+_CONTENT_KEYS = ("content", "contents", "filetext", "text")
+_EDIT_KEYS = (("oldstr", "newstr"), ("oldstring", "newstring"), ("oldtext", "newtext"))
 _ADDRESS_NAMES = ("url", "uri", "endpoint")
 # A diff claims to know what the tool does with its text, so it needs more than a path to go on.
 _OVERWRITES = re.compile(r"write|create|save", re.IGNORECASE)
@@ -27,7 +27,7 @@ def call_parts(question: Question) -> list[Part]:
         return [] if question.args is None else [value_part(tr("Arguments"), question.args)]
     rest = dict(question.args)
     parts = [*_change(question, rest), *_commands(question, rest), *_request(rest)]
-    for name in [name for name in rest if name in PATH_NAMES and _strings(rest[name])]:
+    for name in [name for name in rest if is_path(name) and _strings(rest[name])]:
         parts.append(_paths(question, name, _strings(rest.pop(name))))
     return parts + [value_part(name, value) for name, value in rest.items()]
 
@@ -61,7 +61,7 @@ def _resolved(question: Question, name: str, given: list[str]) -> list[str]:
 
 
 def _change(question: Question, rest: Arguments) -> list[Part]:
-    names = [name for name in rest if name in PATH_NAMES]
+    names = [name for name in rest if is_path(name)]
     if len(names) != 1 or not isinstance(rest[names[0]], str) or not rest[names[0]].strip():
         return []
     [path] = _resolved(question, names[0], [rest[names[0]]])
@@ -78,12 +78,12 @@ def _is_direct(question: Question, given: str, resolved: str) -> bool:
 
 
 def _difference(tool: str, path: str, rest: Arguments) -> list[Part]:
-    texts = {name for name, value in rest.items() if isinstance(value, str)}
-    for old, new in _EDIT_NAMES:
-        if {old, new} <= texts:
-            return [changes.edited(path, rest.pop(old), rest.pop(new))]
-    action = f"{tool} {rest['command'][:40] if 'command' in texts else ''}"
-    content = next((name for name in _CONTENT_NAMES if name in texts), None)
+    texts = {name_key(name): name for name, value in rest.items() if isinstance(value, str)}
+    for old, new in _EDIT_KEYS:
+        if old in texts and new in texts:
+            return [changes.edited(path, rest.pop(texts[old]), rest.pop(texts[new]))]
+    action = f"{tool} {rest[texts['command']][:40] if 'command' in texts else ''}"
+    content = next((texts[key] for key in _CONTENT_KEYS if key in texts), None)
     if content and _OVERWRITES.search(action) and not any(map(_ADDS.search, [action, *rest])):
         return [changes.written(path, rest.pop(content))]
     return []
@@ -91,10 +91,10 @@ def _difference(tool: str, path: str, rest: Arguments) -> list[Part]:
 
 def _commands(question: Question, rest: Arguments) -> list[Part]:
     parts = []
-    folders = [name for name in rest if name in FOLDER_NAMES and isinstance(rest[name], str)]
+    folders = [name for name in rest if is_working_folder(name) and isinstance(rest[name], str)]
     folder = _resolved(question, folders[0], [rest[folders[0]]])[0] if folders else question.folder
     note = tr("in {folder}", folder=single_line(folder)) if folder else ""
-    for name in [name for name in rest if name in COMMAND_NAMES]:
+    for name in [name for name in rest if is_command(name)]:
         commands = _strings(rest[name])
         if commands and not _is_action(rest[name], rest):
             title = tr("Command") if name == "command" else name
@@ -111,7 +111,7 @@ def _listed(commands: list[str]) -> str:
 
 def _is_action(command: Any, args: Arguments) -> bool:
     """An editor's `command="view"` is no shell command."""
-    on_file = bool(args.keys() & (PATH_NAMES - FOLDER_NAMES))
+    on_file = any(is_path(name) and not is_working_folder(name) for name in args)
     return on_file and isinstance(command, str) and command.isidentifier()
 
 

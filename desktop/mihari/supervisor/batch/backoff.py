@@ -30,6 +30,8 @@ class Backoff:
         """Tasks that were under way together count as one try: only the last is `alone`."""
         if ended.status == "stopped":
             return
+        if ended.reason == "price":
+            self.give_up = ended.why
         problem = ended.problem
         if ended.status != "failed" or problem is None:
             self._alike = 0

@@ -75,6 +75,7 @@ def stop(folder: Path, *, now: bool = False) -> None:
         book.poll()
         if book.state.stop is None:  # Asked again if a runner has only now begun.
             book.append(b.StopAsked(now))
+        lock.wake_holder(folder)
         time.sleep(0.005)
     stop_tasks(folder, now=now)
     if lock.is_held(folder):

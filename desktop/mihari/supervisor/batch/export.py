@@ -1,4 +1,4 @@
-"""A batch's results as data: in brief, or task by task as CSV or JSON Lines."""
+"""A batch's results as data: in brief, or task by task as CSV or JSON Lines. Keys are masked."""
 
 import csv
 import io
@@ -10,8 +10,10 @@ from typing import Any
 
 import msgspec
 
-from mihari import places
-from mihari.supervisor.batch import wording
+from mihari.agents.export_masking import agent_keys, masker_at
+from mihari.session import export_files
+from mihari.session.masking import Masker
+from mihari.supervisor.batch import shelf, wording
 from mihari.supervisor.batch.report import FOR_REVIEW, Report, Task
 from mihari.words import MihariError
 
@@ -20,24 +22,38 @@ _LONGEST_CELL = 32_000
 _CELL_STARTS = re.compile(r"(?:^|(?<=[;\r\n]))(?=[\s\"]*[=+@＝＋＠]|[\s\"]*[-－]\S)")
 
 
-def fields_of(task: Task) -> dict[str, Any]:
+def _rows(report: Report, tasks: list[Task], known: set[str]) -> list[dict[str, Any]]:
+    root = shelf.store_of(report.folder).root
+    return [
+        _fields(task, masker_at(root / task.session.id, known) if task.session else Masker(known))
+        for task in tasks
+    ]
+
+
+def _known_keys(report: Report) -> set[str]:
+    header = report.state.plan.session
+    return agent_keys(header, header.agent.sources)
+
+
+def _fields(task: Task, masker: Masker) -> dict[str, Any]:
     session = task.session
     return {
         "task": task.number,
-        "prompt": task.prompt,
+        "prompt": masker.text(task.prompt),
         "status": task.status,
         "reason": session and session.reason,
-        "why": task.why or None,
+        "why": masker.text(task.why) or None,
         "iterations": session.iterations if session else 0,
         "tokens": session.tokens if session else 0,
         "cost": session and session.cost,
-        "answer": session and session.answer,
+        "answer": masker.value(session and session.answer),
         "session": session and session.id,
+        "estimated": bool(session and session.estimated),
     }
 
 
 def summary_of(report: Report) -> dict[str, Any]:
-    state = report.state
+    state, known = report.state, _known_keys(report)
     needed = [task for task in report.review_first() if task.status in ("waiting", *FOR_REVIEW)]
     return {
         "id": report.id,
@@ -45,23 +61,24 @@ def summary_of(report: Report) -> dict[str, Any]:
         "file": state.plan.file,
         "status": report.status,
         "text": f"{wording.title(report)}: {wording.counts_line(report)}",
-        "why": wording.notice(report) or None,
+        "why": Masker(known).text(wording.notice(report)) or None,
         "tasks": len(report.tasks),
         "counts": dict(report.counts),
         "tokens": state.tokens,
         "cost": state.cost,
+        "estimated": state.estimated,
         "created": state.plan.at,
-        "review": [fields_of(task) for task in needed],
+        "review": _rows(report, needed, known),
     }
 
 
 def as_json_lines(report: Report) -> bytes:
-    return msgspec.json.Encoder().encode_lines([fields_of(task) for task in report.tasks])
+    return msgspec.json.Encoder().encode_lines(_rows(report, report.tasks, _known_keys(report)))
 
 
 def as_csv(report: Report) -> bytes:
     """With a BOM, without which Excel reads Japanese in a legacy encoding."""
-    rows = [fields_of(task) for task in report.tasks]
+    rows = _rows(report, report.tasks, _known_keys(report))
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(rows[0])
@@ -91,26 +108,25 @@ def inert(text: str) -> str:
     return f"'{text}" if begins in ("=", "+", "-", "@") else text
 
 
-def check_target(path: Path, task_file: str) -> None:
+def check_target(path: Path, task_file: str, *, force: bool = False) -> None:
     """Before a night's work, and again before writing."""
     if path.suffix.lower() not in (".csv", ".jsonl"):
         raise MihariError("{file} must end in .csv or .jsonl.", file=str(path))
     if os.path.realpath(path) == task_file:
         raise MihariError("{file} holds the tasks. Choose another name.", file=str(path))
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise MihariError("{file} can't be written. Check its folder.", file=str(path))
+    export_files.check(path, force=force)
 
 
-def deliver(report: Report) -> None:
-    """To the file that the batch was given, if any."""
-    if output := report.state.terms.output:
-        save(report, Path(output))
+def deliver(report: Report) -> Path | None:
+    """To the file that the batch was given, or beside it if that has become the user's own."""
+    if not report.state.terms.output:
+        return None
+    path = export_files.free_name(Path(report.state.terms.output))
+    save(report, path)
+    return path
 
 
-def save(report: Report, path: Path) -> None:
-    check_target(path, report.state.plan.file)
+def save(report: Report, path: Path, *, force: bool = False) -> None:
+    check_target(path, report.state.plan.file, force=force)
     content = as_csv(report) if path.suffix.lower() == ".csv" else as_json_lines(report)
-    try:
-        places.replace_file(path, content)
-    except OSError as error:
-        raise MihariError("{file}: {cause}", file=str(path), cause=error.strerror or "") from None
+    export_files.write(path, content, force=force)

@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from mihari import places
+from mihari.session import agent_processes
 from mihari.session.lock import BusyError, Lock
 from mihari.session.writer import WriteError
 from mihari.supervisor.batch import records as b
@@ -98,6 +99,8 @@ class Logbook:
 
     def append(self, record: b.Record, *, sync: bool = False, unless_news: bool = False) -> None:
         """With `unless_news`, only if nobody else has appended since the last poll."""
+        if not isinstance(record, b.StopAsked):
+            agent_processes.refuse_caller()
         try:
             with record_of(self.folder).open("r+b") as file, Lock(self.folder / "pen", 30):
                 if unless_news and self.poll():
@@ -108,7 +111,7 @@ class Logbook:
                 file.write(b"\n" * is_torn + _line(record))
                 file.flush()
                 if sync:
-                    os.fsync(file.fileno())
+                    places.sync(file.fileno())
         except BusyError:
             raise WriteError(TimeoutError(str(record_of(self.folder)))) from None
         except OSError as error:

@@ -12,6 +12,8 @@ from typing import Any
 
 import msgspec
 
+from mihari.agents.keys import known_keys
+from mihari.session.masking import Masker
 from mihari.supervisor.batch import export
 from mihari.supervisor.batch.report import Report
 from mihari.words import MihariError, Words, say
@@ -41,7 +43,7 @@ class Notifier:
 
     def refused(self, error: MihariError) -> None:
         """The batch did not start, which would otherwise be found in the morning."""
-        self._send("refused", {"text": str(error)})
+        self._send("refused", {"text": Masker(known_keys(())).text(str(error))})
         self._in_turn.shutdown()
 
     def _tell_of_waiting(self, report: Report) -> None:

@@ -5,7 +5,7 @@ Every task looks before each model call, so the budget holds with or without a r
 
 from pathlib import Path
 
-from mihari.session.records import Reason
+from mihari.session.records import Reason, Usage
 from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.supervisor.batch import records as b
@@ -28,6 +28,10 @@ class Purse:
         self._book.poll()
         return self._book.state.spent()
 
-    def charge(self, tokens: int, cost: float | None) -> None:
-        if self._book and tokens:
-            self._book.append(b.Spent(tokens, cost))
+    @property
+    def has_own_budget(self) -> bool:
+        return self._book is not None and self._book.state.terms.has_own_budget
+
+    def charge(self, usage: Usage, cost: float | None) -> None:
+        if self._book and (tokens := usage.input + usage.output):
+            self._book.append(b.Spent(tokens, cost, usage.estimated))

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from mihari.session.options import Choices
-from mihari.session.records import Base, Header
+from mihari.session.records import Base, Header, Relocated
 from mihari.words import Words
 
 FORMAT = 1
@@ -26,6 +26,8 @@ class Terms(Struct, frozen=True):
     """The file that gets the results at the end."""
     anyway: bool = False
     """Go on even though every tool would ask."""
+    has_own_budget: bool = False
+    """The user set `budget`, so a model with no price is refused."""
 
 
 class Planned(Base, frozen=True, tag="batch"):
@@ -65,6 +67,7 @@ class Spent(Base, frozen=True, tag="spent"):
 
     tokens: int
     cost: float | None = None
+    estimated: bool = False
 
 
 class Requeued(Base, frozen=True, tag="requeued"):
@@ -91,4 +94,15 @@ class Ended(Base, frozen=True, tag="ended"):
     """The tools, if it ended because every one would ask."""
 
 
-Record = Planned | Began | Assigned | Spent | Requeued | Woken | BackedOff | StopAsked | Ended
+Record = (
+    Planned
+    | Relocated
+    | Began
+    | Assigned
+    | Spent
+    | Requeued
+    | Woken
+    | BackedOff
+    | StopAsked
+    | Ended
+)

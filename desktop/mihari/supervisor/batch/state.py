@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from mihari.session import display
 from mihari.session.options import Options
-from mihari.session.records import Reason
+from mihari.session.records import Reason, Relocated
 from mihari.supervisor.batch import records as b
 from mihari.words import Words, say
 
@@ -26,6 +28,7 @@ class State:
     """The latest runner reads no further."""
     tokens: int = 0
     known_cost: float = 0.0
+    estimated: bool = False
     unpriced: bool = False
 
     @property
@@ -38,7 +41,8 @@ class State:
 
     def apply(self, record: b.Record) -> None:
         match record:
-            case b.Spent(tokens, cost):
+            case b.Spent(tokens, cost, estimated):
+                self.estimated |= estimated
                 self.tokens += tokens
                 self.known_cost += cost or 0.0
                 self.unpriced = self.unpriced or (cost is None and tokens > 0)
@@ -56,6 +60,8 @@ class State:
                 self.requeued.update(tasks)
                 for task in tasks:
                     self.assigned.pop(task, None)
+            case Relocated(agent):
+                self.plan = replace(self.plan, session=replace(self.plan.session, agent=agent))
             case b.Woken():
                 self.wakings += 1
             case b.BackedOff():

@@ -1,13 +1,14 @@
 """Which of an agent's tools would ask, with nobody there to answer."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import msgspec
 
 from mihari.agents import remembered
 from mihari.guard import policy
-from mihari.guard.rules import Subject
+from mihari.guard.spelling import misspelt_rule
+from mihari.guard.subject import Subject
 from mihari.session import records as r
 from mihari.session.options import AgentRef, Options
 from mihari.words import Words, say
@@ -36,13 +37,17 @@ def allow_options(rules: Iterable[str]) -> str:
     return " ".join(f"--allow {shlex.quote(rule)}" for rule in rules)
 
 
-def of_tools(tools: Iterable[r.ToolInfo], agent: AgentRef, options: Options) -> Survey:
+def of_tools(tools: Collection[r.ToolInfo], agent: AgentRef, options: Options) -> Survey:
     rule_sets: list[policy.RuleSet] = [options, remembered.load(agent.spec)]
-    found = Survey([], [])
+    found, names = Survey([], []), [tool.name for tool in tools]
+    whole_tools = [
+        rule for each in rule_sets for rule in (*each.deny, *each.ask) if "(" not in rule
+    ]
     for tool in tools:
-        is_denied = policy.judge(Subject(tool.name, {}, agent.folder), rule_sets).action == "deny"
-        if tool.trait != "internal" and not is_denied:
-            can_run = policy.could_run_unasked(tool.name, rule_sets, tool.trait)
+        call = Subject(tool.name, {}, agent.folder)
+        if tool.trait != "internal" and policy.judge(call, rule_sets).action != "deny":
+            is_misspelt = misspelt_rule(call, None, whole_tools, names)
+            can_run = policy.could_run_unasked(tool.name, rule_sets, tool.trait) and not is_misspelt
             (found.unasked if can_run else found.asking).append(tool.name)
             if (
                 can_run

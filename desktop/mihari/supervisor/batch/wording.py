@@ -46,10 +46,18 @@ def spending_line(report: Report) -> str:
     state = report.state
     if state.cost is None:
         spent, budget = display.count(state.tokens), display.count(state.terms.budget_tokens)
-        parts = [tr("{spent} of {budget} tokens", spent=spent, budget=budget)]
+        parts = [
+            tr(
+                "{spent} of {budget} tokens",
+                spent=display.roughly(spent, state.estimated),
+                budget=budget,
+            )
+        ]
     else:
         spent, budget = display.money(state.cost), display.money(state.terms.budget)
-        parts = [tr("{spent} of {budget}", spent=spent, budget=budget)]
+        parts = [
+            tr("{spent} of {budget}", spent=display.roughly(spent, state.estimated), budget=budget)
+        ]
     if left := report.seconds_left():
         parts.append(tr("about {time} left", time=display.clock(left + 1)))
     return " · ".join(parts)

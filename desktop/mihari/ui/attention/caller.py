@@ -5,12 +5,14 @@ import html
 import importlib
 import logging
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 
 from mihari import places, settings
+from mihari.session import display
 from mihari.session.summary import Summary
 from mihari.ui import background
 from mihari.ui.attention.news import News, Reporter
@@ -22,6 +24,8 @@ from mihari.words import MihariError
 
 if TYPE_CHECKING:
     from desktop_notifier import DesktopNotifier
+
+_LONGEST_READ = 10_000
 
 
 class Caller(QObject):
@@ -99,9 +103,17 @@ class Caller(QObject):
                 self._notifier = library.DesktopNotifier("Mihari", icon)
             except OSError:  # How Windows says that it has none.
                 return
+        title, body = await background.call(_masked, news, self._sessions.folder(news.id))
         # Linux's notification services read it as markup.
-        body = html.escape(news.body, quote=False) if sys.platform == "linux" else news.body
-        await self._notifier.send(news.title, body, on_clicked=lambda: self._lead_to([news.id]))
+        body = html.escape(body, quote=False) if sys.platform == "linux" else body
+        await self._notifier.send(title, body, on_clicked=lambda: self._lead_to([news.id]))
+
+
+def _masked(news: News, folder: Path) -> tuple[str, str]:
+    from mihari.agents.export_masking import masker_at
+
+    masker = masker_at(folder)
+    return masker.text(news.title), display.one_line(masker.text(news.body[:_LONGEST_READ]))
 
 
 def is_in_front() -> bool:

@@ -16,6 +16,7 @@ class News:
     id: str
     title: str
     body: str
+    """Whole, since a key that was cut in half would not be masked."""
 
 
 class Reporter:
@@ -45,6 +46,6 @@ def _body(row: Summary) -> str:
     if isinstance(row, BatchEntry):
         return row.prompt
     if row.questions:
-        return display.one_line(str(row.questions[0].text))
+        return str(row.questions[0].text)
     cause = row.problem.cause if row.problem else None
-    return display.one_line(str(cause or row.why or row.answer or ""))
+    return str(cause or row.why or row.answer or "")

@@ -133,12 +133,12 @@ class BatchPage(QFrame):
     def _choose_file(self) -> None:
         suffixes = {"CSV (*.csv)": "csv", "JSON Lines (*.jsonl)": "jsonl"}
         dialog = QFileDialog(self, tr("Export the results"), str(Path.home()), ";;".join(suffixes))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)  # It asks before overwriting.
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setDefaultSuffix("csv")
         dialog.selectFile(self.id)
         dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(suffixes[name]))
         dialog.fileSelected.connect(
-            lambda file: background.run(self, export.save, self.report, Path(file))
+            lambda file: background.run(self, export.save, self.report, Path(file), force=True)
         )
         dialog.open()

@@ -53,7 +53,8 @@ class TermsFields(QWidget):
                 edit.setFocus()
                 name = edit.accessibleName()
                 raise MihariError("{name}: {cause}", name=name, cause=error.words) from None
-        return msgspec.structs.replace(self._terms, **values)
+        is_own = self._terms.has_own_budget or values["budget"] != self._terms.budget
+        return msgspec.structs.replace(self._terms, **values, has_own_budget=is_own)
 
 
 class ResumeDialog(FormDialog):

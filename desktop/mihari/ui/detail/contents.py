@@ -69,6 +69,8 @@ def _call(sheet: Sheet, call: Call) -> None:
     sheet.line(state, look.tone, theme.font(bold=True))
     if call.has_started and call.running_since is None:
         sheet.write(f" · {display.duration(call.seconds)}", "muted")
+    if remark := display.remark_on(call):
+        sheet.write(f" · {remark}", "warning")
     if call.outcome == "unknown":
         sheet.line(tr("It was cut off, and may or may not have had its effect."))
     _section(sheet, tr("Decided by"), call.by)

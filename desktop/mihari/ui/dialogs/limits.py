@@ -1,11 +1,11 @@
-"""The four limits as fields, and the dialog that changes them for one session."""
+"""The limits as fields, and the dialog that changes them for one session."""
 
 from pathlib import Path
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from mihari.guard import limits
-from mihari.session.options import Choices, Options
+from mihari.session.options import Choices, Options, Price
 from mihari.supervisor import control
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
@@ -14,7 +14,7 @@ from mihari.words import MihariError, tr
 
 
 class LimitFields(QWidget):
-    def __init__(self, columns: int = 2) -> None:
+    def __init__(self, columns: int = 2, *, with_price: bool = False) -> None:
         super().__init__()
         self.edits: dict[str, LineEdit] = {}
         names = {
@@ -23,6 +23,8 @@ class LimitFields(QWidget):
             "max_tokens": tr("Tokens"),
             "max_time": tr("Working time"),
         }
+        if with_price:
+            names["price"] = tr("Price: US dollars for a million tokens in/out")
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setHorizontalSpacing(12)
@@ -30,8 +32,9 @@ class LimitFields(QWidget):
             edit = self.edits[limit] = LineEdit(placeholder=tr("Default"))
             edit.setAccessibleName(name)
             line, side = divmod(number, columns)
-            grid.addWidget(Label(name, tone="muted"), 2 * line, side)
-            grid.addWidget(edit, 2 * line + 1, side)
+            span = columns - side if limit == "price" else 1
+            grid.addWidget(Label(name, tone="muted"), 2 * line, side, 1, span)
+            grid.addWidget(edit, 2 * line + 1, side, 1, span)
             grid.setColumnStretch(side, 1)
 
     def suggest(self, options: Options) -> None:
@@ -61,16 +64,20 @@ class LimitsDialog(FormDialog):
     def __init__(self, parent: QWidget, folder: Path, options: Options, first: str, why: str):
         super().__init__(parent, tr("Limits of this session"), tr("Apply"))
         self._folder = folder
-        self.fields = LimitFields()
+        self._before = _as_typed(options) | _price_as_typed(options.price)
+        self.fields = LimitFields(with_price=True)
         self.fields.suggest(options)
-        self.fields.fill(_as_typed(options))
+        self.fields.edits["price"].setPlaceholderText(tr("From the price list, or such as 3/15"))
+        self.fields.fill(self._before)
         self.lay_out(Label(why or tr("A change takes effect at once."), wrap=True), self.fields)
         edit = self.fields.edits[first or "max_iterations"]
         edit.setFocus()
         edit.selectAll()
 
     async def perform(self) -> bool:
-        await background.call(control.change, self._folder, self.fields.typed())
+        # A limit that is left as it was has not been set by the person.
+        changed = dict(self.fields.typed().items() - self._before.items())
+        await background.call(control.change, self._folder, changed)
         return True
 
 
@@ -87,6 +94,11 @@ def _as_typed(options: Options) -> dict[str, str]:
         "max_tokens": f"{options.max_tokens:,}",
         "max_time": as_decimal(seconds / size) + unit,
     }
+
+
+def _price_as_typed(price: Price | None) -> dict[str, str]:
+    parts = (price.input, price.output, price.cached) if price else ()
+    return {"price": "/".join(as_decimal(each) for each in parts if each is not None)}
 
 
 def as_decimal(number: float) -> str:

@@ -10,7 +10,7 @@ from mihari.session import display
 from mihari.session.state import Session
 from mihari.ui import icons, looks, paint, theme
 from mihari.ui.parts import row
-from mihari.words import tr
+from mihari.words import sentences, tr
 
 
 class Gauge(QAbstractButton):
@@ -76,9 +76,14 @@ class Gauges(QWidget):
         options, done, tokens = session.options, session.task.iterations, session.tokens
         self.iterations.set(str(done), str(session.limit), _share(done, session.limit))
         spent = _share(session.known_cost, options.max_cost)
-        self.cost.set(display.money(session.cost), display.money(options.max_cost), spent)
+        cost = display.roughly(display.money(session.cost), session.estimated)
+        self.cost.set(cost, display.money(options.max_cost), spent)
         most = options.max_tokens
-        self.tokens.set(display.count(tokens), display.count(most), _share(tokens, most))
+        used = display.roughly(display.count(tokens), session.estimated)
+        self.tokens.set(used, display.count(most), _share(tokens, most))
+        hint = tr("~ marks an estimate: the server reported no usage.") if session.estimated else ""
+        for gauge in (self.cost, self.tokens):
+            gauge.setToolTip(sentences(hint, tr("Change the limits")))
         self._show_time()
 
     def _show_time(self) -> None:

@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from mihari.guard.rules import Rule, Subject, suggest_rule
+from mihari.guard.rules import Rule, suggest_rule
+from mihari.guard.subject import Subject
 from mihari.session.question import Question, Reply
 from mihari.ui import theme
 from mihari.ui.parts import STRETCH, column, row

@@ -75,7 +75,8 @@ def line_for(row: Row, before: Row | None = None) -> Line:
         case r.Recovered():
             return Line(Look("done", "ok"), tr("The agent got out of the loop"), tint="ok")
         case r.Halted():
-            title = tr("The loop guard stepped in") if row.reason == "loop" else tr("Limit reached")
+            titles = {"loop": tr("The loop guard stepped in"), "price": tr("A price is needed")}
+            title = titles.get(row.reason) or tr("Limit reached")
             return Line(
                 Look("halted", "danger"), title, body=_start_of(str(row.why)), tint="danger"
             )
@@ -92,6 +93,8 @@ def state_of(call: Call) -> tuple[Look, str]:
         return looks.STATUS["running"], tr("running")
     if call.outcome == "ok" and call.related:
         return Look("repeat", "warning"), display.outcome_word(call.outcome)
+    if call.outcome == "ok" and display.remark_on(call):
+        return Look("info", "warning"), display.outcome_word(call.outcome)
     return looks.OUTCOME[call.outcome], display.outcome_word(call.outcome)
 
 
@@ -118,6 +121,7 @@ def _call(call: Call) -> Line:
     if call.outcome in ("ok", "error") and call.has_started:
         took = display.duration(call.seconds)
         note = took if call.outcome == "ok" else f"{note} · {took}"
+    note = " · ".join(filter(None, [display.remark_on(call), note]))
     result = f"→ {display.one_line(call.result)}" if call.result and call.has_started else ""
     return Line(
         look,

@@ -1,0 +1,89 @@
+"""An agent whose project was renamed or moved: its rules, and its paths at the new place."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mihari.agents import remembered
+from mihari.agents.folder_identity import folder_id
+from mihari.agents.remembered import Remembered, agent_file
+from mihari.session.options import AgentRef
+
+
+@dataclass(frozen=True)
+class Move:
+    """What was at or under `old` is now at or under `new`."""
+
+    old: Path
+    new: Path
+
+    @classmethod
+    def of_file(cls, old: Path, new: Path) -> "Move":
+        """The outermost folder that has moved with the file."""
+        while old.name == new.name and not os.path.exists(old.parent):
+            old, new = old.parent, new.parent
+        return cls(old, new)
+
+    def path(self, path: str) -> str:
+        is_inside = Path(path).is_relative_to(self.old)
+        return str(self.new / Path(path).relative_to(self.old)) if is_inside else path
+
+    def spec(self, spec: str) -> str:
+        file = str(agent_file(spec))
+        return self.path(file) + spec.removeprefix(file)
+
+    def agent(self, agent: AgentRef) -> AgentRef:
+        names = ("python", "folder", "file", "definition")
+        paths = {name: self.path(path) for name in names if (path := getattr(agent, name))}
+        return replace(agent, spec=self.spec(agent.spec), **paths)
+
+    def rules(self, rules: tuple[str, ...]) -> list[str]:
+        """Each as it was and, if it names the old place, as it reads for the new."""
+        ends = (os.sep, ")")
+        moved = [
+            rule.replace(f"={self.old}{end}", f"={self.new}{end}") for rule in rules for end in ends
+        ]
+        return list(dict.fromkeys([*rules, *moved]))
+
+
+def follow(spec: str) -> Remembered:
+    """An agent's rules, fetched from its old path if its very folder has been renamed."""
+    rules, file = remembered.load(spec), agent_file(spec)
+    here = folder_id(file.parent)
+    if not here or rules.folder_id == here:
+        return rules
+    for other in _namesakes(spec):
+        old = agent_file(other.agent)
+        if other.folder_id == here and folder_id(old.parent) != here:
+            return take_rules(other.agent, Move(old.parent, file.parent))
+    return remembered.change(spec) if remembered.file_of(spec).exists() else rules
+
+
+def rules_left_behind(spec: str) -> list[Remembered]:
+    """Those of agents of the same name whose files are gone: one may have been copied here."""
+    return [each for each in _namesakes(spec) if not agent_file(each.agent).exists()]
+
+
+def take_rules(spec: str, move: Move) -> Remembered:
+    """Add an agent's rules to those at its new place, and remove them from the old."""
+    old, new_spec = remembered.load(spec), move.spec(spec)
+    if new_spec == spec or not remembered.file_of(spec).exists():
+        return remembered.load(new_spec)
+    add = {action: move.rules(getattr(old, action)) for action in ("allow", "ask", "deny")}
+    new = remembered.change(
+        new_spec, add=add, sheet_offered=old.sheet_offered, reviewed=old.reviewed
+    )
+    remembered.file_of(spec).unlink(missing_ok=True)
+    return new
+
+
+def _namesakes(spec: str) -> list[Remembered]:
+    name = os.path.basename(spec)
+    others = (each for each in remembered.load_readable() if each.agent != spec)
+    return [
+        each
+        for each in others
+        if os.path.isabs(each.agent) and os.path.basename(each.agent) == name
+    ]

@@ -1,0 +1,117 @@
+"""A call as the rules see it: its arguments by kind, and the places that they name."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from mihari.session.argument_names import is_command, is_path, is_working_folder, name_key
+from mihari.session.display import as_text
+from mihari.session.records import Trait
+from mihari.session.values import leaves
+
+_LONGEST_PATH = 4096
+_WORD = re.compile(r"(?:\\ |[^\s;|&<>()=,`'\"])+")
+_QUOTED = re.compile(r"'([^'\n]*)'|\"([^\"\n]*)\"")
+_LIKE_A_PATH = re.compile(r"^[.~]|[/\\]")
+_LIKE_A_PLACE = re.compile(
+    r"(path|file|filename|dir|director(y|ie)|folder|root|target|location|repo|project|workspace)s?$"
+)
+
+
+class Mention(NamedTuple):
+    """Text outside the path arguments that may name a file or a folder."""
+
+    argument: str
+    path: str
+    """Where it would lead."""
+    is_whole_value: bool
+    """It is all of a value, and not one word of a command."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A call as it will really run. An argument's name matches in any case style."""
+
+    tool: str
+    args: Any
+    folder: str
+    """The agent's folder, against which a relative pattern is read."""
+    paths: dict[str, list[str]] = field(default_factory=dict)
+    """Each path argument, as the probe resolved it."""
+    trait: Trait = ""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.args) if isinstance(self.args, dict) else []
+
+    def items(self, name: str) -> list[Any]:
+        values = [self.args[each] for each in self.names if name_key(each) == name_key(name)]
+        lists = (each if isinstance(each, list) else [each] for each in values if each is not None)
+        return [item for items in lists for item in items]
+
+    def resolved(self, name: str) -> list[str]:
+        lists = (paths for each, paths in self.paths.items() if name_key(each) == name_key(name))
+        return [path for paths in lists for path in paths]
+
+    def is_located(self, name: str) -> bool:
+        """Whether each item of a path argument is known to be where the probe found it."""
+        items = self.items(name)
+        if len(self.resolved(name)) != len(items):
+            return False
+        # The tool may read a relative path from a folder that the call itself names.
+        moved = not is_working_folder(name) and set(self.other_folders()) - {self.folder}
+        return not moved or all(os.path.isabs(as_text(item)) for item in items)
+
+    def other_folders(self) -> list[str]:
+        return [path for name in filter(is_working_folder, self.paths) for path in self.paths[name]]
+
+    def commands(self) -> list[Any]:
+        return [item for name in filter(is_command, self.names) for item in self.items(name)]
+
+    def given_places(self, name: str) -> list[str]:
+        """Where a path argument leads, but for a command's folder where that is the agent's own."""
+        is_usual = is_working_folder(name) and bool(self.commands())
+        return [path for path in self.resolved(name) if not (is_usual and path == self.folder)]
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """They can only make Mihari ask, so a guess will do."""
+        folders = dict.fromkeys([self.folder, *self.other_folders()])
+        texts = (
+            (argument, name, value)
+            for argument in self.names
+            if not (is_path(argument) and argument in self.paths)
+            for name, value in leaves({argument: self.args[argument]})
+            if isinstance(value, str)
+        )
+        return [
+            Mention(argument, path, is_whole)
+            for argument, name, text in texts
+            for word, is_whole in _candidates(name, text)
+            for folder in folders
+            if (path := _as_path(name if is_whole else "", word, folder))
+        ]
+
+
+def _candidates(name: str, text: str) -> list[tuple[str, bool]]:
+    if is_command(name) or name_key(name) == "code":
+        words = [word.replace("\\ ", " ") for word in _WORD.findall(text)]
+        quoted = map("".join, _QUOTED.findall(text))
+        return [(word, False) for word in dict.fromkeys([*words, *quoted])]
+    return [(text, True)]
+
+
+def _as_path(name: str, text: str, folder: str) -> str | None:
+    """None for what is hardly a path: prose, an address, or a sign such as `/` for division."""
+    text = text.removeprefix("file://")
+    if not 0 < len(text) <= _LONGEST_PATH or any(sign in text for sign in ("\n", "\0", "://")):
+        return None
+    text = os.path.expandvars(text)
+    path = os.path.join(folder, os.path.expanduser(text))
+    if not (is_path(name) or _LIKE_A_PLACE.search(name_key(name))):
+        has_word = re.search(r"\w", text)
+        if not (has_word and (_LIKE_A_PATH.search(text) or os.path.lexists(path))):
+            return None
+    return os.path.realpath(path)

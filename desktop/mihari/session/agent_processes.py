@@ -1,0 +1,41 @@
+"""Telling a supervised agent's processes from the user's, so that none decides for the user."""
+
+import contextlib
+import functools
+import os
+
+from mihari.words import MihariError
+
+MARKER = "MIHARI_RUN"
+"""The variable that each process of a run inherits. Its value is that run's alone."""
+
+
+class AgentRefusedError(MihariError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This comes from a process of a supervised agent, which may only read or stop "
+            "sessions. Ask the user to do it."
+        )
+
+
+def refuse_caller() -> None:
+    if _is_this_process_supervised():
+        raise AgentRefusedError
+
+
+@functools.cache
+def _is_this_process_supervised() -> bool:
+    return is_supervised(os.getpid())
+
+
+def is_supervised(pid: int) -> bool:
+    """A process may drop the marker, but the keeper above it still has it."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        process = psutil.Process(pid)
+        for each in (process, *process.parents()):
+            with contextlib.suppress(psutil.Error, OSError):
+                if MARKER in each.environ():
+                    return True
+    return False
