@@ -101,13 +101,12 @@ def test_a_call_asks_after_a_no_that_its_middleware_ignores(mihari, langgraph):
             return handler(request)
         agent = make(Scripted(call("delete", path="a"), "Done."), [delete], middleware=[ask])
     """)
-    mihari("run", spec, "Go", "--allow", "*", "--no-wait")
+    running = mihari.start("run", spec, "Go", "--allow", "*", "--json")
     mihari.answer("Nope")
-    assert ([each["kind"] for each in mihari.settled().json["questions"]]) == ["approval"]
+    mihari.questions()
     mihari("set", mihari.latest.name, "--allow", "delete")
-    assert (mihari.settled().json["status"], mihari.effects) == ("waiting", [])
-    mihari.answer("allow")
-    assert (mihari.settled().outcomes, mihari.effects) == ([("delete", "ok")], ["delete a"])
+    assert (mihari.answer("allow").kind, mihari.finish(running).code) == ("approval", 0)
+    assert (mihari.settled().json["calls"][0]["by"], mihari.effects) == ("you", ["delete a"])
 
 
 @pytest.mark.parametrize("result", ["Deleted 3 files, 0 left.", "Cancelled."])
