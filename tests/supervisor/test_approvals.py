@@ -223,3 +223,20 @@ agent.add_middleware(ExecuteToolStage.Input, spoil)
     finished = mihari("run", agent, "go", "--allow", "*", "--json")
     assert finished.json["status"] in ("done", "failed")
     assert mihari.requests and not mihari.effects
+
+
+def test_always_saves_the_rule_that_covers_a_folder_around_a_protected_file(mihari):
+    agent = mihari.agent("""
+        @tool
+        def tidy(targetDir: str):
+            "Tidy a folder."
+        agent = Agent(model=Scripted(call("tidy", targetDir="."), "Done."), tools=[tidy])
+    """)
+    asking = mihari("run", agent, "go", "--allow", "*", "--no-wait")
+    assert (asking.code, "Only the rule tidy(targetDir=.) would allow it." in asking.err) == (
+        5,
+        True,
+    )
+    mihari.answer("allow", "--always")
+    mihari.settled()
+    assert mihari("run", agent, "go", "--no-wait").code == 0

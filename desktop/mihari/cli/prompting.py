@@ -11,7 +11,7 @@ from collections.abc import Callable
 from mihari.cli.output import is_terminal, write
 from mihari.cli.question_text import question_lines
 from mihari.guard import replies
-from mihari.guard.rules import suggest_rule
+from mihari.guard.rules import offered_rule
 from mihari.session import display
 from mihari.session.question import END_OF_INPUT, Question, Reply
 from mihari.session.state import Session
@@ -118,7 +118,7 @@ def _show_keys(question: Question) -> None:
     elif question.kind == "limit":
         keys = tr("[y] {count} more  [n] wrap up  [Ctrl-C] stop", count=question.more)
     elif question.kind == "approval":
-        rule = display.one_line(suggest_rule(question.tool or "", question.shown_args), 60)
+        rule = display.one_line(offered_rule(question), 60)
         keys = tr(
             "[y] approve  [t] allow {rule} for this session  [n REASON] deny  [Ctrl-C] stop",
             rule=rule,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal, Protocol
 
-from mihari.guard.protected import why_protected
+from mihari.guard.protected import protection_of
 from mihari.guard.rules import Rule, parse_rule
 from mihari.guard.subject import Subject
 from mihari.session.records import Trait
@@ -26,6 +26,8 @@ class Ruling:
     action: Literal["allow", "ask", "deny"]
     why: Words | None = None
     """None only where no rule speaks."""
+    rule: str | None = None
+    """The one allow rule that would spare this question, where a wider one would not."""
 
 
 def judge(call: Subject, rule_sets: Sequence[RuleSet], protected: Sequence[str] = ()) -> Ruling:
@@ -43,8 +45,8 @@ def judge(call: Subject, rule_sets: Sequence[RuleSet], protected: Sequence[str] 
             why = say("This is not plain enough to check against {rule}.", rule=rule.text)
             return Ruling("ask", why)
     allow = _parsed(each.allow for each in rule_sets)
-    if reason := why_protected(call, protected, allow):
-        return Ruling("ask", reason)
+    if protection := protection_of(call, protected, allow):
+        return Ruling("ask", protection.why, protection.rule)
     for rule in allow:
         if rule.covers(call):
             return Ruling("allow", _by(rule))

@@ -8,13 +8,18 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mihari.guard.arguments import folded_path
-from mihari.guard.rules import Rule, tool_pattern
+from mihari.guard.rules import Rule, exact_rule
 from mihari.guard.subject import Subject
 from mihari.session.argument_names import is_working_folder, name_key
-from mihari.session.display import as_text, one_line
 from mihari.words import Words, say
 
 _DOTENV = re.compile(r"\.env(?!.*\.(example|sample|template|dist)$)(\..+)?")
+
+
+class Protection(NamedTuple):
+    why: Words
+    rule: str | None
+    """The allow rule that would let this call run all the same, if any would."""
 
 
 class _Place(NamedTuple):
@@ -25,7 +30,9 @@ class _Place(NamedTuple):
     includes_contents: bool
 
 
-def why_protected(call: Subject, protected: Sequence[str], allow: Sequence[Rule]) -> Words | None:
+def protection_of(
+    call: Subject, protected: Sequence[str], allow: Sequence[Rule]
+) -> Protection | None:
     """Why the call must ask, if it reaches one of the resolved paths in `protected`, or a `.env`.
 
     Where it only might, an allow rule that spells out that very argument lets it run.
@@ -33,30 +40,19 @@ def why_protected(call: Subject, protected: Sequence[str], allow: Sequence[Rule]
     guarded = {path: _parts(path) for path in protected}
     spelled_out = {name_key(rule.arg or "") for rule in allow if rule.spells_out(call)}
     for place in _places(call):
+        if name_key(place.argument) in spelled_out and not place.is_certain:
+            continue
         parts = _parts(place.path)
-        is_dotenv = _DOTENV.fullmatch(parts[-1])
-        inside = place.path if is_dotenv else None
-        inside = inside or next((p for p in guarded if _is_inside(parts, guarded[p], place)), None)
-        if inside and (place.is_certain or name_key(place.argument) not in spelled_out):
-            return say(
-                "{path} holds keys, defines this agent or belongs to Mihari, so it always asks.",
-                path=inside,
-            )
+        around = (path for path, its in guarded.items() if _is_inside(parts, its, place))
+        if path := place.path if _DOTENV.fullmatch(parts[-1]) else next(around, None):
+            why = say("{path} holds keys, defines this agent or belongs to Mihari.", path=path)
+            return Protection(why, None if place.is_certain else exact_rule(call, place.argument))
         if place.includes_contents and name_key(place.argument) not in spelled_out:
-            for path, its_parts in guarded.items():
-                if _starts_alike(parts, its_parts, place):
-                    return _about_folder(call, place.argument, path)
+            within = (path for path, its in guarded.items() if _starts_alike(parts, its, place))
+            if path := next(within, None):
+                why = say("This folder holds {path}, which is protected.", path=path)
+                return Protection(why, exact_rule(call, place.argument))
     return None
-
-
-def _about_folder(call: Subject, argument: str, path: str) -> Words:
-    given = glob.escape(as_text(call.items(argument)[0] if call.items(argument) else "."))
-    return say(
-        "This folder holds {path}, which is protected. Only a rule that names the folder, such as "
-        "{rule}, lets the call run unasked.",
-        path=path,
-        rule=one_line(f"{tool_pattern(call.tool)}({argument}={given})", 400),
-    )
 
 
 def _places(call: Subject) -> Iterator[_Place]:

@@ -1,5 +1,6 @@
 """`TOOL` and `TOOL(ARG=GLOB)`: reading a rule, and matching it against a call."""
 
+import contextlib
 import fnmatch
 import functools
 import glob
@@ -13,6 +14,7 @@ from mihari.guard import arguments, path_patterns
 from mihari.guard.subject import Subject
 from mihari.session.argument_names import is_command, is_path
 from mihari.session.display import as_text
+from mihari.session.question import Question
 from mihari.session.values import leaves
 from mihari.words import MihariError
 
@@ -183,7 +185,7 @@ def _is_pattern(text: str) -> bool:
 
 def suggest_rule(tool: str, args: Any) -> str:
     """The rule to offer for a call: for a command, that exact command; else the tool."""
-    call, pattern = Subject(tool, args, ""), tool_pattern(tool)
+    call, pattern = Subject(tool, args, ""), _tool_pattern(tool)
     for name in sorted(filter(is_command, call.names)):
         if args[name] is not None:
             first = next(iter(call.items(name)), "")
@@ -191,6 +193,22 @@ def suggest_rule(tool: str, args: Any) -> str:
     return pattern
 
 
-def tool_pattern(tool: str) -> str:
+def exact_rule(call: Subject, name: str) -> str | None:
+    """The rule that spells out this argument's value, if one can."""
+    value = as_text(next(iter(call.items(name)), ".")).strip()
+    with contextlib.suppress(MihariError):
+        rule = parse_rule(f"{_tool_pattern(call.tool)}({name}={glob.escape(value)})")
+        return rule.text if rule.spells_out(call) else None
+    return None
+
+
+def offered_rule(question: Question) -> str:
+    """The allow rule that Trust and Always save for an approval."""
+    if question.rule and not question.is_edited:
+        return question.rule
+    return suggest_rule(question.tool or "", question.shown_args)
+
+
+def _tool_pattern(tool: str) -> str:
     """A tool's name as a rule writes it, with `?` for a sign that a rule can't hold there."""
     return re.sub(rf"[{_NOT_IN_A_NAME}]|^\s|\s$", "?", glob.escape(tool))

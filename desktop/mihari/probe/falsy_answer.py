@@ -28,6 +28,11 @@ def as_no(answer: Any) -> Any:
     return No(answer) if isinstance(answer, str) else answer
 
 
+def restored_answer(answer: Any) -> Any:
+    """Older journals hold Deny's own words with no mark."""
+    return No(answer) if answer in ("n", "no") else unmarked(answer)
+
+
 def marked(value: Any) -> Any:
     return with_texts(value, lambda text: MARK + text if isinstance(text, No) else text)
 

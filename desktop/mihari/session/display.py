@@ -143,7 +143,7 @@ def reason_word(reason: r.Reason | None) -> str:
         "time": tr("time"),
         "price": tr("no price"),
         "question": tr("needs a person"),
-        "answer": tr("no usable answer"),
+        "answer": tr("no answer"),
         "error": tr("error"),
         "crash": tr("crash"),
         "branch": tr("Branch point"),

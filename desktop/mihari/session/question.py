@@ -39,6 +39,8 @@ class Question(Struct, frozen=True, omit_defaults=True):
     """How many calls of this prompt had the same tool and arguments."""
     why: Words | None = None
     """Set where a rule or a safeguard insists on asking."""
+    rule: str = ""
+    """The one allow rule that would spare this question in spite of `why`."""
     name: str | None = None
     """The interrupt's name."""
     reason: Any = None

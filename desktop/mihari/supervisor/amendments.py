@@ -5,7 +5,7 @@ import msgspec
 from mihari.agents import remembered
 from mihari.guard import replies
 from mihari.guard.limits import checked
-from mihari.guard.rules import parse_rule, suggest_rule
+from mihari.guard.rules import offered_rule, parse_rule
 from mihari.session import records as r
 from mihari.session.options import without
 from mihari.session.question import Question
@@ -46,7 +46,7 @@ def _answer(writer: Writer, command: Answer) -> None:
     rule = None
     if question.kind == "approval" and answered.verdict == "allow":
         trusts = reply.trust or reply.always or replies.means_trust(reply.text)
-        suggested = suggest_rule(question.tool or "", reply.args or question.args)
+        suggested = offered_rule(msgspec.structs.replace(question, edit=reply.args))
         if wanted := reply.rule or (trusts and suggested):
             rule = parse_rule(wanted).text
     if rule and reply.always:

@@ -153,6 +153,7 @@ class CallGate:
             schema=ask.schema,
             repeat=self._loops.times_called(call),
             why=ruling.why,
+            rule=ruling.rule or "",
             parkable=ask.parkable,
         )
 

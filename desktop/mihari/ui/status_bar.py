@@ -58,8 +58,9 @@ class StatusBar(QStatusBar):
         since = midnight.toSecsSinceEpoch()
         sessions = [each for each in self._watcher.summaries.values() if each.updated >= since]
         known = sum(each.cost_by_day.get(today, 0.0) for each in sessions)
+        spent = display.roughly(display.money(known), any(each.estimated for each in sessions))
         if not any(each.cost is None and each.tokens for each in sessions):
-            return tr("Spent today: {cost}", cost=display.money(known))
+            return tr("Spent today: {cost}", cost=spent)
         if known:
-            return tr("Spent today: {cost}, and more at unknown prices", cost=display.money(known))
+            return tr("Spent today: {cost}, and more at unknown prices", cost=spent)
         return tr("Spent today: {cost}", cost=display.money(None))

@@ -71,7 +71,7 @@ async def test_one_notice_for_a_question_and_one_for_the_end(desktop, person, mi
         @tool
         def work(n: int):
             "Work."
-        steps = [call("work", n=1), call("work", n=2)], "<img src=x> & done"
+        steps = [call("work", n=1), call("work", n=2)], "<img src=x> & token=abc123"
         agent = Agent(model=Scripted(*steps), tools=[work])
     """)
     await desktop.serve()
@@ -87,7 +87,7 @@ async def test_one_notice_for_a_question_and_one_for_the_end(desktop, person, mi
     await until(lambda: len(desktop.shown) > 1)
     assert desktop.shown == [
         ("agent.py:agent needs you", "Allow work?"),
-        ("agent.py:agent: Done", "&lt;img src=x&gt; &amp; done"),
+        ("agent.py:agent: Done", "&lt;img src=x&gt; &amp; token=[masked]"),
     ]
 
 

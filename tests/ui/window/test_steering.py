@@ -4,7 +4,7 @@ import psutil
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 from shiboken6 import isValid
 
 from mihari.session import lock
@@ -192,3 +192,22 @@ async def test_a_dialog_deleted_while_in_front_leaves_nothing_on_stop_all(person
     dialog.deleteLater()
     await until(lambda: not isValid(dialog))
     assert len(stop_all.associatedObjects()) == holders
+
+
+async def test_the_window_asks_where_a_project_has_moved_to(person, until, mihari):
+    mihari.folder = mihari.folder / "shop"
+    mihari.folder.mkdir()
+    mihari("run", mihari.agent('agent = Agent(model=Scripted("Hello."))'), "Go.")
+    mihari.folder = mihari.folder.rename(mihari.folder.with_name("store"))
+    await person.open_window()
+    await until(lambda: person.listed)
+    person.open_session("agent.py")
+    await person.sees_status("Done")
+    person.send("Again.")
+    await person.click("Choose Folder…")
+    chooser = await until(lambda: person.bench.frame.findChild(QFileDialog))
+    chooser.setDirectory(str(mihari.folder))
+    chooser.accept()
+    await person.sees_row("The agent has moved to")
+    await until(lambda: len(mihari.requests) == 2)
+    assert "Again." in mihari.last_request_text()

@@ -9,7 +9,7 @@ import itertools
 import zlib
 from typing import Any
 
-from ..falsy_answer import marked, unmarked
+from ..falsy_answer import marked, restored_answer
 from .batches import GraphCall
 from .checkpoints import JournalCheckpointer
 
@@ -33,7 +33,7 @@ def config_for(call: GraphCall, config: Any, checkpointer: JournalCheckpointer) 
         return config
     pad = dataclasses.replace(
         settings[_PAD],
-        resume=unmarked(checkpointer.recall("answers", {}).get(call.id, [])),
+        resume=list(map(restored_answer, checkpointer.recall("answers", {}).get(call.id, []))),
         interrupt_counter=itertools.count().__next__,
         subgraph_counter=itertools.count().__next__,
         get_null_resume=lambda *_: None,

@@ -7,7 +7,7 @@ from typing import Any
 from strands.types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot
 from strands.types.session import decode_bytes_values
 
-from ..falsy_answer import unmarked
+from ..falsy_answer import restored_answer, unmarked
 from ..wire import Message, wire
 from . import histories
 from .watch import STATE, StrandsCall, Watch, requested_keys, watch_of
@@ -71,6 +71,8 @@ def _in_hand(values: Message, messages: list[Any], calls: dict[str, Message]) ->
     """The SDK's interrupt state, set so that it runs no call that has had its turn."""
     blank = {"interrupts": {}, "context": {}, "activated": False}
     state: Message = copy.deepcopy(values.get("interrupt_state", blank))
+    for interrupt in state["interrupts"].values():
+        interrupt["response"] = restored_answer(interrupt.get("response"))
     known = state.get("pending_tool_execution", {}).get("completed_tool_results", [])
     results = {result["toolUseId"]: result for result in known}
     for key in requested_keys(messages):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import msgspec
 
-from mihari.session.display import as_text
+from mihari.session.display import as_text, one_line
 from mihari.session.presentation.call import call_parts, value_part
 from mihari.session.presentation.parts import Part, all_visible, single_line
 from mihari.session.question import Question
-from mihari.words import tr
+from mihari.words import sentences, tr
 
 _LONGEST_HEADING = 160
 
@@ -88,6 +88,10 @@ def _reason_parts(question: Question, text: str) -> list[Part]:
 
 def _warnings(question: Question, source_now: str) -> list[str]:
     warnings = [single_line(str(question.why))] if question.why else []
+    if question.rule:
+        warnings[0] = sentences(
+            warnings[0], tr("Only the rule {rule} would allow it.", rule=one_line(question.rule))
+        )
     if question.repeat == 1:
         warnings.append(tr("This is a repeat: the agent has made the same call once already."))
     elif question.repeat:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mihari.guard.rules import suggest_rule
+from mihari.guard.rules import offered_rule
 from mihari.session import display, journal
 from mihari.session.question import Question
 from mihari.session.records import Asked
@@ -59,8 +59,8 @@ def rules_needed(report: Report) -> list[str]:
 
 
 def _rules_for(approvals: list[Question]) -> list[str]:
-    plain = (question for question in approvals if not question.why)
-    return list(dict.fromkeys(suggest_rule(each.tool or "", each.args) for each in plain))
+    plain = (question for question in approvals if question.rule or not question.why)
+    return list(dict.fromkeys(map(offered_rule, plain)))
 
 
 def findings(report: Report, *, as_options: bool = False) -> list[str]:
@@ -87,7 +87,7 @@ def findings(report: Report, *, as_options: bool = False) -> list[str]:
     if cost > state.terms.budget or tokens > state.terms.budget_tokens:
         lines.append(tr("That is more than the batch's budget."))
     approvals = _approvals_asked(report)
-    insisted = dict.fromkeys(str(each.why) for each in approvals if each.why)
+    insisted = dict.fromkeys(str(each.why) for each in approvals if each.why and not each.rule)
     lines += [tr("No allow rule would spare this question: {why}", why=why) for why in insisted]
     if rules := _rules_for(approvals):
         spelt = survey.allow_options(rules) if as_options else ", ".join(rules)

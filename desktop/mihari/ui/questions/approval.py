@@ -1,8 +1,9 @@
 """The controls for an approval: for how long, under which rule, and with which arguments."""
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
-from mihari.guard.rules import Rule, suggest_rule
+from mihari.guard.rules import Rule, offered_rule, suggest_rule
 from mihari.guard.subject import Subject
 from mihari.session.question import Question, Reply
 from mihari.ui import theme
@@ -56,7 +57,7 @@ class ApprovalPanel(Panel):
     def _show_span(self) -> None:
         once = self._span.value == "once"
         if not once and not self.rule.text():
-            self.rule.show_rule(suggest_rule(self._call.tool, self._call.args))
+            self.rule.show_rule(offered_rule(replace(self._question, edit=self._editing.args)))
         self._rule_part.setVisible(not once)
         self._approve.setText(tr("Approve") if once else tr("Approve and save the rule"))
         self._check_rule()
@@ -74,6 +75,8 @@ class ApprovalPanel(Panel):
     def _meaning_of(self, rule: Rule) -> tuple[str, str]:
         if rule.arg is None and "*" in rule.tool:
             return "warning", tr("This rule lets every tool that it matches run without asking.")
+        if rule.text == self._question.rule:
+            return "muted", tr("Only calls with this very value will run unasked.")
         if self._question.why:
             return "warning", tr("Whatever this rule allows, a call like this one will still ask.")
         if self._editing.args is None and not rule.covers(self._call):
