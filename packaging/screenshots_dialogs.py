@@ -19,11 +19,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from mihari.agents import remembered, review
+from mihari.render.question import present
 from mihari.session import records as r
 from mihari.session.journal import load
 from mihari.session.options import AgentRef, Options
-from mihari.session.presentation.question import present
-from mihari.session.question import Question
+from mihari.session.question import Approval, Input, Interrupt, LimitQuestion
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.ui import theme
@@ -56,9 +56,7 @@ TOOLS = (
 def approval(id, tool, args, **more):
     about = next((each.description for each in TOOLS if each.name == tool), "")
     text = say("Allow {tool}?", tool=tool)
-    return Question(
-        id, "approval", text, tool=tool, args=args, folder=FOLDER, description=about, **more
-    )
+    return Approval(id, text, tool=tool, args=args, folder=FOLDER, description=about, **more)
 
 
 def questions(scratch):
@@ -75,8 +73,7 @@ def questions(scratch):
         approval("diff", "write", {"path": str(settings), "content": content}, agent="editor"),
         approval("request", "http_request", request, repeat=2),
         approval("long", "write", {"path": "data.csv", "content": "1,2,3\n" * 2000}),
-        Question(
-            "interrupt",
+        Interrupt(
             "interrupt",
             say("Delete these 3 files?"),
             tool="delete_files",
@@ -84,16 +81,15 @@ def questions(scratch):
             folder=FOLDER,
             name="confirm-delete",
         ),
-        Question(
-            "input",
+        Input(
             "input",
             say("Tag the release? (t/y/N/q)"),
             choices=("t", "y", "n", "q"),
             said="Built shop 1.5.0\n412 tests passed",
         ),
-        Question("words", "input", say("Which branch should I release from?"), free_text=True),
-        Question(
-            "limit", "limit", say("The iteration limit of {count} is reached.", count=25), more=25
+        Input("words", say("Which branch should I release from?"), free_text=True),
+        LimitQuestion(
+            "limit", say("The iteration limit of {count} is reached.", count=25), more=25
         ),
     ]
 
@@ -117,7 +113,7 @@ def dialogs(window, watcher):
     yield "together", QuestionDialog(window, waiting[:3], [shown(w.question) for w in waiting[:3]])
     yield "edit", ArgumentEditor(window, waiting[0].question, waiting[0].question.args)
     yield "queue", QueueDialog(window, queue)
-    yield "tools", ToolSheet(window, load(watcher.folder(waiting[0].session.id)))
+    yield "tools", ToolSheet(window, watcher.store, load(watcher.folder(waiting[0].session.id)))
     yield "rules", RulesDialog(window, watcher)
     parts = review.rule_parts(Options().updated(RULES)) + review.launch_parts(AGENT)
     warning = "Whoever wrote its definition chose these."

@@ -37,7 +37,7 @@ def test_files_read_the_same_however_they_were_saved(tmp_path, encoding, newline
     for name, text in texts.items():
         (tmp_path / name).write_text(text, encoding=encoding, newline=newline)
     resolved = resolve(str(tmp_path / "agent.toml"))
-    build = plan_launch(resolved.agent).build
+    plan = plan_launch(resolved.agent).plan
 
     assert (resolved.agent.file, resolved.agent.folder) == (None, str(tmp_path / "work"))
     assert resolved.choices == {
@@ -45,10 +45,10 @@ def test_files_read_the_same_however_they_were_saved(tmp_path, encoding, newline
         "price": Price(3, 15),
         "interrupts": {"confirm": Responses(approve=True)},
     }
-    assert build["system_prompt"] == "一行目\ntwo"
-    orders, wiki = build["servers"]
-    assert (orders["args"], orders["cwd"]) == (["o.js", str(tmp_path / "work")], str(tmp_path))
-    assert wiki["headers"] == {"A": "b"}
+    assert plan.system_prompt == "一行目\ntwo"
+    orders, wiki = plan.servers
+    assert (orders.args, orders.cwd) == (["o.js", str(tmp_path / "work")], str(tmp_path))
+    assert wiki.headers == {"A": "b"}
     steering = [str(tmp_path / name) for name in ("agent.toml", ".env", "mcp.json")]
     assert steering_files(resolved.agent) == steering
 
@@ -63,8 +63,8 @@ def test_files_read_the_same_however_they_were_saved(tmp_path, encoding, newline
     ],
 )
 def test_servers_may_be_given_inline(define, servers):
-    [server] = plan_launch(resolve(define(MODEL + servers)).agent).build["servers"]
-    assert (server["name"], server["command"]) == ("a", "node")
+    [server] = plan_launch(resolve(define(MODEL + servers)).agent).plan.servers
+    assert (server.name, server.command) == ("a", "node")
 
 
 def test_an_input_of_vs_code_is_not_taken_for_a_missing_key(define):

@@ -15,7 +15,7 @@ def test_a_key_comes_from_the_environment_then_dotenv_then_the_keyring(
 
     def key():
         launch = plan_launch(agent)
-        assert "from-" not in repr(launch.build["tool_environment"]) + repr(agent) + repr(launch)
+        assert "from-" not in repr(launch.plan.tool_environment) + repr(agent) + repr(launch)
         return launch.environment["OPENAI_API_KEY"]
 
     monkeypatch.setenv("OPENAI_API_KEY", "")
@@ -40,7 +40,7 @@ def test_code_gets_its_dotenv_and_the_stored_keys(project, folder_keyring, spec)
 
 def test_dotenv_may_be_a_virtual_environment_but_not_utf16(define, project):
     (project / ".env").mkdir()
-    assert plan_launch(resolve(define(provider="ollama")).agent).build
+    assert plan_launch(resolve(define(provider="ollama")).agent).plan
     (project / ".env").rmdir()
     (project / ".env").write_text("A=b", encoding="utf-16")
     with pytest.raises(MihariError, match="Save it again as UTF-8"):
@@ -68,6 +68,6 @@ def test_a_session_keeps_the_aws_settings_it_began_with(define, project, monkeyp
     monkeypatch.setenv("AWS_REGION", "us-east-1")
     define('region = "us-west-2"\nprofile = "production"', "bedrock")
     launch = plan_launch(agent)
-    assert launch.environment["AWS_PROFILE"] == launch.build["model"]["profile"] == "test"
+    assert launch.environment["AWS_PROFILE"] == launch.plan.model.profile == "test"
     assert launch.environment["AWS_REGION"] == "eu-west-1"
     assert "AWS_DEFAULT_PROFILE" not in launch.environment

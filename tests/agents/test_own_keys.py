@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mihari.session.masking import keys_among
+from mihari.render.masking import keys_among
 from tests.support.mock_providers import KEY, call
 from tests.support.systems import WINDOWS, posix_only
 

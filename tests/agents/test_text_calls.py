@@ -1,6 +1,6 @@
 import pytest
 
-from mihari.guard.text_calls import looks_like_tool_call
+from mihari.guard.final_replies import looks_like_tool_call
 
 CALL = '{"name": "lookup", "arguments": {"id": "7"}}'
 

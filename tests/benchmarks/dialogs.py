@@ -15,13 +15,14 @@ from shiboken6 import isValid
 
 from mihari.agents import catalog, remembered
 from mihari.agents.resolve import resolve
+from mihari.batch import journal as batch_journal
+from mihari.batch import records as b
+from mihari.batch import store as batch_store
 from mihari.session import journal, summary
 from mihari.session import records as r
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control
-from mihari.supervisor.batch import logbook, shelf
-from mihari.supervisor.batch import records as b
 from mihari.ui import garbage, theme
 from mihari.ui.frame import Frame
 from mihari.ui.questions.card_list import CardList
@@ -156,11 +157,11 @@ async def new_batch(size):
 
 
 async def batch_page(size):
-    folder, begun = shelf.new_folder(Store()), range(1, size // 5)
+    folder, begun = batch_store.new_folder(Store()), range(1, size // 5)
     ends = [parked(f"s{n}", approval(), batch=r.BatchRef(folder.name, n)) for n in begun]
     plan = b.Planned(b.FORMAT, journal.load(ends[0]).header, "tasks.txt", "", size)
     prompts = [f"Look up order {n}" for n in range(size)]
-    logbook.create(folder, plan, prompts, [b.Assigned(n, f"s{n}", True) for n in begun])
+    batch_journal.create(folder, plan, prompts, [b.Assigned(n, f"s{n}", True) for n in begun])
     bench = await window()
     bench.show_session(None)
     await measure("Batch: tasks", size, lambda: bench.show_session(folder.name), lambda: True)

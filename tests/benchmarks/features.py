@@ -12,10 +12,11 @@ from pathlib import Path
 
 from mihari import places
 from mihari.agents import remembered
+from mihari.batch import journal as batch_journal
+from mihari.batch import orders
+from mihari.batch import records as b
+from mihari.batch.task_file import TaskFile
 from mihari.session.store import Store
-from mihari.supervisor.batch import logbook, orders
-from mihari.supervisor.batch import records as b
-from mihari.supervisor.batch.taskfile import TaskFile
 from tests.benchmarks.commands import MIHARI, compile_as_installed, store_copies
 from tests.benchmarks.rig import is_quick, ms, scratch, table
 from tests.support.strands_folders import write_folders
@@ -108,7 +109,7 @@ def many_sessions(mihari, count):
     order = orders.new_batch(Store(), "demo:lookup", TaskFile(tasks), b.Terms())
     begun = [b.Assigned(task, id, begun=True) for task, id in enumerate(Store().ids(), 1)]
     batch = Path(order.folder)
-    logbook.create(batch, order.new, order.prompts, begun)
+    batch_journal.create(batch, order.new, order.prompts, begun)
     yield "batches", timed("batches")
     yield "batches show", timed("batches", "show", batch.name)
     yield "batches export", timed("batches", "export", batch.name, mihari.folder / "out.csv")

@@ -158,11 +158,11 @@ def test_the_budget_holds_across_jobs_and_for_a_task_answered_later(mihari):
     assert "budget of 600 tokens is spent" in night.err
     assert column(night)[3] == "pending" and "tokens" in column(night, "reason")
     assert 600 <= sum(column(night, "tokens")) < 600 + 2 * 110
-    spent = latest().state.tokens
+    spent = latest().state.spending.tokens
     if night.json[0]["status"] == "waiting":  # Else it was slow to start, and the rest spent it.
         mihari("answer", night.json[0]["id"], "allow")
     eventually(lambda: statuses()[0] == "halted")
-    assert latest().state.tokens == spent
+    assert latest().state.spending.tokens == spent
     more = mihari("batches", "resume", latest().id, "--budget-tokens", "2k", "--json")
     assert column(more)[3] == "done"
 

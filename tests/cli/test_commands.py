@@ -9,7 +9,7 @@ import pytest
 
 from mihari.session import records as r
 from mihari.session.journal import journal_of
-from mihari.session.question import Question
+from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.words import say
 from tests.support.dialogs import parked
@@ -193,7 +193,7 @@ def test_questions_on_a_terminal(mihari):
 
 
 def test_a_slip_in_an_answer_decides_nothing(mihari):
-    asked = [Question(id, "approval", say("Allow {tool}?", tool="pay"), tool="pay") for id in "ab"]
+    asked = [Approval(id, say("Allow {tool}?", tool="pay"), tool="pay") for id in "ab"]
     folder = parked("Bug-12", *asked)
     command = ("answer", "bug-12", "--question", "a")
     for slip, cause in (

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from mihari.agents.folder_identity import folder_id
+from mihari.agents.remembered import folder_id
 
 PAYING = """
 @tool

@@ -7,7 +7,7 @@ import pytest
 from mihari.guard.conversion import judge_both_forms
 from mihari.guard.policy import could_run_unasked, judge
 from mihari.guard.subject import Subject
-from mihari.session.argument_names import is_path
+from mihari.session.arguments import is_path
 from mihari.session.options import Options
 from tests.support.systems import WINDOWS, windows_only
 

@@ -3,14 +3,14 @@ import pytest
 from mihari.guard import replies
 from mihari.guard.edits import check_edit
 from mihari.session.options import Options, Responses
-from mihari.session.question import Question, Reply
+from mihari.session.question import Approval, Input, Interrupt, Reply
 from mihari.words import MihariError, say
+
+KINDS = {"approval": Approval, "interrupt": Interrupt, "input": Input}
 
 
 def interpreted(kind, reply, options=None, **details):
-    answered = replies.interpret(
-        Question("q", kind, say("?"), **details), reply, options or Options()
-    )
+    answered = replies.interpret(KINDS[kind]("q", say("?"), **details), reply, options or Options())
     return answered.verdict, answered.value, answered.trust
 
 

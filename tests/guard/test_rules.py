@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mihari.guard.arguments import is_plain
+from mihari.guard.commands import is_plain
 from mihari.guard.policy import judge
 from mihari.guard.rules import parse_rule, suggest_rule
 from mihari.guard.subject import Subject
@@ -111,9 +111,9 @@ def test_any_tool_can_be_named_by_a_rule_that_is_no_wider(tool):
 @given(commands.map("x{}x".format), commands)
 def test_a_suggested_rule_covers_its_command_and_no_other(command, more):
     rule = parse_rule(suggest_rule("shell", {"command": command}))
-    assert rule.covers(shell(command))
+    assert rule.allows(shell(command))
     for other in (command + more, more + command, more):
-        assert rule.covers(shell(other)) == (other.strip(" \t\n") == command)
+        assert rule.allows(shell(other)) == (other.strip(" \t\n") == command)
 
 
 @given(commands.map("ls {}".format))
@@ -140,5 +140,5 @@ def test_any_call_gets_a_ruling_and_a_stricter_rule_never_loosens_it(args, allow
         for extra in (Options(), Options(ask=(strict,)), Options(deny=(strict,)))
     ]
     assert rulings == sorted(rulings, key=order.index)
-    if parse_rule(strict).covers(call):
+    if parse_rule(strict).allows(call):
         assert rulings[1:] == ["ask", "ask"] or rulings[1:] == ["ask", "deny"]

@@ -4,11 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 from mihari.history import branch
-from mihari.history.points import Points
+from mihari.history.branch import Points
 from mihari.session import journal
 from mihari.session import records as r
 from mihari.session.options import Options
-from mihari.session.question import Question
+from mihari.session.question import Approval
 from mihari.session.state import Call
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
@@ -55,11 +55,11 @@ def test_going_back_to_before_a_loop_keeps_the_work_and_forgets_the_loop(mihari)
     assert mihari.requests[-1]["tools"] == ["prepare", "lookup"]
     assert (mihari.effects, contents(original)) == (effects, before)
     new = mihari.session()
-    assert (new.tokens, new.limit, new.banner) == (110, 7, None)
+    assert (new.spending.tokens, new.limit, new.banner) == (110, 7, None)
     assert sum(new.cost_by_day.values()) == pytest.approx(0.00045)
 
     # The last call's note, that no tool may be used, was added to the history as that call began.
-    last = mihari.session(original).task.iterations
+    last = mihari.session(original).turn.iterations
     assert to_model.LAST_CALL in json.dumps(mihari.requests[-2], ensure_ascii=False)
     assert mihari("branch", original.name, "Try 2", "--before", last).code == 0
     heard = mihari.last_request_text()
@@ -107,7 +107,7 @@ def branched(folder, *where):
 
 
 def test_a_branch_inherits_no_batch_approval_later_rule_or_unheard_message():
-    question = Question("q1", "approval", say("Run it?"), call="held", parkable=True)
+    question = Approval("q1", say("Run it?"), call="held", parkable=True)
     source = store(
         "source",
         r.Told("heard"),
@@ -130,7 +130,7 @@ def test_a_branch_inherits_no_batch_approval_later_rule_or_unheard_message():
     new = branched(source.with_name("old"), 2)
 
     assert (new.header.batch, new.header.origin) == (None, "someone else")
-    assert (new.askings, new.calls, new.unheard, new.status) == ({}, {}, [], "stopped")
+    assert (new.asked_questions, new.calls, new.unheard, new.status) == ({}, {}, [], "stopped")
     assert new.options == Options(allow=("read",), deny=("erase",), max_cost=9)
     assert [row.text for row in new.rows if isinstance(row, r.Told)] == ["heard"]
     assert (new.cost_by_day, new.seconds, new.title) == ({}, 0, "Branch of Orders")

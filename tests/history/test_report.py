@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from mihari.history import report
-from mihari.history.markdown import Quoter
+from mihari.history.report import Quoter
+from mihari.render.masking import Masker
 from mihari.session import records as r
-from mihari.session.masking import Masker
-from mihari.session.question import Question
+from mihari.session.question import Input
 from mihari.words import say
 from tests.ui.window.journals import call, done, reply, store
 
@@ -106,7 +106,7 @@ def test_a_typed_password_and_a_key_printed_in_pieces_are_masked():
     records = [r.Output("Fetching token: "), r.Output("swordfish12345\n")]
     answers = {"Password: ": "Tr0ub4dor", "暗証番号は？": "7Q1z", "Which city? ": "Sapporo"}
     for asked, typed in answers.items():
-        question = Question(asked, "input", say("{text}", text=asked), free_text=True)
+        question = Input(asked, say("{text}", text=asked), free_text=True)
         records += [r.Asked(question), r.Answered(asked, "text", typed)]
     text = report.markdown(store("a", *records, r.Output("Trying Tr0ub4dor.\n"), *done()))
     shown = [each for each in ("swordfish", "Trying", *answers.values()) if each in text]

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from mihari.history.strands_files import open_folder
+from mihari.history.strands_sessions import open_folder
 from mihari.session import journal
 from mihari.session import records as r
 from mihari.session.state import Call
@@ -41,7 +41,11 @@ def test_the_timeline_has_its_repeat_marks(written, place):
     assert [(each.outcome, each.repeat) for each in lookups] == [("error", n) for n in range(4)]
     assert "注文がありません" in lookups[0].result and lookups[0].args == {"id": "1042"}
     assert (session.title, session.prompt) == ("Order Chat", "Where is order 1042?")
-    assert (session.status, session.answer, session.tokens) == ("done", "You are welcome.", 770)
+    assert (session.status, session.answer, session.spending.tokens) == (
+        "done",
+        "You are welcome.",
+        770,
+    )
 
 
 def test_the_command_line_reads_and_changes_nothing(written, mihari, isolated, monkeypatch):

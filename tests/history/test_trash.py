@@ -4,16 +4,18 @@ import time
 import pytest
 from msgspec.structs import replace
 
+from mihari.batch import journal as batch_journal
+from mihari.batch import records as b
+from mihari.batch import report
+from mihari.batch import store as batch_store
 from mihari.history import trash
 from mihari.session import journal, lock
 from mihari.session import records as r
 from mihari.session.lock import Lock
-from mihari.session.question import Question
+from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control
-from mihari.supervisor.batch import logbook, report, shelf
-from mihari.supervisor.batch import records as b
 from mihari.words import MihariError, say
 from tests.support.dialogs import approval, parked
 from tests.support.trash import own_trash
@@ -59,7 +61,7 @@ def test_a_trash_that_cannot_be_written_loses_nothing(trashed, isolated):
 
 
 def test_clear_shows_first_and_takes_only_the_old_and_finished(mihari, trashed, aged):
-    question = Question("q1", "approval", say("Run it?"), parkable=True)
+    question = Approval("q1", say("Run it?"), parkable=True)
     aged("old", 40, *done())
     aged("recent", 20, *done())
     aged("waiting", 40, r.Asked(question), r.RunEnded("waiting"))
@@ -83,7 +85,7 @@ def test_what_was_used_after_it_was_shown_stays(trashed, aged):
 @pytest.fixture
 def batch(aged):
     def make(name, *ages, pending=0, begun=True, kept_from=""):
-        folder = shelf.root_of(Store()) / f"batch-{name}"
+        folder = batch_store.root_of(Store()) / f"batch-{name}"
         assigned = [b.Assigned(n, f"{name}{n}", begun) for n in range(1, len(ages) + 1)]
         for each, days in zip(assigned, ages, strict=True):
             session = aged(each.session, days, *done())
@@ -94,7 +96,7 @@ def batch(aged):
             )
         count = len(ages) + pending
         plan = b.Planned(b.FORMAT, header, "tasks.txt", "", count, kept_from=kept_from)
-        logbook.create(folder, plan, ["ok"] * count, assigned)
+        batch_journal.create(folder, plan, ["ok"] * count, assigned)
         return folder
 
     return make

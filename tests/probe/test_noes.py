@@ -2,7 +2,7 @@
 
 import pytest
 
-from mihari.probe.falsy_answer import No
+from mihari.probe.kit.falsy_answer import No
 
 CAREFUL = """
 @tool(context=True)

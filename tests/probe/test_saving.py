@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mihari.probe.saving import kept_spans
-from mihari.probe.strands.histories import closing, paired, text_result
+from mihari.probe.kit.saving import kept_spans
+from mihari.probe.strands.messages import closing, mended, text_result
 from tests.support.agent_path.traces import check_history
 
 numbers = st.lists(st.integers(0, 5), max_size=12)
@@ -19,10 +19,10 @@ def test_a_sliding_window_saves_nothing_twice():
 
 
 @given(st.lists(st.integers(1, 3), max_size=4), st.data())
-def test_a_history_cut_anywhere_can_take_a_new_prompt(batches, data):
+def test_a_history_cut_anywhere_can_take_a_new_prompt(replies, data):
     prompt = {"role": "user", "content": [{"text": "go"}]}
     messages = [prompt]
-    for size in batches:
+    for size in replies:
         keys = [str(n) for n in range(size)]
         messages.append(
             {"role": "assistant", "content": [{"toolUse": {"toolUseId": k}} for k in keys]}
@@ -31,8 +31,8 @@ def test_a_history_cut_anywhere_can_take_a_new_prompt(batches, data):
             {"role": "user", "content": [{"toolResult": text_result(k, "")} for k in keys]}
         )
     messages = messages[: data.draw(st.integers(0, len(messages)))]
-    assert paired(messages) == messages
+    assert mended(messages) == messages
     if len(messages) > 1 and data.draw(st.booleans()):
         del messages[data.draw(st.integers(1, len(messages) - 1))]
-    mended = paired(messages)
-    check_history([*mended, *closing(mended, lambda key: text_result(key, "")), prompt])
+    whole = mended(messages)
+    check_history([*whole, *closing(whole, lambda key: text_result(key, "")), prompt])

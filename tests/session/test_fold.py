@@ -44,7 +44,7 @@ def test_every_prefix_folds_to_a_valid_state_live_or_crashed():
         check_valid(session)
         assert all(call.outcome == "unknown" for call in running)
         assert session.questions == questions
-        assert session.askings or not session.calls
+        assert session.asked_questions or not session.calls
 
 
 @given(st.lists(st.sampled_from([*RECORDS, fold.CRASH, r.Damaged(1), r.RunEnded("stopped")])))
@@ -55,7 +55,7 @@ def test_every_prefix_of_any_order_of_records_folds(records):
         assert summarize(session).status in typing.get_args(r.Status)
     fold.apply(session, r.RunEnded("stopped"))
     check_valid(session)
-    assert (session.calls, session.askings) == ({}, {})
+    assert (session.calls, session.asked_questions) == ({}, {})
 
 
 @given(st.integers(1, len(RECORDS) - 1))

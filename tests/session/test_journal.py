@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mihari import places
-from mihari.session import history, journal, lock, summary
+from mihari.session import journal, lock, restoring, summary
 from mihari.session import records as r
 from mihari.session.state import Call
 from mihari.session.store import Store
@@ -32,10 +32,10 @@ def test_a_journal_of_format_1_opens_whole(content):
         ("count", "ok"),
         ("delete", "pending"),
     ]
-    assert (session.status, session.prompt, session.tokens) == ("waiting", "Find 7.", 880)
-    assert (session.damaged, session.cost) == (False, pytest.approx(0.0028))
+    assert (session.status, session.prompt, session.spending.tokens) == ("waiting", "Find 7.", 880)
+    assert (session.damaged, session.spending.cost) == (False, pytest.approx(0.0028))
     assert [question.name for question in session.questions] == ["confirm"]
-    own = history.recall(folder).histories[""]
+    own = restoring.recall(folder).histories[""]
     assert (len(own.messages), bytes(own.values["state/n"])) == (16, b"1")
 
 
@@ -68,7 +68,7 @@ def test_sessions_that_cannot_open_are_listed_with_the_cause():
     listed = {each.id: each for each in Store().summaries()}
     assert "newer Mihari" in str(listed["newer"].problem.cause)
     assert [id for id, each in listed.items() if not each.damaged] == [SAMPLE.name]
-    assert journal.load(headless).tokens == 880
+    assert journal.load(headless).spending.tokens == 880
     for folder in (newer, headless):
         before = journal.journal_of(folder).read_bytes()
         with pytest.raises(MihariError):

@@ -50,7 +50,7 @@ def test_attended_it_asks_and_the_question_can_be_parked(mihari):
 
     control.answer(mihari.latest, question.id, Reply("allow"))
     [question] = mihari.questions()
-    assert (mihari.session().task.iterations, mihari.session().limit) == (4, 4)
+    assert (mihari.session().turn.iterations, mihari.session().limit) == (4, 4)
     control.answer(mihari.latest, question.id, Reply("deny"))
     shown = mihari.settled().json
     assert (shown["reason"], shown["answer"]) == ("iterations", "This is all I found.")

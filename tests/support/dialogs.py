@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QTextEdit
 from mihari.session import origin
 from mihari.session import records as r
 from mihari.session.options import AgentRef, Options
-from mihari.session.question import Question
+from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control, prepare
@@ -47,7 +47,7 @@ def begin(spec, prompt="Go.", **more):
 
 
 def approval(id="q1", tool="lookup", **args):
-    return Question(id, "approval", say("Allow {tool}?", tool=tool), tool=tool, args=args)
+    return Approval(id, say("Allow {tool}?", tool=tool), tool=tool, args=args)
 
 
 def parked(name, *questions, at=1.0, batch=None, store=None):

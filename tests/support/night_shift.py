@@ -1,7 +1,8 @@
 """An agent for batches, whose prompt's first word says what it does."""
 
+from mihari.batch import report
+from mihari.batch import store as batch_store
 from mihari.session.store import Store
-from mihari.supervisor.batch import report, shelf
 
 AGENT = """
 @tool
@@ -40,7 +41,7 @@ def batch_of(mihari, *prompts):
 
 
 def latest():
-    reports = map(report.read, shelf.folders(Store()))
+    reports = map(report.read, batch_store.folders(Store()))
     return max(reports, key=lambda each: each.state.plan.at, default=None)
 
 

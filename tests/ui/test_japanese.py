@@ -9,11 +9,11 @@ from PySide6.QtTest import QSignalSpy, QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from mihari.agents import catalog
-from mihari.session.question import Question
-from mihari.supervisor.batch import background as batches
-from mihari.supervisor.batch import orders
-from mihari.supervisor.batch.records import Terms
-from mihari.supervisor.batch.taskfile import TaskFile
+from mihari.batch import control as batches
+from mihari.batch import orders
+from mihari.batch.records import Terms
+from mihari.batch.task_file import TaskFile
+from mihari.session.question import Input, Interrupt, LimitQuestion
 from mihari.ui import language, theme
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.plain import LineEdit, TextEdit
@@ -113,10 +113,10 @@ async def test_each_kind_of_question(reader, until):
     limit = say("The iteration limit of {count} is reached.", count=25)
     questions = {
         "approval": approval(tool="shell", command="ls /tmp"),
-        "interrupt": Question("q", "interrupt", asks, name="confirm"),
-        "input": Question("q", "input", asks, free_text=True),
-        "choice": Question("q", "input", asks, choices=("t", "y", "n")),
-        "limit": Question("q", "limit", limit, more=25),
+        "interrupt": Interrupt("q", asks, name="confirm"),
+        "input": Input("q", asks, free_text=True),
+        "choice": Input("q", asks, choices=("t", "y", "n")),
+        "limit": LimitQuestion("q", limit, more=25),
     }
     for number, question in enumerate(questions.values()):
         parked(f"orders{number}", question, at=number + 1.0)
@@ -149,7 +149,7 @@ async def test_a_session_that_loops(reader, until):
     await reader.read_dialog("limits")
     bench.edit_rules()
     await reader.read_dialog("rules")
-    ToolSheet(bench.frame, bench.page.session).open()
+    ToolSheet(bench.frame, bench.watcher.store, bench.page.session).open()
     await reader.read_dialog("tools")
     assert not reader.faults, "\n".join(reader.faults)
 

@@ -13,7 +13,7 @@ from mihari.agents import keys
 from mihari.agents.definition import Definition, check_model
 from mihari.agents.launch import plan_model
 from mihari.agents.secrets import Secrets
-from mihari.guard.text_calls import looks_like_tool_call
+from mihari.guard.final_replies import looks_like_tool_call
 from mihari.words import MihariError, Words, say
 
 PATIENCE = 120
@@ -69,7 +69,7 @@ class ConnectionTest:
             if self._cancelled:
                 raise MihariError("The test was cancelled.")
             process = self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "mihari.probe.strands.connection"],
+                [sys.executable, "-P", "-m", "mihari.probe.no_code.connection"],
                 env=variables | {"AWS_MAX_ATTEMPTS": "1"},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -86,7 +86,9 @@ class ConnectionTest:
                 raise MihariError("The test ended without a result.") from None
             finally:
                 process.kill()
-        secrets = Secrets(keys.known_keys([self._path]), [variables.get(plan["key_variable"], "")])
+        secrets = Secrets(
+            keys.known_keys([self._path]), [variables.get(plan.key_variable or "", "")]
+        )
         return msgspec.structs.replace(reply, message=secrets.hidden_in(reply.message))
 
 

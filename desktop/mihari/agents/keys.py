@@ -15,8 +15,8 @@ import msgspec
 from mihari import places
 from mihari.agents import catalog
 from mihari.agents.files import read_text, read_toml, write_toml
+from mihari.render.masking import keys_among
 from mihari.session.lock import Lock
-from mihari.session.masking import keys_among
 from mihari.words import MihariError
 
 _SERVICE = "mihari"

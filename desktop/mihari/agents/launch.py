@@ -6,7 +6,6 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import mihari.probe
 from mihari.agents import keys, servers
@@ -14,8 +13,9 @@ from mihari.agents.definition import Definition, read_definition
 from mihari.agents.files import mistakes_in
 from mihari.agents.providers import providers
 from mihari.agents.secrets import Secrets
+from mihari.probe.protocol import AgentPlan, ModelPlan
+from mihari.render.masking import keys_among
 from mihari.session.agent_processes import MARKER
-from mihari.session.masking import keys_among
 from mihari.session.options import AgentRef
 from mihari.words import MihariError
 
@@ -35,7 +35,7 @@ class Launch:
     command: list[str]
     environment: dict[str, str] = field(repr=False)
     secrets: Secrets
-    build: dict[str, Any] | None = field(default=None, repr=False)
+    plan: AgentPlan | None = None
     """For an agent without code: what the probe should make. For the private pipe alone."""
 
 
@@ -48,8 +48,8 @@ def plan_launch(agent: AgentRef) -> Launch:
     variables = {name: value for name, value in held.items() if value is not None}
     known = keys.known_keys(agent.sources)
     if agent.definition and not agent.file:
-        build, secrets = _plan_build(Path(agent.definition), agent, variables, known)
-        return Launch(command, variables, secrets, build)
+        plan, secrets = _plan_agent(Path(agent.definition), agent, variables, known)
+        return Launch(command, variables, secrets, plan)
     stored = {} if agent.spec.startswith("demo:") else _stored_keys(variables)
     return Launch(command, variables | stored, Secrets([*known, *stored.values()]))
 
@@ -65,7 +65,7 @@ def steering_files(agent: AgentRef) -> list[str]:
     return [os.path.realpath(file) for file in files]
 
 
-def plan_model(definition: Definition, path: Path, variables: dict[str, str]) -> dict[str, Any]:
+def plan_model(definition: Definition, path: Path, variables: dict[str, str]) -> ModelPlan:
     """What the probe needs to make the model. Its key is put among `variables`."""
     assert definition.provider
     name = definition.key_name()
@@ -78,21 +78,21 @@ def plan_model(definition: Definition, path: Path, variables: dict[str, str]) ->
             variables[name] = keys.clean_key(key)
     elif name and (definition.key_variable or providers()[definition.provider].needs_key):
         raise keys.missing_key(name, *keys.dotenv_files([path]))
-    return {
-        "provider": definition.provider,
-        "id": (definition.model or "").strip(),
-        "address": definition.address,
-        "key_variable": name if key else None,
-        "is_token": name != definition.key_name(),
-        "profile": variables.get("AWS_PROFILE") if definition.profile else None,
-        "temperature": definition.temperature,
-        "max_tokens": definition.max_reply_tokens,
-    }
+    return ModelPlan(
+        provider=definition.provider,
+        id=(definition.model or "").strip(),
+        address=definition.address,
+        key_variable=name if key else None,
+        is_token=name != definition.key_name(),
+        profile=variables.get("AWS_PROFILE") if definition.profile else None,
+        temperature=definition.temperature,
+        max_tokens=definition.max_reply_tokens,
+    )
 
 
-def _plan_build(
+def _plan_agent(
     path: Path, agent: AgentRef, variables: dict[str, str], known: set[str]
-) -> tuple[dict[str, Any], Secrets]:
+) -> tuple[AgentPlan, Secrets]:
     """What the probe should make, and the secrets in it."""
     definition = read_definition(path)
     if definition.source:
@@ -117,23 +117,23 @@ def _plan_build(
             plan, its_secrets = servers.plan_server(name, server, base, agent.folder, look_up)
         planned.append(plan)
         suspects += its_secrets
-        given = plan["env"] | plan["headers"] | {"url": plan["url"]}
-        given |= dict(itertools.pairwise(["", *plan["args"]]))  # As in `--token VALUE`.
+        given = plan.env | plan.headers | {"url": plan.url}
+        given |= dict(itertools.pairwise(["", *plan.args]))  # As in `--token VALUE`.
         found |= keys_among(given, are_the_agents=True)
     model = plan_model(definition, path, variables)
-    model_key = variables.get(model["key_variable"], "")
+    model_key = variables.get(model.key_variable or "", "")
     passed = {name: look_up(name, True) for name in definition.pass_env or ()}
     found |= keys_among({"KEY": model_key})
-    build = {
-        "name": agent.name,
-        "model": model,
-        "system_prompt": definition.system_prompt or "",
-        "tools": list(dict.fromkeys(definition.tools or ())),
-        "servers": planned,
-        "keys": sorted((key for key in found if len(key) >= _SHORTEST_IN_RESULTS), key=len)[::-1],
-        "tool_environment": _inheritable(definition, variables)
+    build = AgentPlan(
+        name=agent.name,
+        model=model,
+        system_prompt=definition.system_prompt or "",
+        tools=list(dict.fromkeys(definition.tools or ())),
+        servers=planned,
+        keys=sorted((key for key in found if len(key) >= _SHORTEST_IN_RESULTS), key=len)[::-1],
+        tool_environment=_inheritable(definition, variables)
         | {name: value for name, value in passed.items() if value},
-    }
+    )
     return build, Secrets(found, [*suspects, model_key])
 
 

@@ -1,15 +1,17 @@
 """An agent whose project was renamed or moved: its rules, and its paths at the new place."""
 
 import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from mihari.agents import remembered
-from mihari.agents.folder_identity import folder_id
-from mihari.agents.remembered import Remembered, agent_file
+from mihari.agents.remembered import Remembered, agent_file, folder_id
 from mihari.session.options import AgentRef
+from mihari.session.state import Session
+from mihari.words import MihariError
 
 
 @dataclass(frozen=True)
@@ -87,3 +89,38 @@ def _namesakes(spec: str) -> list[Remembered]:
         for each in others
         if os.path.isabs(each.agent) and os.path.basename(each.agent) == name
     ]
+
+
+def missing_path(agent: AgentRef) -> Path | None:
+    """The first of the agent's files and its folder that is no longer there."""
+    return next((Path(p) for p in (*agent.sources, agent.folder) if not os.path.exists(p)), None)
+
+
+def check_in_place(session: Session) -> None:
+    if missing := missing_path(session.agent):
+        guess = _found_in(Path.cwd(), missing, session.agent, is_guess=True)
+        raise MihariError(
+            "{path} is no longer there. If it has moved, say where: {command}",
+            path=str(missing),
+            command=shlex.join(["mihari", "relocate", session.id, str(guess or "NEW_FOLDER")]),
+        )
+
+
+def find_move(agent: AgentRef, place: Path) -> Move:
+    """`place` is the missing file under its new name, or a folder of the project."""
+    missing = missing_path(agent)
+    if missing is None:
+        raise MihariError("{agent} is still in its place.", agent=agent.spec)
+    found = _found_in(Path(os.path.realpath(place.expanduser())), missing, agent)
+    if found is None:
+        raise MihariError("There is no {name} in {folder}.", name=missing.name, folder=str(place))
+    return Move.of_file(missing, found)
+
+
+def _found_in(
+    place: Path, missing: Path, agent: AgentRef, *, is_guess: bool = False
+) -> Path | None:
+    if str(missing) not in agent.sources:  # Only its working folder is gone.
+        return place if place.is_dir() and not is_guess else None
+    tails = (place.joinpath(*missing.parts[-size:]) for size in range(1, len(missing.parts)))
+    return next((each for each in (place, *tails) if each.is_file()), None)

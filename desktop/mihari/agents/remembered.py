@@ -1,19 +1,25 @@
 """Rules that a person saved for an agent. They belong to its path, so they outlast its edits."""
 
 import contextlib
+import ctypes
 import hashlib
+import os
 import re
+import struct
+import sys
 from pathlib import Path
 
 import msgspec
 
 from mihari import places
 from mihari.agents.files import mistakes_in, read_toml, write_toml
-from mihari.agents.folder_identity import folder_id
 from mihari.guard.rules import parse_rule
 from mihari.session.lock import Lock
 from mihari.session.options import without
 from mihari.words import MihariError
+
+_STATX_BTIME = 0x800
+_BTIME_OFFSET = 80
 
 
 class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -105,3 +111,23 @@ class Watched:
         if stamp != self._stamp:
             self._rules, self._stamp = _read(self._path), stamp
         return self._rules
+
+
+def folder_id(folder: Path) -> str:
+    """Its inode and time of birth, since an inode alone is soon used again. Empty if unknown."""
+    try:
+        status = folder.stat()
+    except OSError:
+        return ""
+    born = getattr(status, "st_birthtime", None) or _birth_on_linux(folder)
+    return f"{status.st_ino}:{born}" if born and folder.is_absolute() else ""
+
+
+def _birth_on_linux(folder: Path) -> str:
+    statx = getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
+    found = ctypes.create_string_buffer(256)
+    if statx is None or statx(0, os.fsencode(folder), 0, _STATX_BTIME, found) != 0:
+        return ""
+    seconds, nanoseconds = struct.unpack_from("qI", found, _BTIME_OFFSET)
+    has_it = struct.unpack_from("I", found)[0] & _STATX_BTIME
+    return f"{seconds}.{nanoseconds:09}" if has_it and seconds else ""

@@ -1,6 +1,7 @@
 """From what a person names to what Mihari runs."""
 
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,11 +12,12 @@ import msgspec
 from mihari.agents import catalog, keys, source
 from mihari.agents.definition import Definition, read_definition
 from mihari.agents.files import mistakes_in
-from mihari.agents.interpreter import named_python, python_for
 from mihari.session.options import AgentRef, Choices
 from mihari.words import MihariError
 
 _HELD_VARIABLES = ("AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION")
+
+_IN_VENV = Path("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
 
 @dataclass(frozen=True)
@@ -106,3 +108,20 @@ def agent_of(definition: Definition, path: Path) -> AgentRef:
         args=definition.args,
         environment={**definition.aws_variables()},
     )
+
+
+def named_python(given: str, base: Path) -> str:
+    """An interpreter, a virtual environment's folder, or a command on the PATH."""
+    path = base / Path(given).expanduser()
+    found = shutil.which(str(path / _IN_VENV if path.is_dir() else path)) or shutil.which(given)
+    if not found:
+        raise MihariError("There is no Python at {path}.", path=given)
+    return os.path.abspath(found)  # Not resolved: a link is what makes it a virtual environment.
+
+
+def python_for(file: Path) -> str:
+    """That of a `.venv` beside or above the file, else Mihari's own."""
+    for folder in file.parents:
+        if (python := folder / ".venv" / _IN_VENV).exists():
+            return str(python)
+    return sys.executable

@@ -9,9 +9,9 @@ import msgspec
 
 from mihari.agents import catalog, remembered, servers
 from mihari.agents.definition import Definition, read_definition
+from mihari.render.call import value_part
+from mihari.render.parts import Part, single_line
 from mihari.session.options import AgentRef, Options
-from mihari.session.presentation.call import value_part
-from mihari.session.presentation.parts import Part, single_line
 from mihari.words import tr
 
 

@@ -10,7 +10,7 @@ from mihari.agents import catalog, keys
 from mihari.agents.definition import Definition, check_definition
 from mihari.agents.files import write_toml
 from mihari.agents.resolve import agent_of
-from mihari.guard.arguments import folded
+from mihari.guard.commands import folded
 from mihari.words import MihariError
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)

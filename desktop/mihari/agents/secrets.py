@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mihari.session.masking import MASK, Masker
+from mihari.render.masking import MASK, Masker
 
 _SHORTEST = 8
 """A shorter value would be found by chance."""

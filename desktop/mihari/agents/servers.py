@@ -16,6 +16,7 @@ from mihari.agents.files import (
     parse_json,
     read_text,
 )
+from mihari.probe.protocol import ServerPlan
 from mihari.words import MihariError
 
 _SYNONYMS = {
@@ -100,7 +101,7 @@ def _check(server: Server) -> None:
 
 def plan_server(
     name: str, server: Server, base: Path, folder: str, look_up: Callable[[str, bool], str]
-) -> tuple[dict[str, Any], list[str]]:
+) -> tuple[ServerPlan, list[str]]:
     """What the probe needs to start it, and the values in that which may be secret.
 
     `look_up` is told whether a variable may be missing.
@@ -128,20 +129,20 @@ def plan_server(
     env = {key: fill(value) for key, value in server.env.items()}
     headers = {key: fill(value).strip() for key, value in server.headers.items()}
     url = fill(server.url)
-    plan = {
-        "name": name,
-        "command": os.path.expanduser(fill(server.command)),
-        "args": [fill(arg) for arg in server.args],
-        "env": env,
-        "cwd": str(base / os.path.expanduser(fill(server.cwd))),
-        "url": url,
-        "headers": headers,
-        "sse": server.type == "sse" or (not server.type and url.partition("?")[0].endswith("/sse")),
-        "prefix": server.prefix,
-        "timeout": server.startup_timeout,
-        "only": server.include_tools,
-        "without": server.disabled_tools,
-    }
+    plan = ServerPlan(
+        name=name,
+        command=os.path.expanduser(fill(server.command)),
+        args=[fill(arg) for arg in server.args],
+        env=env,
+        cwd=str(base / os.path.expanduser(fill(server.cwd))),
+        url=url,
+        headers=headers,
+        sse=server.type == "sse" or (not server.type and url.partition("?")[0].endswith("/sse")),
+        prefix=server.prefix,
+        timeout=server.startup_timeout,
+        only=None if server.include_tools is None else list(server.include_tools),
+        without=list(server.disabled_tools),
+    )
     secrets += [value for key, value in (env | headers).items() if _SECRET_NAME.search(key)]
     secrets += [url, *(value.rpartition(" ")[2] for value in headers.values())]
     return plan, secrets

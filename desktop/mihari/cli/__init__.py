@@ -27,7 +27,7 @@ def main() -> None:
     except (MihariError, OSError) as error:
         import click
 
-        from mihari.session.display import visible
+        from mihari.render.display import visible
 
         with contextlib.suppress(OSError):
             click.echo(f"mihari: {visible(str(error))}", err=True)

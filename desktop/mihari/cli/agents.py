@@ -12,7 +12,7 @@ from mihari.agents.providers import installed_models
 from mihari.agents.resolve import resolve
 from mihari.cli.options import json_option
 from mihari.cli.output import is_terminal, padded, print_json
-from mihari.session.display import one_line
+from mihari.render.display import one_line
 from mihari.words import MihariError, tr
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from mihari.cli.options import max_repeat_option
 from mihari.guard.loops.replay import RecordedRun, Replay, replay
-from mihari.session.display import visible
+from mihari.render.display import visible
 from mihari.words import MihariError, tr
 
 LONGEST_RUN = 100_000_000

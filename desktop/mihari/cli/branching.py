@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
+from mihari import client
 from mihari.cli.options import choice_options, foreign_option, json_option, no_wait_option
 from mihari.cli.output import chosen_store, write
 from mihari.cli.running import resume
 from mihari.history import branch as branches
-from mihari.history.points import Points
-from mihari.session import origin
+from mihari.history.branch import Points
 from mihari.session.options import Choices
-from mihari.supervisor.prepare import check_prompt
+from mihari.session.origin import ForeignSessionError
 from mihari.words import MihariError, sentences, tr
 
 _NUMBER = click.IntRange(min=1)
@@ -43,19 +43,16 @@ def branch(
     if before_loop == bool(before) or (before_loop and of_prompt):
         raise click.UsageError(tr("Give --before N, or --before-loop."))
     points = Points(chosen_store().find(id))
-    session, loop = points.session, points.session.banner
+    loop = points.session.banner
     if before:
         point = points.before_iteration(before, of_prompt)
     else:
         point = points.before_call(loop.first if loop else "")
         message = message or (branches.hint_for(loop) if loop else None)
-    check_prompt(session.agent, message)
-    if not as_in_resume["foreign"]:
-        try:
-            origin.refuse_foreign(session)
-        except MihariError as error:
-            raise MihariError("{why}\nTo branch it, add --foreign.", why=error.words) from None
-    folder = branches.make(points, point)
+    try:
+        folder = client.branch(points, point, message, accept_foreign=as_in_resume["foreign"])
+    except ForeignSessionError as error:
+        raise MihariError("{why}\nTo branch it, add --foreign.", why=error.words) from None
     going_on = tr("Going on from before iteration {number}.", number=point.iteration)
     write(sentences(going_on, branches.caveat()), err=True)
     context = click.get_current_context()

@@ -18,12 +18,12 @@ _COMMANDS = {
     "show": "reading",
     "branch": "branching",
     "rename": "history",
-    "relocate": "relocating",
+    "relocate": "history",
     "export": "history",
     "delete": "history",
     "clear": "history",
     "batch": "batch",
-    "batches": "batches",
+    "batches": "batch",
     "agents": "agents",
     "rules": "rules",
     "audit": "audit",
@@ -62,11 +62,11 @@ def mihari(context: click.Context, sessions: Path | None) -> None:
 
         context.exit(open_window(sessions))
     elif sessions:
-        from mihari.history import strands_files
+        from mihari.history import strands_sessions
 
-        store = strands_files.open_folder(sessions)
+        store = strands_sessions.open_folder(sessions)
         context.obj = store.root
-        if isinstance(store, strands_files.ReadOnlyStore):
+        if isinstance(store, strands_sessions.ReadOnlyStore):
             context.call_on_close(store.close)
             if context.invoked_subcommand not in ("list", "show", "export"):
                 raise store.refusal()

@@ -1,18 +1,21 @@
-"""`rename`, `delete`, `clear` and `export`."""
+"""`rename`, `delete`, `clear`, `export` and `relocate`."""
 
 import sys
 from pathlib import Path
 
 import click
 
+from mihari import client
+from mihari.agents import moved, remembered
+from mihari.batch import store as batch_store
+from mihari.batch.journal import BatchJournal
 from mihari.cli.options import force_option, json_option, parsed_by
 from mihari.cli.output import chosen_store, is_terminal, print_json, summary_json, write
 from mihari.cli.reading import print_summaries
-from mihari.history import report, trash
-from mihari.session import summary
-from mihari.session.store import is_batch_id
-from mihari.supervisor import control
-from mihari.supervisor.batch import shelf
+from mihari.history import relocation, report, trash
+from mihari.session import journal, summary
+from mihari.session.options import AgentRef
+from mihari.session.store import Store, is_batch_id
 from mihari.words import tr
 
 
@@ -23,7 +26,7 @@ from mihari.words import tr
 def rename(id: str, title: str, as_json: bool) -> None:
     """Give a session a title. An empty one takes the title away."""
     folder = chosen_store().find(id)
-    control.rename(folder, title)
+    client.rename(folder, title)
     if as_json:
         print_json(summary_json(summary.read(folder)))
 
@@ -33,7 +36,7 @@ def rename(id: str, title: str, as_json: bool) -> None:
 def delete(ids: tuple[str, ...]) -> None:
     """Move sessions, or batches with their sessions, to the trash. One that runs is refused."""
     store = chosen_store()
-    batches = {id: shelf.find(store, id) for id in ids if is_batch_id(id)}
+    batches = {id: batch_store.find(store, id) for id in ids if is_batch_id(id)}
     sessions = [store.find(id) for id in ids if id not in batches]
     for folder in dict.fromkeys([*sessions, *batches.values()]):
         (trash.delete if folder in sessions else trash.delete_batch)(folder)
@@ -81,3 +84,35 @@ def export(id: str, file: Path | None, force: bool) -> None:
     else:
         report.save(folder, file, overwrite=force)
         write(tr("Wrote {path}", path=str(file)), err=True)
+
+
+@click.command()
+@click.argument("id", metavar="ID|AGENT")
+@click.argument("place", type=click.Path(exists=True, path_type=Path))
+def relocate(id: str, place: Path) -> None:
+    """Point an agent's sessions, batches and rules at the PLACE to which it has moved.
+
+    Name one of its sessions or batches, or the agent as `mihari rules` lists it.
+    """
+    store = chosen_store()
+    agent = _agent(store, id)
+    move = moved.find_move(agent, place)
+    count = relocation.relocate(store, agent.spec, move)
+    write(
+        tr(
+            "{old} is now {new}. Sessions that follow it: {count}",
+            old=str(move.old),
+            new=str(move.new),
+            count=count,
+        ),
+        err=True,
+    )
+
+
+def _agent(store: Store, id: str) -> AgentRef:
+    if remembered.file_of(id).exists():
+        file = remembered.agent_file(id)
+        return AgentRef(id, file.name, "", str(file.parent), str(file))
+    if is_batch_id(id):
+        return BatchJournal(batch_store.find(store, id)).state.plan.session.agent
+    return journal.load(store.find(id), rows=False).agent

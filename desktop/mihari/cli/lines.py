@@ -1,9 +1,10 @@
 """The timeline as lines on a terminal."""
 
 from mihari.guard import budgets
-from mihari.session import display
+from mihari.render import display
 from mihari.session import records as r
-from mihari.session.state import Asking, Call, Ending, Row, Session, Speech
+from mihari.session.answers import AskedQuestion
+from mihari.session.state import Call, Ending, Row, Session, Speech
 from mihari.words import sentences, tr
 
 Line = tuple[str, str | None]
@@ -33,7 +34,7 @@ def lines_of(row: Row) -> list[Line]:
             return [(speaker(row.depth, row.agent) + row.text.strip(), colour)]
         case r.Prompted() | r.Told():
             return [(f"> {row.text}", "cyan")]
-        case Asking():
+        case AskedQuestion():
             return [(f"? {display.one_line(str(row.question.text))} → {_fate(row)}", "magenta")]
         case r.Alarmed():
             return [("! " + sentences(row.why, tr("The agent was told.")), "yellow")]
@@ -68,7 +69,7 @@ def _call(call: Call) -> Line:
     return f"{call.iteration:3} {who}{mark} {'  '.join(filter(None, parts))}", colour
 
 
-def _fate(asking: Asking) -> str:
+def _fate(asking: AskedQuestion) -> str:
     if answer := asking.answer:
         given = answer.verdict if answer.value is None else display.as_text(answer.value)
         return display.one_line(
@@ -97,10 +98,10 @@ def status_line(session: Session) -> str:
         "cost {cost} · {time}",
         status=display.status_word(session.status, session.reason),
         id=session.id,
-        iterations=session.task.iterations,
+        iterations=session.turn.iterations,
         limit=session.limit,
-        tokens=display.roughly(display.count(session.tokens), session.estimated),
-        cost=display.roughly(display.money(session.cost), session.estimated),
+        tokens=display.roughly(display.count(session.spending.tokens), session.spending.estimated),
+        cost=display.roughly(display.money(session.spending.cost), session.spending.estimated),
         time=display.clock(session.seconds),
     )
 
@@ -108,7 +109,7 @@ def status_line(session: Session) -> str:
 def next_steps(session: Session) -> list[str]:
     """The commands that take a resting session further."""
     steps = [
-        f"mihari answer {session.id} {'TEXT' if question.free_text else 'allow|deny'}"
+        f"mihari answer {session.id} {'TEXT' if question.wants_words else 'allow|deny'}"
         f" --question {question.id}"
         for question in session.questions
     ]
@@ -126,7 +127,7 @@ def next_steps(session: Session) -> list[str]:
     elif session.reason in ("tokens", "cost", "time"):
         steps.append(f"mihari resume {session.id} --max-{session.reason} …")
     elif session.status in ("halted", "stopped") or (
-        session.status == "failed" and session.askings
+        session.status == "failed" and session.asked_questions
     ):
         steps.append(f"mihari resume {session.id}")
     return steps

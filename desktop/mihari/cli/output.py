@@ -10,8 +10,8 @@ from typing import Any, TextIO
 import click
 import msgspec
 
-from mihari.session import display
-from mihari.session.question import Question
+from mihari.render import display
+from mihari.session.question import CodeQuestion, Question
 from mihari.session.state import Call, Session
 from mihari.session.store import Store
 from mihari.session.summary import Summary, summarize
@@ -138,8 +138,8 @@ def _question_json(question: Question) -> dict[str, Any]:
         "edit": question.edit if question.is_edited else None,
         "text": question.text.english,
         "agent": question.agent or None,
-        "name": question.name,
-        "choices": question.choices,
+        "name": question.name if isinstance(question, CodeQuestion) else None,
+        "choices": question.choices if isinstance(question, CodeQuestion) else (),
     }
 
 

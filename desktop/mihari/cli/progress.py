@@ -5,14 +5,15 @@ import sys
 from mihari.cli import lines
 from mihari.cli.output import is_one_stream, write, write_answer, write_exactly
 from mihari.session import records as r
-from mihari.session.state import Asking, Call, Ending, Session, Speech
+from mihari.session.answers import AskedQuestion
+from mihari.session.state import Call, Ending, Session, Speech
 
 
 class Progress:
     def __init__(self, session: Session, *, keep_stdout_clean: bool) -> None:
         self._session = session
         self._clean = keep_stdout_clean
-        self._unfinished: list[Call | Asking] = []
+        self._unfinished: list[Call | AskedQuestion] = []
         self._mid_line = False
         self._one_stream = is_one_stream()
         self._banner = session.banner
@@ -26,13 +27,13 @@ class Progress:
         if isinstance(record, r.Text):
             self._stream(record, begins=fresh[0] if fresh else None)
         elif isinstance(record, r.Output):
-            if self._session.script:
+            if not self._session.coverage.restorable:
                 self._pass_on(record)
         else:
-            self._unfinished += [row for row in fresh if isinstance(row, Call | Asking)]
+            self._unfinished += [row for row in fresh if isinstance(row, Call | AskedQuestion)]
             self._show_finished()
             for row in fresh:
-                if not isinstance(row, Call | Asking):
+                if not isinstance(row, Call | AskedQuestion):
                     self.say(lines.lines_of(row))
                 if isinstance(row, Ending):
                     self._unfinished.clear()
@@ -60,8 +61,13 @@ class Progress:
         self._banner = banner
 
     def _stream(self, text: r.Text, begins: object) -> None:
-        turn = self._session.turns.get(text.model)
-        as_alone = bool(turn and turn.start.echo and self._session.script and not self._clean)
+        model_call = self._session.model_calls.get(text.model)
+        as_alone = bool(
+            model_call
+            and model_call.start.echo
+            and not self._session.coverage.restorable
+            and not self._clean
+        )
         if as_alone:
             write_answer(text.text)
             self._note_stdout(text.text)

@@ -12,8 +12,8 @@ from mihari.cli.output import is_terminal, write
 from mihari.cli.question_text import question_lines
 from mihari.guard import replies
 from mihari.guard.rules import offered_rule
-from mihari.session import display
-from mihari.session.question import END_OF_INPUT, Question, Reply
+from mihari.render import display
+from mihari.session.question import END_OF_INPUT, Approval, LimitQuestion, Question, Reply
 from mihari.session.state import Session
 from mihari.supervisor.commands import Answer, Command, Receipt
 from mihari.words import tr
@@ -101,7 +101,7 @@ def _reply_to(question: Question, text: str) -> Reply | None:
         return Reply("text", text)
     if text == END_OF_INPUT:
         return None
-    if question.free_text:
+    if question.wants_words:
         return Reply("text", text) if text.strip() else None
     word, _, reason = text.strip().partition(" ")
     verdict = replies.verdict_of(word)
@@ -113,11 +113,11 @@ def _reply_to(question: Question, text: str) -> Reply | None:
 
 
 def _show_keys(question: Question) -> None:
-    if question.kind == "input" or question.free_text:
+    if question.kind == "input" or question.wants_words:
         keys = ""
-    elif question.kind == "limit":
+    elif isinstance(question, LimitQuestion):
         keys = tr("[y] {count} more  [n] wrap up  [Ctrl-C] stop", count=question.more)
-    elif question.kind == "approval":
+    elif isinstance(question, Approval):
         rule = display.one_line(offered_rule(question), 60)
         keys = tr(
             "[y] approve  [t] allow {rule} for this session  [n REASON] deny  [Ctrl-C] stop",

@@ -1,9 +1,9 @@
 """A question as the terminal shows it: all of it, with nothing in it that a terminal obeys."""
 
 from mihari.agents import source
+from mihari.render.parts import Part
+from mihari.render.question import asker, present
 from mihari.session.options import AgentRef
-from mihari.session.presentation.parts import Part
-from mihari.session.presentation.question import asker, present
 from mihari.session.question import Question
 from mihari.words import tr
 

@@ -9,10 +9,11 @@ from mihari.cli import lines
 from mihari.cli.options import json_option
 from mihari.cli.output import chosen_store, padded, print_json, session_json, summary_json, write
 from mihari.history.search import Query, search
-from mihari.history.strands_files import is_read_only
-from mihari.session import display, journal
+from mihari.history.strands_sessions import is_read_only
+from mihari.render import display
+from mihari.render.row_filter import Only, RowFilter
+from mihari.session import journal
 from mihari.session.records import Status
-from mihari.session.sieve import Only, Sieve
 from mihari.session.summary import Summary
 from mihari.words import tr
 
@@ -89,8 +90,8 @@ def _name_cell(name: str) -> str:
 def show(id: str, traceback: bool, find: str, only: Only, as_json: bool) -> None:
     """Show a session's timeline."""
     session = journal.load(chosen_store().find(id))
-    sieve = Sieve(find, only)
-    session.rows = list(filter(sieve.passes, session.rows or []))
+    row_filter = RowFilter(find, only)
+    session.rows = list(filter(row_filter.passes, session.rows or []))
     if as_json:
         print_json(session_json(session))
     elif traceback:
@@ -98,7 +99,7 @@ def show(id: str, traceback: bool, find: str, only: Only, as_json: bool) -> None
         write(problem.details if problem and problem.details else tr("There is no traceback."))
     else:
         write(session.title or session.agent.name, bold=True)
-        if not (session.rows or sieve.is_open):
+        if not (session.rows or row_filter.is_open):
             write(tr("No row matches."))
         for row in session.rows:
             for text, colour in lines.lines_of(row):

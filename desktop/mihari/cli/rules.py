@@ -2,13 +2,13 @@
 
 import click
 
+from mihari import client
 from mihari.agents import moved, remembered
 from mihari.agents.remembered import Remembered
 from mihari.agents.resolve import resolve
 from mihari.cli.options import json_option, rule_option
 from mihari.cli.output import chosen_store, print_json
-from mihari.session.presentation.parts import single_line
-from mihari.supervisor import settling
+from mihari.render.parts import single_line
 from mihari.words import MihariError, tr
 
 _ACTIONS = ("deny", "ask", "allow")
@@ -37,10 +37,9 @@ def rules(agent: str | None, revoke: list[str], as_json: bool, **add: list[str])
         if rule not in {text for _, text in _rules_of(known)}:
             raise MihariError("{agent} has no rule {rule}.", agent=known.agent, rule=rule)
     if changes:
-        known = remembered.change(known.agent, add=add, revoke=dict.fromkeys(_ACTIONS, revoke))
-    _print([known], as_json)
-    if changes:
-        settling.settle(chosen_store(), known.agent)
+        revoked = dict.fromkeys(_ACTIONS, revoke)
+        client.change_agent_rules(chosen_store(), known.agent, add, revoked).result()
+    _print([remembered.load(known.agent)], as_json)
 
 
 def _find(agent: str) -> Remembered:

@@ -7,6 +7,7 @@ from typing import NoReturn
 import click
 import msgspec
 
+from mihari import client
 from mihari.cli import BAD_INPUT, lines
 from mihari.cli.options import (
     WithAgentArguments,
@@ -26,13 +27,12 @@ from mihari.cli.output import (
 )
 from mihari.cli.progress import Progress
 from mihari.cli.prompting import Prompter, has_terminal
-from mihari.session import fold, journal, origin
+from mihari.session import fold, journal
 from mihari.session import records as r
 from mihari.session.options import Choices
 from mihari.session.state import Session
 from mihari.supervisor import prepare
 from mihari.supervisor.commands import Request
-from mihari.supervisor.run import Run
 from mihari.words import tr
 
 _EXIT_STATUS = {"done": 0, "failed": 1, "halted": 3, "stopped": 4, "waiting": 5}
@@ -91,9 +91,7 @@ def resume(
     """Go on with a session. A script runs again from its top."""
     folder = chosen_store().find(id)
     session = journal.load(folder, rows=False)
-    if not foreign:
-        origin.refuse_foreign(session)
-    if session.status == "done" and prompt is None and not session.script:
+    if session.status == "done" and prompt is None and session.coverage.restorable:
         write(tr("This session is done. Give a prompt to go on with it."), err=True)
         _conclude(folder, session, as_json)
     request = Request(
@@ -104,11 +102,12 @@ def resume(
         attended=has_terminal(),
         park=no_wait,
     )
-    _supervise(request, as_json)
+    _supervise(request, as_json, accept_foreign=foreign)
 
 
-def _supervise(request: Request, as_json: bool) -> NoReturn:
-    run = Run(msgspec.structs.replace(request, foreground=True))
+def _supervise(request: Request, as_json: bool, *, accept_foreign: bool = False) -> NoReturn:
+    request = msgspec.structs.replace(request, foreground=True)
+    run = client.supervise(request, accept_foreign=accept_foreign)
     session = run.session
     progress = Progress(session, keep_stdout_clean=as_json)
     prompter = Prompter(session, run.submit, interactive=has_terminal() and not request.park)
@@ -117,7 +116,7 @@ def _supervise(request: Request, as_json: bool) -> NoReturn:
         progress.hear(record)
         if isinstance(record, r.RunStarted):
             write(f"{session.agent.name} · {session.id}", err=True, bold=True)
-            if session.script and session.runs > 1:
+            if not session.coverage.restorable and session.runs > 1:
                 write(tr("The script starts again from its top."), err=True)
 
     run.writer.on_record = show
@@ -130,7 +129,7 @@ def _supervise(request: Request, as_json: bool) -> NoReturn:
 
 def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:
     # On one stream, an answer has just been seen as it came; a script prints its own.
-    is_own_output = session.script and not session.agent.attribute
+    is_own_output = not session.coverage.restorable and not session.agent.attribute
     if as_json:
         print_json(session_json(journal.load(folder) if folder.exists() else session))
     elif session.answer and not is_own_output and not is_one_stream():

@@ -5,16 +5,17 @@ from pathlib import Path
 
 import click
 
+from mihari import client
 from mihari.cli.options import choice_options, json_option, rule_option
 from mihari.cli.output import chosen_store, print_json, summary_json, write
 from mihari.guard import replies
 from mihari.guard.edits import read_edit
-from mihari.session import display, journal, lock, origin, summary
+from mihari.render import display
+from mihari.session import journal, lock, summary
 from mihari.session.options import Choices
 from mihari.session.question import Question, Reply
 from mihari.session.state import Session
 from mihari.session.store import is_batch_id
-from mihari.supervisor import control
 from mihari.words import MihariError, tr
 
 
@@ -54,10 +55,10 @@ def answer(
     as_json: bool,
 ) -> None:
     """Answer a question. A parked session goes on in the background."""
+    from mihari.supervisor.amendments import interpret
+
     folder = chosen_store().find(id)
     session = journal.load(folder, rows=False)
-    if not session.live:
-        origin.refuse_foreign(session)
     asked = _pick(session, question)
     word = answer.strip().lower()
     if reason and replies.verdict_of(word) != "deny":
@@ -70,18 +71,14 @@ def answer(
     else:
         reply = Reply("deny", reason) if word == "deny" or reason else Reply("text", answer)
     reply = replies.to_edited(asked, reply)
-    control.answer(folder, asked.id, reply)
-    if always:
-        from mihari.supervisor import settling
-
-        settling.settle(chosen_store(), session.agent.spec)
+    client.answer(folder, asked.id, reply).result()
     about = display.one_line(asked.tool or str(asked.text))
     said = {
         "allow": tr("Approved: {question}", question=about),
         "deny": tr("Denied: {question}", question=about),
         "text": tr("Answered: {question}", question=about),
     }
-    write(said[replies.interpret(asked, reply, session.options).verdict], err=True)
+    write(said[interpret(asked, reply, session.options).verdict], err=True)
     if as_json:
         print_json(summary_json(summary.read(folder)))
 
@@ -97,7 +94,7 @@ def _pick(session: Session, wanted: str | None) -> Question:
             for q in waiting
         )
         raise MihariError("Several questions wait. Choose one with --question:{list}", list=listed)
-    if session.askings and not session.live and not session.questions:
+    if session.asked_questions and not session.live and not session.questions:
         raise MihariError(
             "That was answered already, and the answer is kept. Go on with: mihari resume {id}",
             id=session.id,
@@ -120,15 +117,15 @@ def stop(id: str | None, every: bool, now: bool, as_json: bool) -> None:
         raise click.UsageError(tr("Give a session's ID, or --all."))
     store = chosen_store()
     if id and is_batch_id(id):
-        from mihari.cli import batches
+        from mihari.cli import batch
 
-        click.get_current_context().invoke(batches.stop, id=id, now=now, as_json=as_json)
+        click.get_current_context().invoke(batch.stop, id=id, now=now, as_json=as_json)
         return
     folders = [store.find(id)] if id else []
     if id:
-        control.stop(folders[0], now=now)
+        client.stop(folders[0], now=now)
     else:
-        folders = control.stop_all(store, now=now)
+        folders = client.stop_all(store, now=now)
     stopped = [summary.read(folder) for folder in folders]
     for each in stopped:
         write(f"{each.id}  {display.status_word(each.status, each.reason)}", err=True)
@@ -147,14 +144,14 @@ def _running(id: str) -> Path:
 @click.argument("id")
 def pause(id: str) -> None:
     """Let the step in hand finish, and hold before the next."""
-    control.pause(_running(id), True)
+    client.pause(_running(id), True)
 
 
 @click.command()
 @click.argument("id")
 def unpause(id: str) -> None:
     """Let a paused session go on."""
-    control.pause(_running(id), False)
+    client.pause(_running(id), False)
 
 
 @click.command()
@@ -162,7 +159,7 @@ def unpause(id: str) -> None:
 @click.argument("text")
 def tell(id: str, text: str) -> None:
     """Send a message that the running agent gets before its next model call."""
-    control.message(_running(id), text)
+    client.message(_running(id), text)
 
 
 @click.command("set")
@@ -172,13 +169,10 @@ def tell(id: str, text: str) -> None:
 @rule_option("--revoke", "Take a rule out of the session.")
 def set_options(id: str, choices: Choices, not_a_loop: tuple[str, ...], revoke: list[str]) -> None:
     """Change the limits or rules of a session, running or not."""
-    from mihari.supervisor import settling
-
     folder = chosen_store().find(id)
     options = journal.load(folder, rows=False).options
     for rule in revoke:
         if rule not in (*options.allow, *options.ask, *options.deny):
             raise MihariError("The session has no rule {rule}.", rule=rule)
     revoked = dict.fromkeys(("allow", "ask", "deny"), revoke)
-    control.change(folder, choices | {"not_loops": not_a_loop}, revoked)
-    settling.settle_session(folder)
+    client.change_session(folder, choices | {"not_loops": not_a_loop}, revoked).result()

@@ -1,6 +1,6 @@
 """Whether a session has spent what it may."""
 
-from mihari.session import display
+from mihari.render import display
 from mihari.session.records import Reason
 from mihari.session.state import Session
 from mihari.words import Words, say
@@ -9,10 +9,10 @@ from mihari.words import Words, say
 def spent(session: Session, now: float) -> tuple[Reason, Words] | None:
     """The first budget that is used up, if any."""
     options = session.options
-    if session.known_cost >= options.max_cost:
+    if session.spending.known_cost >= options.max_cost:
         budget = display.money(options.max_cost)
         return "cost", say("The cost budget of {budget} is spent.", budget=budget)
-    if session.tokens >= options.max_tokens:
+    if session.spending.tokens >= options.max_tokens:
         budget = f"{options.max_tokens:,}"
         return "tokens", say("The budget of {budget} tokens is spent.", budget=budget)
     if session.working_time(now) >= options.max_time:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from mihari.session.argument_names import is_command, name_key
+from mihari.session.arguments import is_command, name_key
 
 _KEYS = ("exitcode", "exitstatus", "returncode")
 _decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from mihari.guard.arguments import folded_path
+from mihari.guard.commands import folded_path
 
 # What a tool may read as something else than a file of that name: a variable, or an address.
 _INDIRECT = re.compile(r"\$[\w{(]|%\w+%|://")

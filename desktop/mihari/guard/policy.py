@@ -35,20 +35,20 @@ def judge(call: Subject, rule_sets: Sequence[RuleSet], protected: Sequence[str] 
     deny = _parsed(each.deny for each in rule_sets)
     ask = _parsed(each.ask for each in rule_sets)
     for rule in deny:
-        if rule.catches(call):
+        if rule.matches(call):
             return Ruling("deny", _by(rule))
     for rule in ask:
-        if rule.catches(call):
+        if rule.matches(call):
             return Ruling("ask", say("The rule {rule} says to ask.", rule=rule.text))
     for rule in deny + ask:
-        if rule.doubts(call):
+        if rule.may_match(call):
             why = say("This is not plain enough to check against {rule}.", rule=rule.text)
             return Ruling("ask", why)
     allow = _parsed(each.allow for each in rule_sets)
     if protection := protection_of(call, protected, allow):
         return Ruling("ask", protection.why, protection.rule)
     for rule in allow:
-        if rule.covers(call):
+        if rule.allows(call):
             return Ruling("allow", _by(rule))
     if call.trait == "internal":
         return Ruling("allow", say("the framework's own tool, which changes nothing"))
@@ -61,7 +61,9 @@ def blanket_rule(tool: str, rule_sets: Sequence[RuleSet]) -> tuple[str, Rule] | 
     """The strictest rule that is about every call of this tool, and its action."""
     for action in ("deny", "ask", "allow"):
         for rule in _parsed(getattr(each, action) for each in rule_sets):
-            if rule.arg is None and (rule.names if action == "allow" else rule.restrains)(tool):
+            if rule.arg is None and (rule.names if action == "allow" else rule.names_in_any_case)(
+                tool
+            ):
                 return action, rule
     return None
 

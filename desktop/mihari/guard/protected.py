@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mihari.guard.arguments import folded_path
+from mihari.guard.commands import folded_path
 from mihari.guard.rules import Rule, exact_rule
 from mihari.guard.subject import Subject
-from mihari.session.argument_names import is_working_folder, name_key
+from mihari.session.arguments import is_working_folder, name_key
 from mihari.words import Words, say
 
 _DOTENV = re.compile(r"\.env(?!.*\.(example|sample|template|dist)$)(\..+)?")

@@ -8,7 +8,7 @@ import msgspec
 
 from mihari.guard.edits import check_edit
 from mihari.session.options import Options, Responses
-from mihari.session.question import Question, Reply, Verdict
+from mihari.session.question import Approval, CodeQuestion, LimitQuestion, Question, Reply, Verdict
 from mihari.session.records import Answered
 from mihari.words import MihariError
 
@@ -68,66 +68,25 @@ def to_edited(question: Question, reply: Reply) -> Reply:
 
 
 def interpret(question: Question, reply: Reply, options: Options) -> Answered:
-    match question.kind:
-        case "approval":
+    match question:
+        case Approval():
             return _to_approval(question, reply)
-        case "limit":
+        case LimitQuestion():
             verdict = _meaning(reply)
             if verdict == "text":
                 raise MihariError("Answer allow for more iterations, or deny to wrap up.")
             return Answered(question.id, verdict)
-        case "interrupt" if question.choices:
-            return _to_review(question, reply)
         case _:
             return _to_code(question, reply, options.interrupts.get(question.name or ""))
 
 
-def standard_value(question: Question, answer: Answered, options: Options) -> Any:
+def standard_value(question: CodeQuestion, answer: Answered, options: Options) -> Any:
     """An interrupt's answer, with any word for yes or no as Approve or Deny would send it."""
     responses = options.interrupts.get(question.name or "", Responses())
     return {"allow": responses.approve, "deny": responses.deny}.get(answer.verdict, answer.value)
 
 
-def _to_review(question: Question, reply: Reply) -> Answered:
-    """LangChain's review of a call. It would fail the run on a decision that it doesn't take."""
-    decision: Any = None
-    if reply.verdict == "text" and reply.text.lstrip().startswith("{"):
-        decision = typed_value(reply.text)
-    elif reply.verdict == "allow" and reply.args not in (None, question.args):
-        decision = {"type": "edit", "edited_action": {"args": reply.args}}
-    plain = msgspec.structs.replace(reply, args=None) if reply.verdict == "allow" else reply
-    answered = _to_code(msgspec.structs.replace(question, choices=()), plain, None)
-    if decision is None:
-        decision = {"type": "approve" if answered.verdict == "allow" else "reject"}
-        if decision["type"] in question.choices:
-            return answered
-    match (
-        decision if isinstance(decision, dict) and decision.get("type") in question.choices else 0
-    ):
-        case {"type": "approve"}:
-            return Answered(question.id, "allow", decision)
-        case {"type": "reject"}:
-            return Answered(question.id, "deny", "n", note=str(decision.get("message") or ""))
-        case {"type": "respond", "message": str()}:
-            return Answered(question.id, "text", decision)
-        case {"type": "edit", "edited_action": {"args": args} as action} if (
-            action.get("name", question.tool) == question.tool
-        ):
-            check_edit(args, question.schema)
-            edit = {"type": "edit", "edited_action": {"name": question.tool, "args": args}}
-            return Answered(question.id, "allow", edit, args=args)
-    forms: dict[str, dict[str, Any]] = {
-        "edit": {"edited_action": {"name": question.tool, "args": question.args}},
-        "respond": {"message": "…"},
-    }
-    taken = [msgspec.json.encode({"type": each} | forms.get(each, {})) for each in question.choices]
-    raise MihariError(
-        "The agent doesn't take that decision. It takes: {decisions}",
-        decisions=b" | ".join(taken).decode()[:1000],
-    )
-
-
-def _to_approval(question: Question, reply: Reply) -> Answered:
+def _to_approval(question: Approval, reply: Reply) -> Answered:
     verdict = _meaning(reply)
     if verdict != "allow":
         is_bare_no = reply.verdict == "text" and verdict == "deny"
@@ -138,7 +97,7 @@ def _to_approval(question: Question, reply: Reply) -> Answered:
     return Answered(question.id, "allow", args=edited)
 
 
-def _to_code(question: Question, reply: Reply, responses: Responses | None) -> Answered:
+def _to_code(question: CodeQuestion, reply: Reply, responses: Responses | None) -> Answered:
     if reply.args is not None or reply.rule or reply.always:
         raise MihariError("Only an approval takes edited arguments or a rule.")
     unoffered = question.choices and not _choice(question, _TRUST) and question.can_trust
@@ -164,7 +123,7 @@ def _to_code(question: Question, reply: Reply, responses: Responses | None) -> A
     return Answered(question.id, verdict, value, note, trust=trust)
 
 
-def _choice(question: Question, meaning: tuple[str, ...]) -> str | None:
+def _choice(question: CodeQuestion, meaning: tuple[str, ...]) -> str | None:
     return next((choice for choice in question.choices if _word(choice) in meaning), None)
 
 

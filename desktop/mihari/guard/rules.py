@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from mihari.guard import arguments, path_patterns
+from mihari.guard import commands, path_patterns
 from mihari.guard.subject import Subject
-from mihari.session.argument_names import is_command, is_path
-from mihari.session.display import as_text
-from mihari.session.question import Question
-from mihari.session.values import leaves
+from mihari.render.display import as_text
+from mihari.session.arguments import is_command, is_path, leaves
+from mihari.session.question import Approval
 from mihari.words import MihariError
 
 _NOT_IN_A_NAME = r"(),;=\x00-\x1f"
@@ -38,11 +37,11 @@ class Rule:
     def names(self, tool: str) -> bool:
         return fnmatch.fnmatchcase(tool, self.tool)
 
-    def restrains(self, tool: str) -> bool:
+    def names_in_any_case(self, tool: str) -> bool:
         """For an ask or deny rule: it names the tool, in any case."""
         return fnmatch.fnmatchcase(tool.lower(), self.tool.lower())
 
-    def covers(self, call: Subject) -> bool:
+    def allows(self, call: Subject) -> bool:
         """For an allow rule: every item matches, beyond doubt."""
         if not self.names(call.tool) or self.arg is None:
             return self.names(call.tool)
@@ -50,28 +49,28 @@ class Rule:
         if not items or any(isinstance(item, dict | list) for item in items):
             return False
         if is_command(self.arg):
-            return all(map(self._covers_command, call.commands()))
+            return all(map(self._allows_command, call.commands()))
         if is_path(self.arg):
             return call.is_located(self.arg) and path_patterns.holds(
                 self.pattern, call.folder, list(map(as_text, items)), call.resolved(self.arg)
             )
-        return all(self._covers_text(as_text(item)) for item in items)
+        return all(self._allows_text(as_text(item)) for item in items)
 
     def spells_out(self, call: Subject) -> bool:
         """For an allow rule: it covers the call with no wildcard in its pattern."""
         has_wildcard = glob.has_magic(re.sub(r"\[[*?[]]", "", self.pattern))
-        return self.arg is not None and not has_wildcard and self.covers(call)
+        return self.arg is not None and not has_wildcard and self.allows(call)
 
-    def _covers_command(self, command: Any) -> bool:
+    def _allows_command(self, command: Any) -> bool:
         if not isinstance(command, str) or not command.strip():
             return False
         if self.pattern == glob.escape(command.strip(" \t\n")):
             return True  # It spells out this very command, with no wildcard.
-        return arguments.is_plain(command) and self._covers_text(command.strip())
+        return commands.is_plain(command) and self._allows_text(command.strip())
 
-    def _covers_text(self, text: str) -> bool:
+    def _allows_text(self, text: str) -> bool:
         """A wildcard neither leads out of a folder that the pattern names, nor spans a host."""
-        pattern, path = _slashed(self.pattern), _slashed(unquote(arguments.unquoted(text)))
+        pattern, path = _slashed(self.pattern), _slashed(unquote(commands.unquoted(text)))
         if "/" in pattern and len(_PARENT.findall(path)) > len(_PARENT.findall(pattern)):
             return False
         if wanted := _HOST.match(self.pattern):
@@ -80,39 +79,47 @@ class Rule:
                 return False
         return fnmatch.fnmatchcase(text, self.pattern)
 
-    def catches(self, call: Subject) -> bool:
+    def matches(self, call: Subject) -> bool:
         """For an ask or deny rule: any item matches, in any spelling."""
-        return self.restrains(call.tool) and (self.arg is None or self._found_in(self.arg, call))
+        return self.names_in_any_case(call.tool) and (
+            self.arg is None or self._found_in(self.arg, call)
+        )
 
     def _found_in(self, name: str, call: Subject) -> bool:
         texts = [as_text(value).strip() for _, value in leaves(call.items(name))]
         if texts and is_command(name):
             # A list may be several commands, or the words of one.
             texts = [
-                form for text in [*texts, " ".join(texts)] for form in arguments.spellings(text)
+                form for text in [*texts, " ".join(texts)] for form in commands.spellings(text)
             ]
         if self._fits_loosely(texts):
             return True
         return is_path(name) and path_patterns.touches(
-            arguments.unquoted(self.pattern), call.folder, [*texts, *call.resolved(name)]
+            commands.unquoted(self.pattern), call.folder, [*texts, *call.resolved(name)]
         )
 
-    def doubts(self, call: Subject) -> bool:
+    def may_match(self, call: Subject) -> bool:
         """For an ask or deny rule: the call could be hiding a match."""
-        if not self.restrains(call.tool) or self.arg is None:
+        if not self.names_in_any_case(call.tool) or self.arg is None:
             return False
         if is_path(self.arg):
             # The rule may have the argument's name wrong: `path` for `file_path`.
             names = [self.arg] if call.items(self.arg) else filter(is_path, call.names)
-            return any(self._doubts_paths(name, call) for name in names) or self._is_mentioned(call)
+            return any(self._may_match_paths(name, call) for name in names) or self._is_mentioned(
+                call
+            )
         if not is_command(self.arg):
             return False
         if commands := call.commands():
             misnamed = any(self._found_in(name, call) for name in filter(is_command, call.names))
-            return misnamed or any(map(self._doubts_command, commands)) or self._doubts_words(call)
+            return (
+                misnamed
+                or any(map(self._may_match_command, commands))
+                or self._may_match_words(call)
+            )
         return "*" not in self.tool
 
-    def _doubts_paths(self, name: str, call: Subject) -> bool:
+    def _may_match_paths(self, name: str, call: Subject) -> bool:
         if not call.is_located(name) or not all(map(path_patterns.is_literal, call.items(name))):
             return True
         return self._found_in(name, call) or (
@@ -124,22 +131,22 @@ class Rule:
         paths = [each.path for each in call.mentions]
         values = [each.path for each in call.mentions if each.is_whole_value]
         return bool(paths) and (
-            path_patterns.touches(arguments.unquoted(self.pattern), call.folder, paths)
+            path_patterns.touches(commands.unquoted(self.pattern), call.folder, paths)
             or path_patterns.lies_in(self.pattern, call.folder, values)
         )
 
-    def _doubts_command(self, command: Any) -> bool:
-        if not arguments.is_plain(command):
+    def _may_match_command(self, command: Any) -> bool:
+        if not commands.is_plain(command):
             return True
-        program = arguments.program_of(self.pattern).rstrip("*")
-        if glob.has_magic(command) and program in ("", arguments.program_of(command)):
+        program = commands.program_of(self.pattern).rstrip("*")
+        if glob.has_magic(command) and program in ("", commands.program_of(command)):
             return True  # The shell may expand it to just what the rule is about.
-        inner = arguments.wrapped_commands(command, program) + arguments.subcommands(command)
+        inner = commands.wrapped_commands(command, program) + commands.subcommands(command)
         return self._fits_loosely(inner)
 
-    def _doubts_words(self, call: Subject) -> bool:
+    def _may_match_words(self, call: Subject) -> bool:
         """A list may be the words of one command."""
-        return len(call.commands()) > 1 and self._doubts_command(" ".join(call.commands()))
+        return len(call.commands()) > 1 and self._may_match_command(" ".join(call.commands()))
 
     def _fits_loosely(self, texts: list[str]) -> bool:
         return path_patterns.any_fits(texts, self.pattern) or path_patterns.any_fits(
@@ -161,7 +168,7 @@ def _slashed(text: str) -> str:
 
 
 def _loosened(text: str) -> str:
-    return _slashed(arguments.folded(arguments.unquoted(text)))
+    return _slashed(commands.folded(commands.unquoted(text)))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -202,7 +209,7 @@ def exact_rule(call: Subject, name: str) -> str | None:
     return None
 
 
-def offered_rule(question: Question) -> str:
+def offered_rule(question: Approval) -> str:
     """The allow rule that Trust and Always save for an approval."""
     if question.rule and not question.is_edited:
         return question.rule

@@ -12,8 +12,8 @@ from typing import Any
 
 from mihari.guard.rules import Rule, parse_rule
 from mihari.guard.subject import Subject
-from mihari.session.argument_names import is_command, is_path, name_key
-from mihari.session.display import one_line
+from mihari.render.display import one_line
+from mihari.session.arguments import is_command, is_path, name_key
 from mihari.session.options import Options
 from mihari.words import Words, say
 
@@ -37,7 +37,7 @@ def misspelt_rule(
     properties = (schema or {}).get("properties")
     taken = [*{**properties, **dict.fromkeys(call.names)}] if isinstance(properties, dict) else None
     for rule in map(parse_rule, restraints):
-        if rule.restrains(call.tool):
+        if rule.names_in_any_case(call.tool):
             if taken is not None and _has_wrong_argument(rule, call, taken):
                 return say(
                     "The rule {rule} may be meant for this call, but names another argument. "
@@ -45,7 +45,7 @@ def misspelt_rule(
                     rule=rule.text,
                     names=one_line(", ".join(taken), 400),
                 )
-        elif _just_misses(rule.tool, call.tool) and not any(map(rule.restrains, tools)):
+        elif _just_misses(rule.tool, call.tool) and not any(map(rule.names_in_any_case, tools)):
             meant = dataclasses.replace(rule, tool=glob.escape(call.tool))
             if _may_match(meant, call) or _has_wrong_argument(meant, call, taken or call.names):
                 return say(
@@ -98,7 +98,7 @@ def _has_wrong_argument(rule: Rule, call: Subject, taken: Collection[str]) -> bo
 
 
 def _may_match(rule: Rule, call: Subject) -> bool:
-    return rule.catches(call) or rule.doubts(call)
+    return rule.matches(call) or rule.may_match(call)
 
 
 def _nearest(name: str, names: Iterable[str]) -> list[str]:

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from mihari.session.argument_names import is_command, is_path, is_working_folder, name_key
-from mihari.session.display import as_text
+from mihari.render.display import as_text
+from mihari.session.arguments import is_command, is_path, is_working_folder, leaves, name_key
 from mihari.session.records import Trait
-from mihari.session.values import leaves
 
 _LONGEST_PATH = 4096
 _WORD = re.compile(r"(?:\\ |[^\s;|&<>()=,`'\"])+")

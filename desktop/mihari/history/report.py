@@ -1,22 +1,67 @@
 """A session as a Markdown report. Only Mihari's own fixed words stand outside code."""
 
+import functools
 import io
 import os
+import re
 import time
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from mihari.agents.export_masking import masker_for, secret_answer
-from mihari.history.markdown import Quoter
-from mihari.session import display, export_files, journal
+from mihari.exports import files
+from mihari.exports.maskers import masker_for, secret_answer
+from mihari.render import display
+from mihari.render.masking import MASK, Masker
+from mihari.render.row_filter import whole_text
+from mihari.session import journal
 from mihari.session import records as r
-from mihari.session.masking import MASK
-from mihari.session.sieve import whole_text
-from mihari.session.state import Asking, Call, Ending, Row, Session, Speech
+from mihari.session.answers import AskedQuestion
+from mihari.session.state import Call, Ending, Row, Session, Speech
 from mihari.words import MihariError, tr
 
 _OUTPUT_BLOCK = 20_000
+
+_LONGEST = 50_000
+_LONGEST_KEY = 4000
+
+
+class Quoter:
+    def __init__(self, masker: Masker) -> None:
+        self._masker = masker
+        self._masked = functools.lru_cache(256)(masker.text)  # Names and results come again.
+
+    def span(self, text: object) -> str:
+        """Within a line."""
+        shown = display.one_line(self._masked_start(str(text)), 300)
+        ticks = _ticks(shown, 1)
+        return f"{ticks} {shown} {ticks}" if "`" in shown or not shown else f"`{shown}`"
+
+    def block(self, text: str, language: str = "text") -> str:
+        shown = display.visible(self._masked_start(text).replace("\r\n", "\n")).strip("\n")
+        fence = _ticks(shown, 3)
+        block = f"{fence}{language}\n{shown}\n{fence}"
+        if (left_out := len(text) - _LONGEST) > 0:
+            block += "\n\n" + tr("{count} more characters are left out.", count=f"{left_out:,}")
+        return block
+
+    def value(self, value: Any) -> str:
+        try:
+            return self.block(display.as_text(self._masker.value(value), indent=2), "json")
+        except RecursionError:
+            return tr("This value is nested too deeply to show.")
+
+    def _masked_start(self, text: str) -> str:
+        """Masked before it is cut, since half of a key would not be recognised."""
+        read = text[: _LONGEST + _LONGEST_KEY]
+        masked = self._masked(read)
+        return masked[: _LONGEST - len(read)] if len(read) > _LONGEST else masked
+
+
+def _ticks(text: str, fewest: int) -> str:
+    """More backticks than the text has in a row, so that it can't close them."""
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def markdown(folder: Path) -> str:
@@ -34,7 +79,7 @@ def save(folder: Path, file: Path, *, overwrite: bool = False) -> None:
         raise MihariError(
             "{path} is there already. Choose another name, or add --force.", path=str(file)
         )
-    export_files.write(file, markdown(folder).encode(), force=overwrite)
+    files.write(file, markdown(folder).encode(), force=overwrite)
 
 
 def _with_output_joined(rows: list[Row]) -> Iterator[Row]:
@@ -60,8 +105,10 @@ def _heading(session: Session, quote: Quoter) -> Iterator[str]:
         tr("Agent"): quote.span(session.agent.spec),
         tr("Started"): time.strftime("%Y-%m-%d %H:%M %z", time.localtime(session.created)),
         tr("Status"): display.status_word(session.status, session.reason),
-        tr("Tokens"): display.roughly(f"{session.tokens:,}", session.estimated),
-        tr("Cost"): display.roughly(display.money(session.cost), session.estimated),
+        tr("Tokens"): display.roughly(f"{session.spending.tokens:,}", session.spending.estimated),
+        tr("Cost"): display.roughly(
+            display.money(session.spending.cost), session.spending.estimated
+        ),
         tr("Working time"): display.clock(session.seconds),
     }
     yield "\n".join(f"- **{name}:** {value}" for name, value in facts.items())
@@ -83,7 +130,7 @@ def _row(row: Row, quote: Quoter) -> Iterator[str]:
         case r.Output():
             yield f"### {tr('Output')}"
             yield quote.block(row.text)
-        case Asking():
+        case AskedQuestion():
             yield f"### {tr('Question')}"
             yield quote.block(whole_text(row))
             if answer := row.answer:

@@ -7,17 +7,17 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from mihari.render.row_filter import folded
 from mihari.session import records as r
+from mihari.session.arguments import leaves
 from mihari.session.journal import Reader
-from mihari.session.sieve import folded
 from mihari.session.store import Store
 from mihari.session.summary import Summary
-from mihari.session.values import leaves
 from mihari.words import MihariError
 
 _SEARCHED = 100_000
 """Characters of each prompt, answer, and call's arguments."""
-_BITE = 500
+_CHUNK_SIZE = 500
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ class _Entry:
         while self._read_at != updated:
             records = []
             with contextlib.suppress(MihariError):  # The list already says that it is damaged.
-                records = list(islice(self._reader.read(), _BITE))
-            if len(records) < _BITE:
+                records = list(islice(self._reader.read(), _CHUNK_SIZE))
+            if len(records) < _CHUNK_SIZE:
                 self._read_at = updated
             if piece := folded("\n".join(text[:_SEARCHED] for text in _texts(records))):
                 self._pieces.append(piece)

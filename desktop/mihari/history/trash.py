@@ -6,14 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from mihari.batch import records as b
+from mihari.batch import report
+from mihari.batch import store as batch_store
+from mihari.batch.journal import BatchJournal
 from mihari.guard.limits import parse_duration
 from mihari.session import agent_processes, lock, summary
 from mihari.session.journal import journal_of
 from mihari.session.store import Store
 from mihari.session.summary import Summary
-from mihari.supervisor.batch import records as b
-from mihari.supervisor.batch import report, shelf
-from mihari.supervisor.batch.logbook import Logbook
 from mihari.words import MihariError
 
 
@@ -34,7 +35,7 @@ def delete(folder: Path) -> None:
 
 def delete_batch(folder: Path) -> None:
     """With every session that it started."""
-    store = shelf.store_of(folder)
+    store = batch_store.store_of(folder)
     _delete_batch(folder, _by_batch(store, store.summaries())[folder], _keepers(store))
 
 
@@ -95,14 +96,14 @@ def _is_finished(session: Summary) -> bool:
 
 def _has_ended(batch: Path, sessions: dict[str, Summary]) -> bool:
     with contextlib.suppress(MihariError):
-        found = report.build(Logbook(batch), sessions.get)
+        found = report.build(BatchJournal(batch), sessions.get)
         return not (found.has_runner or found.counts["pending"])
     return False
 
 
 def _by_batch(store: Store, sessions: Iterable[Summary]) -> dict[Path | None, list[Summary]]:
     """Under None, those that belong to no batch that is still there."""
-    batches = {folder.name: folder for folder in shelf.folders(store)}
+    batches = {folder.name: folder for folder in batch_store.folders(store)}
     groups: dict[Path | None, list[Summary]] = defaultdict(list)
     for each in sessions:
         groups[batches.get(each.batch.id) if each.batch else None].append(each)
@@ -111,11 +112,15 @@ def _by_batch(store: Store, sessions: Iterable[Summary]) -> dict[Path | None, li
 
 def _keepers(store: Store) -> dict[Path, str]:
     """Each batch that keeps a trial's tasks, and that trial's id."""
-    return {folder: plan.kept_from for folder, plan in shelf.plans(store).items() if plan.kept_from}
+    return {
+        folder: plan.kept_from
+        for folder, plan in batch_store.plans(store).items()
+        if plan.kept_from
+    }
 
 
 def _delete_batch(folder: Path, tasks: list[Summary], keepers: dict[Path, str]) -> None:
-    store = shelf.store_of(folder)
+    store = batch_store.store_of(folder)
     for keeper, trial in keepers.items():
         if trial == folder.name:
             raise InUseError(
@@ -137,7 +142,7 @@ def _delete_batch(folder: Path, tasks: list[Summary], keepers: dict[Path, str]) 
 
 def _close_task(store: Store, session: Summary) -> None:
     """A killed runner may not have recorded that it began, and a resume would run it again."""
-    batch = shelf.folder_of(store, session.batch)
+    batch = batch_store.folder_of(store, session.batch)
     if not (batch and session.batch):
         return
     if lock.is_held(batch):
@@ -145,7 +150,7 @@ def _close_task(store: Store, session: Summary) -> None:
             "Session {id} is a task of {batch}, which is running.", id=session.id, batch=batch.name
         )
     with contextlib.suppress(MihariError):  # One that can't be read can't be resumed.
-        book, task = Logbook(batch), session.batch.task
+        book, task = BatchJournal(batch), session.batch.task
         assigned = book.state.assigned.get(task)
         if assigned and assigned.session == session.id and not assigned.begun:
             book.append(b.Assigned(task, session.id, begun=True), sync=True)

@@ -10,7 +10,8 @@ import os
 import sys
 from typing import Any, NoReturn
 
-from . import people
+from . import protocol as p
+from .kit import questions
 from .wire import wire
 
 _CONTEXT_KEPT = 1500
@@ -40,7 +41,7 @@ class _ToSession(io.RawIOBase):
             data = text.encode(errors="surrogateescape")
             readable = data.decode(errors="replace")
             exact = None if readable == text else base64.b64encode(data).decode()
-            wire.tell("output", text=readable, data=exact)
+            wire.tell(p.Output(readable, base64=exact))
         return len(piece)
 
 
@@ -52,7 +53,7 @@ def _input(prompt: object = "", /) -> str:
     said, _printed.recent = _printed.recent, ""
     if not str(prompt).strip():  # The prompt was printed first.
         said, _, prompt = said.rstrip().rpartition("\n")
-    return people.ask_input(str(prompt), said)
+    return questions.ask_input(str(prompt), said)
 
 
 class _FromPerson(io.TextIOWrapper):

@@ -3,27 +3,30 @@
 import asyncio
 import inspect
 import sys
-from importlib import import_module
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
-from . import frameworks
-from .report import Refusal, say
+from . import adapters
+from . import protocol as p
+from .kit import scope
+from .kit.reporting import CannotRun, say
 from .wire import wire
 
 
 def run_target() -> None:
     start = wire.start
-    if start["build"]:
-        _run(import_module(f"{__package__}.strands.build").build_agent(start["build"]))
+    if start.plan:
+        from .no_code.build import build_agent
+
+        _run(build_agent(start.plan))
         return
-    file = Path(start["file"])
-    sys.argv = [str(file), *start["args"]]
+    file = Path(start.file or "")
+    sys.argv = [str(file), *start.args]
     sys.path.insert(0, str(file.parent))
-    if start["attribute"]:
-        _run(_named(_execute(file, _module_name(file)), start["attribute"]))
+    if start.attribute:
+        _run(_named(_execute(file, _module_name(file)), file, start.attribute))
     else:
         _execute(file, "__main__")
 
@@ -51,39 +54,37 @@ def _execute(file: Path, name: str) -> ModuleType:
     return module
 
 
-def _named(module: ModuleType, name: str) -> Any:
+def _named(module: ModuleType, file: Path, name: str) -> object:
     if not hasattr(module, name):
-        cause = say(
-            "{file} has nothing named {name}.", file=Path(wire.start["file"]).name, name=name
-        )
-        found = [key for key, value in vars(module).items() if frameworks.driver_for(value)]
+        cause = say("{file} has nothing named {name}.", file=file.name, name=name)
+        found = [key for key, value in vars(module).items() if adapters.driver_for(value)]
         advice = say("Its agents are: {names}", names=", ".join(found)) if found else None
-        raise Refusal(cause, advice, kind="input")
+        raise CannotRun(cause, advice, kind="input")
     return getattr(module, name)
 
 
-def _run(target: Any) -> None:
-    if not frameworks.driver_for(target) and callable(target):
-        if wire.start["script"] or _needs_argument(target):
-            wire.start["script"] = True
-            answer = _awaited(target(wire.start["prompt"]))
+def _run(target: object) -> None:
+    if not adapters.driver_for(target) and callable(target):
+        if wire.start.is_script or _needs_argument(target):
+            scope.note_own_loop()
+            answer = _awaited(target(wire.start.prompt))
             if answer is not None:
-                wire.tell("result", answer=str(answer).strip())
+                wire.tell(p.Result(str(answer).strip()))
             return
         target = _awaited(target())
-    driver = frameworks.driver_for(target)
+    driver = adapters.driver_for(target)
     if driver is None:
         cause = say(
             "{name} is not an agent: its type is {type}.",
-            name=wire.start["attribute"],
+            name=wire.start.attribute,
             type=type(target).__name__,
         )
         advice = say("Name an agent, a function that returns one, or one from prompt to answer.")
-        raise Refusal(cause, advice, kind="input")
-    wire.tell("result", answer=driver())
+        raise CannotRun(cause, advice, kind="input")
+    wire.tell(p.Result(driver()))
 
 
-def _needs_argument(function: Any) -> bool:
+def _needs_argument(function: Callable[..., object]) -> bool:
     try:
         inspect.signature(function).bind()
     except TypeError:
@@ -91,5 +92,5 @@ def _needs_argument(function: Any) -> bool:
     return False
 
 
-def _awaited(value: Any) -> Any:
+def _awaited(value: object) -> object:
     return asyncio.run(value) if inspect.iscoroutine(value) else value

@@ -9,8 +9,9 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import console, frameworks, loading, open_files, process_groups, scope
-from .report import report_failure
+from . import adapters, console, loading, open_files, process_groups
+from .kit import falsy_answer, scope
+from .kit.reporting import report_failure
 from .wire import Stopped, wire
 
 _TIME_TO_EXIT = 3.0
@@ -23,10 +24,12 @@ def main() -> None:
     open_files.track()
     process_groups.report_new_ones()
     scope.follow_threads()
+    for text in wire.start.noes:
+        falsy_answer.remember_no(text)
     signal.signal(signal.SIGTERM, _on_sigterm)
-    wire.on_stop.add(lambda: _later(wire.start["grace"] / 2, _clean_up))
+    wire.on_stop.add(lambda: _later(wire.start.grace / 2, _clean_up))
     try:
-        frameworks.watch()
+        adapters.watch()
         loading.run_target()
     except BaseException as error:
         if wire.stopped:
@@ -36,7 +39,7 @@ def main() -> None:
         report_failure(error)
         sys.exit(1)
     finally:
-        if not wire.start["script"]:  # A thread that it left behind must not hold the session.
+        if not scope.runs_own_loop():  # A thread that it left behind must not hold the session.
             _later(_TIME_TO_EXIT, lambda: _exit(0))
 
 

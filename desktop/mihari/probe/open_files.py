@@ -3,32 +3,32 @@
 import builtins
 import contextlib
 import functools
+import gc
 import io
 import os
 import stat
+import sys
 import weakref
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import IO, Any
 
-from .imports import after_import
+File = IO[Any]
 
-_plain: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
-_compressed: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
+_COMPRESSED = {"gzip": "GzipFile", "bz2": "BZ2File", "lzma": "LZMAFile"}
+_opened: "weakref.WeakValueDictionary[int, File]" = weakref.WeakValueDictionary()
 
 
 class _Opener:
     """Not a function, which would become a method where a class keeps `open` as an attribute."""
 
-    def __init__(self, open: Callable[..., Any], files: Any) -> None:
+    def __init__(self, open: Callable[..., File]) -> None:
         functools.update_wrapper(self, open)
-        self._open, self._files = open, files
+        self._open = open
 
-    def __call__(self, *args: Any, **options: Any) -> Any:
+    def __call__(self, *args: object, **options: object) -> File:
         file = self._open(*args, **options)
-        with contextlib.suppress(OSError, ValueError, TypeError):
-            # Flushing a pipe or a terminal could wait for ever.
-            if file.writable() and stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                self._files[id(file)] = file
+        if _writes_to_disk(file):
+            _opened[id(file)] = file
         return file
 
     def __reduce__(self) -> str:
@@ -36,26 +36,42 @@ class _Opener:
 
 
 def track() -> None:
-    builtins.open = io.open = _Opener(io.open, _plain)
-    for name in ("gzip", "bz2", "lzma"):
-        after_import(
-            name, lambda module: setattr(module, "open", _Opener(module.open, _compressed))
-        )
+    builtins.open = io.open = _Opener(io.open)  # type: ignore[assignment]
 
 
 def flush() -> None:
-    _for_each(_plain, lambda file: file.flush())
+    """Flush what `open` has opened. This is quick enough to do before every call."""
+    _for_each((reference() for reference in _opened.valuerefs()), lambda file: file.flush())
 
 
-def finish() -> None:
-    """A compressed file can be read only once it is closed."""
-    _for_each(_compressed, lambda file: file.close())
+def flush_all() -> None:
+    """Also the text wrappers that code has put around its files."""
+    _for_each(_instances_of({io.TextIOWrapper}), lambda file: file.flush())
     flush()
 
 
-def _for_each(files: Any, action: Callable[[Any], object]) -> None:
-    for reference in files.valuerefs():
-        file = reference()
+def finish() -> None:
+    """Flush everything, and close compressed files, which can't be read until then."""
+    flush_all()
+    kinds = {getattr(sys.modules.get(module), name, None) for module, name in _COMPRESSED.items()}
+    _for_each(_instances_of(kinds), lambda file: file.close())
+    flush()
+
+
+def _instances_of(kinds: set[Any]) -> list[File]:
+    return [each for each in gc.get_objects() if type(each) in kinds and _writes_to_disk(each)]
+
+
+def _writes_to_disk(file: File) -> bool:
+    """Flushing a pipe or a terminal could wait for ever."""
+    try:
+        return file.writable() and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+    except (OSError, ValueError, TypeError, AttributeError):
+        return False
+
+
+def _for_each(files: Iterable[File | None], action: Callable[[File], object]) -> None:
+    for file in files:
         if file is not None:
             with contextlib.suppress(OSError, ValueError, RuntimeError):
                 action(file)

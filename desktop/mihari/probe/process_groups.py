@@ -6,9 +6,8 @@ A shell's `sleep 100 &` outlives the shell, but stays in the shell's process gro
 import contextlib
 import os
 import subprocess
-from typing import Any
 
-from .imports import wrap
+from .kit.wrapping import Method, wrap
 
 
 def report_new_ones() -> None:
@@ -17,7 +16,9 @@ def report_new_ones() -> None:
     to_keeper = int(given)
     os.set_inheritable(to_keeper, False)
 
-    def start(original: Any, child: Any, *args: Any, **options: Any) -> None:
+    def start(
+        original: Method, child: "subprocess.Popen[bytes]", *args: object, **options: object
+    ) -> None:
         original(child, *args, **options)
         with contextlib.suppress(OSError):
             os.write(to_keeper, b"%d\n" % child.pid)

@@ -4,7 +4,6 @@ import asyncio
 import concurrent.futures
 import contextlib
 import itertools
-import json
 import os
 import threading
 from collections.abc import Callable
@@ -12,36 +11,27 @@ from concurrent.futures import Future, InvalidStateError
 from typing import Any, TypeVar
 
 from . import open_files
+from . import protocol as p
 
-Message = dict[str, Any]
 T = TypeVar("T")
-
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=repr, skipkeys=True).encode
 
 
 class Stopped(BaseException):
     """The supervisor has ended the run, or is gone. No `except Exception` swallows it."""
 
 
-def to_json(value: Any) -> str:
-    try:
-        return _encode(value)
-    except ValueError:  # NaN and Infinity are not JSON, so they go as text.
-        loose = json.dumps(value, default=repr, skipkeys=True)
-        return to_json(json.loads(loose, parse_constant=str))
-
-
 class Wire:
+    start: p.Start
+    """What the supervisor said first. It is only read."""
+
     def __init__(self) -> None:
-        self.start: Message = {}
-        """What the supervisor said first: what to run, and what to restore."""
         self.stopped = False
         self.forked = False
         self.cut: set[str] = set()
         """Model calls whose stream must end."""
         self.on_stop: set[Callable[[], object]] = set()
         self._numbers = itertools.count(1)
-        self._waiting: dict[int, Future[Message]] = {}
+        self._waiting: dict[int, Future[Any]] = {}
         self._writing = threading.RLock()
 
     def open(self) -> None:
@@ -51,20 +41,22 @@ class Wire:
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
-        self._write(b"\nmihari-probe 1\n")
-        self.start = json.loads(self._incoming.readline() or os._exit(1))
+        self._write(b"\n" + p.GREETING)
+        _, start = p.decode(self._incoming.readline() or os._exit(1))
+        assert isinstance(start, p.Start)
+        self.start = start
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=lambda: setattr(self, "forked", True))
         threading.Thread(target=self._listen, name="mihari-wire", daemon=True).start()
 
     def new_id(self) -> str:
-        return f"{self.start['run']}.{next(self._numbers)}"
+        return f"{self.start.run}.{next(self._numbers)}"
 
-    def tell(self, type: str, /, **fields: Any) -> None:
+    def tell(self, report: p.Message) -> None:
         if not self.forked:
-            self._write(to_json({"type": type, **fields}).encode(errors="replace") + b"\n")
+            self._write(p.encode(0, report))
 
-    def ask(self, type: str, /, **fields: Any) -> "Future[Message]":
+    def ask(self, ask: p.Ask[T]) -> "Future[T]":
         if self.forked:
             raise RuntimeError("Mihari can't supervise an agent in a forked process. Use a thread.")
         open_files.flush()  # What follows may hold the GIL until the process is killed.
@@ -72,11 +64,11 @@ class Wire:
         reply = self._waiting[number] = Future()
         if self.stopped:
             raise Stopped
-        self.tell(type, n=number, **fields)
+        self._write(p.encode(number, ask))
         return reply
 
-    def check(self) -> None:
-        """To be called after a wait: a yes that was overtaken by Stop is no yes."""
+    def raise_if_stopped(self) -> None:
+        """Call this after a wait, so that nothing runs on a yes that came just before Stop."""
         if self.stopped:
             raise Stopped
 
@@ -84,7 +76,7 @@ class Wire:
         if self.stopped:
             return
         self.stopped = True
-        open_files.flush()
+        open_files.flush_all()
         for callback in list(self.on_stop):
             with contextlib.suppress(Exception):
                 callback()
@@ -101,12 +93,12 @@ class Wire:
     def _listen(self) -> None:
         try:
             for line in self._incoming:
-                message = json.loads(line)
-                if "cut" in message:
-                    self.cut.add(message["cut"])
+                number, message = p.decode(line)
+                if isinstance(message, p.CutReply):
+                    self.cut.add(message.model_call)
                 else:
                     with contextlib.suppress(InvalidStateError):  # Its task was cancelled.
-                        self._waiting.pop(message["n"]).set_result(message)
+                        self._waiting.pop(number).set_result(message)
         finally:
             self.stop()
 

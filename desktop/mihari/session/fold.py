@@ -1,15 +1,15 @@
 """The one pure fold from records to a session's state."""
 
-import time
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 import msgspec
 
-from mihari.session import display
 from mihari.session import fold_calls as calls
 from mihari.session import records as r
-from mihari.session.state import Banner, Ending, Session, Speech, Task, Turn
+from mihari.session.answers import Caller, PastAnswers
+from mihari.session.state import Banner, Coverage, Ending, ModelCall, Session, Speech, Turn
 from mihari.words import say
 
 CRASH = r.RunEnded(
@@ -17,7 +17,7 @@ CRASH = r.RunEnded(
 )
 """Stands for the last record of a run whose supervisor died."""
 
-_RECENT_TASKS = 1000
+_RECENT_TURNS = 1000
 
 
 def apply(session: Session, record: r.Record | r.Damaged) -> None:
@@ -35,7 +35,7 @@ def _header(session: Session, record: r.Header) -> None:
     session.header = record
     session.agent = record.agent
     session.options = record.options
-    session.script = record.agent.script
+    session.coverage.restorable = not record.agent.script
     session.created = record.at
     session.live = True
 
@@ -63,13 +63,16 @@ def _run_started(session: Session, record: r.RunStarted) -> None:
     session.runs += 1
     session.run = record
     session.ending = None
-    session.seen_agent = False
-    if session.script:
+    restorable = session.coverage.restorable
+    session.coverage = Coverage(restorable=restorable, stop_is_certain=record.stop_is_certain)
+    if not restorable:
         session.trusted.clear()
         session.trusted_tools.clear()
         _start_afresh(session)
-    elif not (session.prompt_delivered or session.askings):  # The same task goes on, no new one.
-        session.halt = session.task.halt = session.banner = None
+    elif not (
+        session.prompt_delivered or session.asked_questions
+    ):  # The same turn goes on, no new one.
+        session.halt = session.turn.halt = session.banner = None
 
 
 def _start_afresh(session: Session) -> None:
@@ -78,27 +81,26 @@ def _start_afresh(session: Session) -> None:
 
 
 def _loaded(session: Session, record: r.Loaded) -> None:
-    session.seen_agent = True
-    session.script = session.script or record.script
+    session.coverage.gates_tools |= record.gates_tools
+    session.coverage.gates_models |= record.gates_models
+    session.coverage.restorable &= not record.runs_own_loop
     session.tools.update((tool.name, tool) for tool in record.tools)
 
 
 def _prompted(session: Session, record: r.Prompted) -> None:
     if record.by != "script":
-        calls.settle(session, say("A new prompt took its place."))
+        calls.close_open_work(session, say("A new prompt took its place."))
         _start_afresh(session)
         session.prompt_delivered = False
-    session.noes.clear()
     if record.by != "continue":
-        session.tried.clear()
-        session.objections.clear()
+        session.past = PastAnswers()
     if record.by == "person":
         session.last_prompt = record.text
         session.unheard.clear()  # Or an old order would reach the model after the new one.
     session.prompt = session.prompt or record.text
-    session.task = session.tasks[record.id] = Task(record.id, record.text)
-    if len(session.tasks) > _RECENT_TASKS:
-        del session.tasks[next(iter(session.tasks))]
+    session.turn = session.turns[record.id] = Turn(record.id, record.text)
+    if len(session.turns) > _RECENT_TURNS:
+        del session.turns[next(iter(session.turns))]
     session.banner = None
     session.add_row(record)
 
@@ -109,46 +111,43 @@ def _told(session: Session, record: r.Told) -> None:
 
 
 def _model_started(session: Session, record: r.ModelStarted) -> None:
-    task = session.task_for(record.task)
-    task.iterations += not record.is_retry
-    task.ceiling = record.ceiling or task.ceiling
-    task.had_last_call = task.had_last_call or record.last
-    task.guidance.pop(record.agent, None)
+    turn = session.turn_for(record.turn)
+    turn.iterations += not record.is_retry
+    turn.ceiling = record.ceiling or turn.ceiling
+    turn.had_last_call = turn.had_last_call or record.last
+    turn.guidance.pop(record.agent, None)
     if record.parent is None:
         session.unheard.clear()
     session.prompt_delivered = True
-    session.turns[record.id] = Turn(
-        record, session.depth_in(record.parent, record.agent), task.iterations
+    session.model_calls[record.id] = ModelCall(
+        record, session.depth_in(record.parent, record.agent), turn.iterations
     )
-    calls.use_answers(session, None)
-    calls.forget_tries(session, record)
+    calls.drop_used_answers(session, None)
+    session.past.forget(Caller(record.parent, record.agent))
 
 
 def _text(session: Session, record: r.Text) -> None:
-    turn = session.turns.get(record.model)
-    if turn is None:
+    model_call = session.model_calls.get(record.model)
+    if model_call is None:
         return
-    if turn.speech is None or turn.speech.reasoning != record.reasoning:
-        turn.speech = Speech(
-            turn.start.agent, turn.depth, turn.iteration, record.reasoning, record.at
+    if model_call.speech is None or model_call.speech.reasoning != record.reasoning:
+        model_call.speech = Speech(
+            model_call.start.agent,
+            model_call.depth,
+            model_call.iteration,
+            record.reasoning,
+            record.at,
         )
-        session.add_row(turn.speech)
-        session.last_speech = turn.speech
-    turn.speech.parts.append(record.text)
+        session.add_row(model_call.speech)
+        session.last_speech = model_call.speech
+    model_call.speech.parts.append(record.text)
 
 
 def _model_ended(session: Session, record: r.ModelEnded) -> None:
-    session.turns.pop(record.id, None)
-    tokens = record.usage.input + record.usage.output
-    session.tokens += tokens
-    session.estimated |= record.usage.estimated
-    if record.cost is not None:
-        session.priced = True
-        session.known_cost += record.cost
-        today = day_of(record.at)
-        session.cost_by_day[today] = session.cost_by_day.get(today, 0.0) + record.cost
-    elif tokens:
-        session.unpriced = True
+    session.model_calls.pop(record.id, None)
+    usage = record.usage
+    tokens = usage.input + usage.output
+    session.spending.add(tokens, record.cost, estimated=usage.estimated, at=record.at)
     if record.error:
         failure = say("The model call failed: {error}", error=record.error.partition(":")[0])
         session.add_row(r.Notice(failure, warning=True, at=record.at))
@@ -157,25 +156,20 @@ def _model_ended(session: Session, record: r.ModelEnded) -> None:
         session.add_row(r.Notice(ending, warning=True, at=record.at))
 
 
-def day_of(moment: float) -> str:
-    """The local date, as `Session.cost_by_day` has it."""
-    return time.strftime("%Y-%m-%d", time.localtime(moment))
-
-
 def _alarmed(session: Session, record: r.Alarmed) -> None:
-    session.task_for(record.task).guidance[record.agent] = record.guidance
+    session.turn_for(record.turn).guidance[record.agent] = record.guidance
     session.banner = Banner(record.why, record.tool, record.first, step=2)
     session.add_row(record)
 
 
 def _recovered(session: Session, record: r.Recovered) -> None:
-    session.task_for(record.task).guidance.clear()
+    session.turn_for(record.turn).guidance.clear()
     session.banner = None
     session.add_row(record)
 
 
 def _halted(session: Session, record: r.Halted) -> None:
-    session.halt = session.task_for(record.task).halt = record
+    session.halt = session.turn_for(record.turn).halt = record
     if record.reason == "loop":
         session.banner = Banner(record.why, record.tool, record.first, step=3)
     session.add_row(record)
@@ -192,7 +186,7 @@ def _slept(session: Session, record: r.Slept) -> None:
             call.running_since = min(call.running_since + record.seconds, record.at)
     text = say(
         "Mihari did not run for {time}, as when the machine sleeps. That is no working time.",
-        time=display.clock(record.seconds),
+        time=str(timedelta(seconds=int(record.seconds))),
     )
     session.add_row(r.Notice(text, at=record.at))
 
@@ -213,13 +207,15 @@ def _run_ended(session: Session, record: r.RunEnded) -> None:
         why = say("The session was stopped.")
     else:
         why = say("The code that asked has ended, and can't be restored at that point.")
-    cut_off = calls.settle(session, why, keep_parkable=record.status in ("waiting", "failed"))
+    cut_off = calls.close_open_work(
+        session, why, keep_parkable=record.status in ("waiting", "failed")
+    )
     tally = {outcome: dict(counts) for outcome, counts in session.tally.items()}
     answer, said = (record.answer or "").strip(), session.last_speech
     unsaid = "" if said and said.text.strip() == answer else answer
-    session.add_row(Ending(record, tally, cut_off, bool(session.turns), unsaid))
+    session.add_row(Ending(record, tally, cut_off, bool(session.model_calls), unsaid))
     session.last_speech = None
-    session.turns.clear()
+    session.model_calls.clear()
     session.live = session.paused = False
     session.ending = record
 
@@ -229,7 +225,7 @@ def _damaged(session: Session, record: r.Damaged) -> None:
         text = say("Line {line} of the journal is damaged, and was skipped.", line=record.line)
         session.add_row(r.Notice(text, warning=True, at=session.updated))
     session.damaged = True
-    calls.doubt(session)
+    calls.mark_open_calls_unknown(session)
 
 
 _STEPS: dict[type, Callable[[Session, Any], None]] = {

@@ -9,69 +9,47 @@ import msgspec
 
 from mihari.session import fold, lock
 from mihari.session import records as r
+from mihari.session.json_lines import LineReader, format_of
 from mihari.session.state import Session
 from mihari.words import MihariError
 
 _decode = msgspec.json.Decoder(r.Record).decode
-_BITE = 10_000
-_BOM = b"\xef\xbb\xbf"
-
-
-class _Versioned(msgspec.Struct):
-    format: int
+_CHUNK_SIZE = 10_000
 
 
 def journal_of(folder: Path) -> Path:
     return folder / "journal.jsonl"
 
 
-class Reader:
-    """Yields each whole line once. A torn last line is left for later."""
-
+class Reader(LineReader):
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.offset = 0
-        self._line = 0
+        super().__init__(journal_of(folder))
 
     def read(self) -> Iterator[r.Record | r.Damaged]:
+        """The records that have not been read yet."""
+        id = self.path.parent.name
         try:
-            with journal_of(self.folder).open("rb") as lines:
-                lines.seek(self.offset)
-                for line in lines:
-                    if not line.endswith(b"\n"):
-                        return
-                    if self.offset == 0:
-                        self._check_format(line.removeprefix(_BOM))
-                    self.offset += len(line)
-                    self._line += 1
-                    if not line.isspace():
-                        yield self._parse(line.removeprefix(_BOM))
+            for number, line in self.lines():
+                if number == 1 and (version := format_of(line)) > r.FORMAT:
+                    self.rewind()
+                    raise MihariError(
+                        "Session {id} was written by a newer Mihari (format {version}). "
+                        "Upgrade Mihari to open it.",
+                        id=id,
+                        version=version,
+                    )
+                yield _parsed(number, line)
         except OSError as error:
-            raise MihariError(
-                "Session {id} can't be read: {cause}",
-                id=self.folder.name,
-                cause=error.strerror or str(error),
-            ) from error
+            cause = error.strerror or str(error)
+            raise MihariError("Session {id} can't be read: {cause}", id=id, cause=cause) from error
 
-    def _parse(self, line: bytes) -> r.Record | r.Damaged:
-        try:
-            record: r.Record = _decode(line)
-        except (ValueError, RecursionError):
-            return r.Damaged(self._line)
-        return record
 
-    def _check_format(self, line: bytes) -> None:
-        try:
-            version = msgspec.json.decode(line, type=_Versioned).format
-        except (ValueError, RecursionError):
-            return
-        if version > r.FORMAT:
-            raise MihariError(
-                "Session {id} was written by a newer Mihari (format {version}). "
-                "Upgrade Mihari to open it.",
-                id=self.folder.name,
-                version=version,
-            )
+def _parsed(number: int, line: bytes) -> r.Record | r.Damaged:
+    try:
+        record: r.Record = _decode(line)
+    except (ValueError, RecursionError):
+        return r.Damaged(number)
+    return record
 
 
 class Follower:
@@ -103,7 +81,7 @@ class Follower:
 
 def load(folder: Path, *, rows: bool = True) -> Session:
     follower = Follower(folder, rows=rows)
-    while len(follower.poll(_BITE)) >= _BITE:
+    while len(follower.poll(_CHUNK_SIZE)) >= _CHUNK_SIZE:
         pass
     if not follower.reader.offset:
         raise MihariError("Session {id} is damaged: its journal is empty.", id=folder.name)

@@ -21,6 +21,10 @@ def own() -> str:
     return path.read_text()
 
 
+class ForeignSessionError(MihariError):
+    pass
+
+
 def is_foreign(session: Session) -> bool:
     return session.header is None or session.header.origin != own()
 
@@ -29,7 +33,7 @@ def refuse_foreign(session: Session) -> None:
     """Going on with a session runs whatever its journal names, under the rules that it holds."""
     if session.header and is_foreign(session):
         agent = session.agent
-        raise MihariError(
+        raise ForeignSessionError(
             "Someone else made session {id}. Going on would run {command} in {folder}, allowing: "
             "{rules}. If you trust that: mihari resume {id} --foreign",
             id=session.id,

@@ -1,29 +1,48 @@
 """What waits for a person, and what they reply."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
 from mihari.words import Words
 
-Kind = Literal["approval", "interrupt", "input", "limit"]
 Verdict = Literal["allow", "deny", "text"]
 END_OF_INPUT = "\x04"
 """As the answer to an `input`, it raises EOFError there."""
+STORED_NAMES = {"turn": "task", "runs_own_loop": "script"}
+"""Fields that format 1 stores under another name."""
 
 
-class Question(Struct, frozen=True, omit_defaults=True):
-    """Complete in itself, so that a dialog or a terminal needs nothing else to put it."""
+class _Question(Struct, frozen=True, omit_defaults=True, tag_field="kind", rename=STORED_NAMES):
+    """Complete in itself, so that a dialog or a terminal needs nothing else to ask it."""
 
     id: str
-    kind: Kind
     text: Words
-    task: str = ""
+    turn: str = ""
     agent: str = ""
     """The sub-agent that asks; empty for the session's own."""
-    call: str | None = None
     within: str | None = None
     """The innermost call that can't end before this is answered."""
+    said: str = ""
+    """What the model wrote, or the script printed, just before."""
+    parkable: bool = False
+    source: str = ""
+    """A digest of the agent's source when this was asked."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def wants_words(self) -> bool:
+        """Not a yes or a no."""
+        return isinstance(self, CodeQuestion) and self.free_text
+
+
+class CallQuestion(_Question, frozen=True):
+    """A question that can be about a tool call."""
+
+    call: str | None = None
     tool: str | None = None
     args: Any = None
     edit: dict[str, Any] | None = None
@@ -33,36 +52,6 @@ class Question(Struct, frozen=True, omit_defaults=True):
     folder: str = ""
     description: str = ""
     schema: dict[str, Any] | None = None
-    said: str = ""
-    """What the model wrote, or the script printed, just before."""
-    repeat: int = 0
-    """How many calls of this prompt had the same tool and arguments."""
-    why: Words | None = None
-    """Set where a rule or a safeguard insists on asking."""
-    rule: str = ""
-    """The one allow rule that would spare this question in spite of `why`."""
-    name: str | None = None
-    """The interrupt's name."""
-    reason: Any = None
-    """The interrupt's own payload."""
-    key: str | None = None
-    """The framework's id for the interrupt, to find this question again after a restart."""
-    choices: tuple[str, ...] = ()
-    """From an input's hint, such as `(t/y/N)`."""
-    free_text: bool = False
-    """It wants words, not a yes or a no."""
-    gates: bool = False
-    """The agent's code asks before the call runs, so a yes here is also Mihari's approval."""
-    more: int = 0
-    """How many iterations a yes to a `limit` adds."""
-    parkable: bool = False
-    source: str = ""
-    """A digest of the agent's source when this was asked."""
-
-    @property
-    def is_from_inside(self) -> bool:
-        """A tool that has started asks it."""
-        return self.call is not None and self.kind != "approval" and not self.gates
 
     @property
     def is_edited(self) -> bool:
@@ -72,11 +61,62 @@ class Question(Struct, frozen=True, omit_defaults=True):
     def shown_args(self) -> Any:
         return self.args if self.edit is None else self.edit
 
+
+class Approval(CallQuestion, frozen=True, tag="approval"):
+    """Mihari asks whether a call may run."""
+
+    repeat: int = 0
+    """How many calls of this turn had the same tool and arguments."""
+    why: Words | None = None
+    """Set where a rule or a safeguard insists on asking."""
+    rule: str = ""
+    """The one allow rule that would spare this question in spite of `why`."""
+
+
+class CodeQuestion(CallQuestion, frozen=True):
+    """The agent's own code asks."""
+
+    name: str | None = None
+    """The interrupt's name."""
+    reason: Any = None
+    """The interrupt's own payload."""
+    key: str | None = None
+    """The framework's id for the interrupt, to find this question again after a restart."""
+    choices: tuple[str, ...] = ()
+    """From an input's hint, such as `(t/y/N)`, or the decisions that a review of a call takes."""
+    free_text: bool = False
+    gates: bool = False
+    """It is asked before the call runs, so a yes here is also Mihari's approval."""
+
     @property
     def can_trust(self) -> bool:
-        if self.kind == "approval":
-            return True
-        return self.kind != "limit" and not self.free_text and bool(self.name or self.tool)
+        return not self.free_text and bool(self.name or self.tool)
+
+
+class Interrupt(CodeQuestion, frozen=True, tag="interrupt"):
+    """The framework has paused the agent until this is answered."""
+
+
+class Input(CodeQuestion, frozen=True, tag="input"):
+    """A script reads a line."""
+
+
+class LimitQuestion(_Question, frozen=True, tag="limit"):
+    """Mihari asks whether to go on past the iteration limit."""
+
+    more: int = 0
+    """How many iterations a yes adds."""
+
+    # It is about no call. These let a list show any question alike.
+    call: ClassVar[None] = None
+    tool: ClassVar[None] = None
+    args: ClassVar[None] = None
+    edit: ClassVar[None] = None
+    shown_args: ClassVar[None] = None
+    is_edited: ClassVar[bool] = False
+
+
+Question = Approval | Interrupt | Input | LimitQuestion
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Raw, Struct
 
 from mihari.session.options import AgentRef, Choices, Options
-from mihari.session.question import Question, Verdict
+from mihari.session.question import STORED_NAMES, Question, Verdict
 from mihari.words import Words
 
 FORMAT = 1
@@ -30,7 +30,7 @@ Trait = Literal["", "reads", "internal"]
 """`reads`: one of Mihari's own reading tools. `internal`: the framework's, with no side effect."""
 
 
-class Base(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+class Base(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, rename=STORED_NAMES):
     at: float = 0.0
 
 
@@ -71,6 +71,7 @@ class RunStarted(Base, frozen=True, tag="run_started"):
     park: bool = False
     foreground: bool = False
     """Someone's `mihari run` is the supervisor, so a window that closes leaves it alone."""
+    stop_is_certain: bool = True
 
 
 class ToolInfo(Struct, frozen=True, omit_defaults=True):
@@ -84,11 +85,14 @@ class Loaded(Base, frozen=True, tag="loaded"):
 
     framework: str
     tools: tuple[ToolInfo, ...] = ()
-    script: bool = False
+    gates_tools: bool = True
+    gates_models: bool = True
+    runs_own_loop: bool = False
+    """The user's code drives it, so it can't be restored."""
 
 
 class Prompted(Base, frozen=True, tag="prompted"):
-    """A task begins, with its own count of iterations and its own loop guard."""
+    """A turn begins, with its own count of iterations and its own loop guard."""
 
     id: str
     text: str
@@ -103,7 +107,7 @@ class Told(Base, frozen=True, tag="told"):
 
 class ModelStarted(Base, frozen=True, tag="model_started"):
     id: str
-    task: str
+    turn: str
     model: str = ""
     agent: str = ""
     parent: str | None = None
@@ -111,7 +115,7 @@ class ModelStarted(Base, frozen=True, tag="model_started"):
     """Whose saved history this adds to, if the agent can be restored."""
     last: bool = False
     ceiling: int | None = None
-    """The iteration at which the framework's own limit would end the task."""
+    """The iteration at which the framework's own limit would end the turn."""
     echo: bool = False
     """Run alone, the agent would print this reply."""
     is_retry: bool = False
@@ -147,7 +151,7 @@ class CallRequested(Base, frozen=True, tag="call_requested"):
     """A new call, or what a hook or a person has since made of one."""
 
     id: str
-    task: str
+    turn: str
     tool: str
     args: Any
     key: str = ""
@@ -221,7 +225,7 @@ class Withdrawn(Base, frozen=True, tag="withdrawn"):
 
 
 class Alarmed(Base, frozen=True, tag="alarmed"):
-    task: str
+    turn: str
     tool: str
     why: Words
     guidance: str
@@ -230,13 +234,13 @@ class Alarmed(Base, frozen=True, tag="alarmed"):
 
 
 class Recovered(Base, frozen=True, tag="recovered"):
-    task: str
+    turn: str
 
 
 class Halted(Base, frozen=True, tag="halted"):
-    """A guard ends this task. Only a last call for a final answer may follow."""
+    """A guard ends this turn. Only a last call for a final answer may follow."""
 
-    task: str
+    turn: str
     reason: Reason
     why: Words
     tool: str = ""

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from mihari.session import records as r
-from mihari.session.negation import opens_with_no
+from mihari.session.answers import AskedQuestion, Caller, PastAnswers, Request
 from mihari.session.options import AgentRef, Options
 from mihari.session.question import Question
+from mihari.session.spending import Spending
 from mihari.words import Words
 
 Tally = dict[r.Outcome | Literal["after_no"], dict[str, int]]
@@ -14,8 +15,8 @@ Tally = dict[r.Outcome | Literal["after_no"], dict[str, int]]
 
 
 @dataclass(slots=True, eq=False)
-class Task:
-    """One prompt's worth of work."""
+class Turn:
+    """All that the agent does for one prompt, with its own count of iterations."""
 
     id: str
     text: str
@@ -30,44 +31,9 @@ class Task:
 
 
 @dataclass(slots=True, eq=False)
-class Asking:
-    """A question and what became of it."""
-
-    question: Question
-    at: float
-    answer: r.Answered | None = None
-    withdrawn: Words | None = None
-
-    @property
-    def is_open(self) -> bool:
-        return self.answer is None and self.withdrawn is None
-
-    @property
-    def is_no(self) -> bool:
-        """Deny, or typed text that opens with a no."""
-        answer = self.answer
-        if answer and answer.verdict == "text":
-            return isinstance(answer.value, str) and opens_with_no(answer.value)
-        return answer is not None and answer.verdict == "deny"
-
-
-@dataclass(slots=True, frozen=True)
-class Tries:
-    """What a retry must know of the tries before it, however many they were."""
-
-    answered: tuple[Asking, ...] = ()
-    """The questions about them that a person answered, the latest first."""
-    result: str | None = None
-    """That of the latest one that ran."""
-    original_args: Any = None
-    """Set if a person edited them into `edited_args`."""
-    edited_args: Any = None
-
-
-@dataclass(slots=True, eq=False)
 class Call:
     id: str
-    task: str
+    turn: str
     tool: str
     args: Any
     key: str
@@ -88,18 +54,22 @@ class Call:
     """Who or what allowed or refused it."""
     original_args: Any = None
     """Set if a person edited the arguments."""
-    askings: tuple[Asking, ...] = ()
+    asked_questions: tuple[AskedQuestion, ...] = ()
     end: r.CallEnded | None = None
     result: str = ""
     repeat: int = 0
     related: tuple[str, ...] = ()
-    earlier: Tries = Tries()
-    """The calls before it for the same request of the model, if this one is the code's retry."""
+    earlier_result: str | None = None
+    """Set if this is the code's retry of a call that ran."""
+
+    @property
+    def request(self) -> Request:
+        return Request(Caller(self.parent, self.agent), self.key, self.tool)
 
     @property
     def ran_after_no(self) -> bool:
         """The tool asked a question of its own, the person denied it, and the tool went on."""
-        own = (each for each in self.askings if each.question.is_from_inside)
+        own = (each for each in self.asked_questions if each.is_from_tool)
         is_denied = any(each.answer and each.answer.verdict == "deny" for each in own)
         return is_denied and self.outcome in ("ok", "error")
 
@@ -128,7 +98,7 @@ class Speech:
 
 
 @dataclass(slots=True, eq=False)
-class Turn:
+class ModelCall:
     """A model call under way."""
 
     start: r.ModelStarted
@@ -165,7 +135,7 @@ Row = (
     | r.Told
     | Speech
     | Call
-    | Asking
+    | AskedQuestion
     | r.Alarmed
     | r.Recovered
     | r.Halted
@@ -174,6 +144,23 @@ Row = (
     | r.Notice
     | Ending
 )
+
+
+@dataclass(slots=True)
+class Coverage:
+    """What Mihari can promise of the latest run, from what its connection and adapters declare."""
+
+    gates_tools: bool = False
+    gates_models: bool = False
+    """Limits and budgets hold, and the model can be told things."""
+    restorable: bool = True
+    """Mihari drives the agent, so it can be parked. If not, each run starts from its top."""
+    stop_is_certain: bool = True
+
+    @property
+    def sees_agent(self) -> bool:
+        return self.gates_tools or self.gates_models
+
 
 UNKNOWN_AGENT = AgentRef(spec="", name="?", python="", folder="")
 
@@ -191,7 +178,7 @@ class Session:
     """The first prompt."""
     last_prompt: str = ""
     """The latest prompt that a person gave."""
-    script: bool = False
+    coverage: Coverage = field(default_factory=Coverage)
     tools: dict[str, r.ToolInfo] = field(default_factory=dict)
     created: float = 0.0
     updated: float = 0.0
@@ -201,26 +188,20 @@ class Session:
     live: bool = False
     runs: int = 0
     run: r.RunStarted | None = None
-    seen_agent: bool = False
     paused: bool = False
     ending: r.RunEnded | None = None
 
-    task: Task = field(default_factory=lambda: Task("", ""))
-    """The latest task, which the gauge shows."""
-    tasks: dict[str, Task] = field(default_factory=dict)
+    turn: Turn = field(default_factory=lambda: Turn("", ""))
+    """The latest turn, which the gauge shows."""
+    turns: dict[str, Turn] = field(default_factory=dict)
     prompt_delivered: bool = True
     unheard: list[str] = field(default_factory=list)
-    turns: dict[str, Turn] = field(default_factory=dict)
+    model_calls: dict[str, ModelCall] = field(default_factory=dict)
     last_speech: Speech | None = None
     calls: dict[str, Call] = field(default_factory=dict)
     """Calls that have not ended."""
-    tried: dict[tuple[str | None, str, str], tuple[str, Tries]] = field(default_factory=dict)
-    """By parent, key and tool: an agent, and its calls run or denied since its last model call."""
-    objections: list[Call] = field(default_factory=list)
-    """Copies of the calls denied or edited since their agent's last model call, as they came."""
-    noes: set[tuple[str | None, str]] = field(default_factory=set)
-    """By parent and name: agents that got a no, about no one call, since their last model call."""
-    askings: dict[str, Asking] = field(default_factory=dict)
+    past: PastAnswers = field(default_factory=PastAnswers)
+    asked_questions: dict[str, AskedQuestion] = field(default_factory=dict)
     """Questions that are open, or whose answer has not been used yet."""
     asked: int = 0
     trusted: set[tuple[str | None, str | None]] = field(default_factory=set)
@@ -231,13 +212,7 @@ class Session:
     banner: Banner | None = None
     halt: r.Halted | None = None
 
-    tokens: int = 0
-    known_cost: float = 0.0
-    estimated: bool = False
-    """Some of the tokens were not reported."""
-    unpriced: bool = False
-    priced: bool = False
-    cost_by_day: dict[str, float] = field(default_factory=dict)
+    spending: Spending = field(default_factory=Spending)
     seconds: float = 0.0
     """Working time up to the latest record."""
 
@@ -245,8 +220,8 @@ class Session:
         if self.rows is not None:
             self.rows.append(row)
 
-    def task_for(self, task_id: str) -> Task:
-        return self.tasks.get(task_id, self.task)
+    def turn_for(self, turn_id: str) -> Turn:
+        return self.turns.get(turn_id, self.turn)
 
     def depth_in(self, parent: str | None, agent: str) -> int:
         """A node of a Swarm or a Graph is nested, though it runs inside no call."""
@@ -254,7 +229,7 @@ class Session:
 
     @property
     def questions(self) -> list[Question]:
-        return [asking.question for asking in self.askings.values() if asking.is_open]
+        return [asking.question for asking in self.asked_questions.values() if asking.is_open]
 
     @property
     def status(self) -> r.Status:
@@ -277,29 +252,25 @@ class Session:
         return self.ending.answer if self.ending else None
 
     @property
-    def cost(self) -> float | None:
-        return self.known_cost if self.priced and not self.unpriced else None
-
-    @property
     def unsupervised(self) -> bool:
         """A script ran to its end, and no agent was seen in it."""
-        return self.status == "done" and self.script and not self.seen_agent
+        return self.status == "done" and not (self.coverage.restorable or self.coverage.sees_agent)
 
-    def allowance(self, task: Task) -> int:
-        """Mihari's own limit on a task's iterations."""
-        return self.options.max_iterations + task.extra
+    def allowance(self, turn: Turn) -> int:
+        """Mihari's own limit on a turn's iterations."""
+        return self.options.max_iterations + turn.extra
 
     @property
     def limit(self) -> int:
         """What the gauge counts up to: the nearer of Mihari's limit and the framework's."""
-        allowance = self.allowance(self.task)
-        return min(allowance, self.task.ceiling or allowance)
+        allowance = self.allowance(self.turn)
+        return min(allowance, self.turn.ceiling or allowance)
 
     @property
     def working(self) -> bool:
         """Whether the clock runs. It doesn't while nothing but a person is awaited."""
-        held = self.paused or (self.askings and self.questions)
-        return self.live and bool(not held or self.turns or self.busy_calls())
+        held = self.paused or (self.asked_questions and self.questions)
+        return self.live and bool(not held or self.model_calls or self.busy_calls())
 
     def working_time(self, now: float) -> float:
         return self.seconds + (max(0.0, now - self.updated) if self.working else 0.0)

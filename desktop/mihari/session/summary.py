@@ -42,7 +42,6 @@ class Summary(msgspec.Struct, frozen=True, omit_defaults=True):
     live: bool = False
     foreground: bool = False
     parkable: bool = False
-    script: bool = False
     warning: bool = False
     damaged: bool = False
     unsupervised: bool = False
@@ -70,13 +69,13 @@ def summarize(session: Session) -> Summary:
         answer=session.answer,
         why=session.ending.why if session.ending else None,
         problem=session.ending.problem if session.ending else None,
-        iterations=session.task.iterations,
+        iterations=session.turn.iterations,
         limit=session.limit,
-        tokens=session.tokens,
-        cost=session.cost,
-        estimated=session.estimated,
-        known_cost=session.known_cost,
-        cost_by_day=dict(session.cost_by_day),
+        tokens=session.spending.tokens,
+        cost=session.spending.cost,
+        estimated=session.spending.estimated,
+        known_cost=session.spending.known_cost,
+        cost_by_day=dict(session.spending.cost_by_day),
         seconds=session.seconds,
         questions=tuple(session.questions),
         created=session.created,
@@ -84,7 +83,6 @@ def summarize(session: Session) -> Summary:
         live=session.live,
         foreground=session.run is not None and session.run.foreground,
         parkable=session.parkable,
-        script=session.script,
         warning=session.banner is not None,
         damaged=session.damaged,
         unsupervised=session.unsupervised,

@@ -106,7 +106,7 @@ class Writer:
     def watch_for(self, keys: Iterable[str]) -> None:
         """Note each key that gets into the journal: at an export, it may no longer be known."""
         self._unseen_keys = {_encode(key)[1:-1]: key for key in {*keys} - self.session.keys_seen}
-        self._note_keys_in(_encode(self.session.task.text))
+        self._note_keys_in(_encode(self.session.turn.text))
 
     def _note_keys_in(self, line: bytes) -> None:
         for key in [self._unseen_keys.pop(each) for each in [*self._unseen_keys] if each in line]:

@@ -7,10 +7,11 @@ from mihari.guard import replies
 from mihari.guard.limits import checked
 from mihari.guard.rules import offered_rule, parse_rule
 from mihari.session import records as r
-from mihari.session.options import without
-from mihari.session.question import Question
+from mihari.session.options import Options, without
+from mihari.session.question import Approval, Interrupt, Question, Reply
 from mihari.session.state import Session
 from mihari.session.writer import Writer
+from mihari.supervisor import langchain_review
 from mihari.supervisor.commands import Answer, Change, Edit, Rename
 from mihari.words import MihariError
 
@@ -30,8 +31,15 @@ def amend(writer: Writer, command: Answer | Edit | Change | Rename) -> None:
                 writer.append(r.Configured(options), sync=True)
 
 
+def interpret(question: Question, reply: Reply, options: Options) -> r.Answered:
+    """What a reply means for this question."""
+    if isinstance(question, Interrupt) and question.choices:
+        return langchain_review.interpret(question, reply)
+    return replies.interpret(question, reply, options)
+
+
 def _waiting(session: Session, id: str) -> Question:
-    asking = session.askings.get(id)
+    asking = session.asked_questions.get(id)
     if asking is None or not asking.is_open:
         raise MihariError(
             "Question {question} is not waiting: it was answered or withdrawn.", question=id
@@ -42,9 +50,9 @@ def _waiting(session: Session, id: str) -> Question:
 def _answer(writer: Writer, command: Answer) -> None:
     session = writer.session
     question, reply = _waiting(session, command.question), command.reply
-    answered = replies.interpret(question, reply, session.options)
+    answered = interpret(question, reply, session.options)
     rule = None
-    if question.kind == "approval" and answered.verdict == "allow":
+    if isinstance(question, Approval) and answered.verdict == "allow":
         trusts = reply.trust or reply.always or replies.means_trust(reply.text)
         suggested = offered_rule(msgspec.structs.replace(question, edit=reply.args))
         if wanted := reply.rule or (trusts and suggested):

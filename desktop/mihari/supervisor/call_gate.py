@@ -6,20 +6,22 @@ so a restart, a new rule and an answer need no paths of their own.
 
 import time
 from collections import deque
-from typing import Literal
+from typing import Any, Literal
 
 from mihari.guard import exit_codes
 from mihari.guard.policy import Ruling
 from mihari.guard.subject import Subject
+from mihari.probe import protocol as p
+from mihari.render.display import as_text
 from mihari.session import records as r
-from mihari.session.display import as_text
-from mihari.session.state import Asking, Call
+from mihari.session.answers import AskedQuestion
+from mihari.session.question import Approval
+from mihari.session.state import Call
 from mihari.session.writer import Writer
-from mihari.supervisor import retries, to_model
-from mihari.supervisor.desk import Desk
+from mihari.supervisor import recording, to_model
 from mihari.supervisor.judge import Judge
 from mihari.supervisor.loops import LoopWatch
-from mihari.supervisor.messages import AskCall, CallDone, Response
+from mihari.supervisor.question_broker import QuestionBroker
 from mihari.words import Words, say
 
 _PERSON = say("you")
@@ -27,34 +29,35 @@ _APPROVALS_KEPT = 200
 
 
 class CallGate:
-    def __init__(self, writer: Writer, desk: Desk, loops: LoopWatch) -> None:
+    def __init__(self, writer: Writer, questions: QuestionBroker, loops: LoopWatch) -> None:
         self._writer = writer
         self._session = writer.session
-        self._desk = desk
+        self._questions = questions
         self._loops = loops
         self._judge = Judge(writer.folder, self._session)
         self._approved: deque[Call] = deque(maxlen=_APPROVALS_KEPT)
         self.final_answer: str | None = None
         """What the agent last gave through its final tool."""
 
-    def decide(self, ask: AskCall) -> Response | None:
+    def decide(self, ask: p.AskCall) -> p.CallVerdict | None:
         """None while it must wait."""
-        call = self._session.calls.get(ask.call)
+        session = self._session
+        call = session.calls.get(ask.call.id)
         if call is None or call.outcome != "pending" or call.running_since is not None:
-            return {"run": False, "message": "Not run: this call has already had its turn."}
-        if retries.undoes_an_edit(call):
-            return {"edit": call.earlier.edited_args}
-        subject = Subject(call.tool, call.args, self._session.agent.folder, ask.paths, ask.trait)
-        ruling = self._judge.ruling(subject, ask.schema, call)
+            return p.RefuseCall("Not run: this call has already had its turn.")
+        if edit := self._edit_of_earlier_try(call):
+            return edit
+        subject = Subject(call.tool, call.args, session.agent.folder, ask.call.paths, ask.trait)
+        ruling = self._judge.ruling(subject, ask.call.schema, call)
         approval = self._approval_of(call)
         if ruling.action == "deny" and ruling.why:
             return self._refuse(call, "denied", ruling.why, to_model.DENIED_BY_RULE)
-        if denial := _denial_in([approval] if approval else _asked_before(call)):
+        if denial := self._denial_of(call, approval):
             return self._refuse(call, "denied", _PERSON, to_model.refusal(denial.note))
-        if guidance := self._guard_refusal(call, ask):
+        if guidance := self._guard_refusal(call, ask.trait):
             return self._refuse(call, "blocked", say("the loop guard"), guidance)
         if approval and approval.answer and approval.answer.args not in (None, call.args):
-            return {"edit": approval.answer.args}
+            return p.EditCall(approval.answer.args)
         if approval and approval.is_open and approval.question.edit is not None:
             return None  # A rule would run what the person has corrected.
         by = self._permission(call, ruling)
@@ -62,30 +65,28 @@ class CallGate:
             self._ask(call, ask, ruling)
         elif by and approval and approval.is_open:
             self._writer.append(r.Answered(approval.question.id, "allow", by="rule"))
-        return self._start(call, by) if by and not self._session.paused else None
+        return self._start(call, by) if by and not session.paused else None
 
-    def finish(self, done: CallDone) -> None:
+    def finish(self, done: p.CallDone[Any]) -> None:
         call = self._session.calls.get(done.id)
         if call is None:
             return
+        answers = [each.answer for each in call.asked_questions if each.answer]
+        is_declined = any(answer.verdict != "allow" for answer in answers)
         outcome = call.outcome if call.outcome in ("denied", "blocked") else done.outcome
-        if outcome == "ok" and exit_codes.reports_failure(call.args, done.result):
-            outcome = "error"
-        is_declined = any(each.answer and each.answer.verdict != "allow" for each in call.askings)
         if outcome == "error" and is_declined and not call.has_started:
             outcome = "denied"
+        elif outcome == "ok" and exit_codes.reports_failure(call.args, done.result):
+            outcome = "error"
         if outcome == "denied" and call.outcome == "pending":
             by = _PERSON if is_declined else say("the agent's hook")
             self._writer.append(r.CallRefused(call.id, "denied", by, ""))
-        for asking in call.askings:
-            if asking.is_open:
-                self._desk.withdraw(asking, say("The agent no longer waits for this call."))
+        self._withdraw_questions(call, say("The agent no longer waits for this call."))
         if outcome == "ok" and call.tool == self._session.options.final_tool:
             self.final_answer = _answer_in(call, done.result)
-        end = r.CallEnded(call.id, outcome, done.result, done.native, done.images)
-        self._loops.record_end(call, end, time.time())
+        self._loops.record_end(call, recording.call_end(done, outcome), time.time())
 
-    def has_slipped_by(self, done: CallDone) -> bool:
+    def bypassed_gate(self, done: p.CallDone[Any]) -> bool:
         """Whether a call that nobody allowed reports success without having come to the gate.
 
         Code may answer a call itself, as a cache does. Mihari can't tell that from a tool that ran.
@@ -94,42 +95,57 @@ class CallGate:
         call = session.calls.get(done.id)
         if call is None or call.has_started or (call.outcome, done.outcome) != ("pending", "ok"):
             return False
-        if any(each.answer and not each.is_no for each in call.askings):
+        if any(each.answer and not each.is_no for each in call.asked_questions):
             return False  # A person gave this result in a review.
-        subject = Subject(call.tool, call.args, session.agent.folder)
-        ruling = self._judge.ruling(subject, None, call)
+        ruling = self._judge.ruling(Subject(call.tool, call.args, session.agent.folder), None, call)
         if ruling.action == "allow" or (ruling.why is None and call.tool not in session.tools):
             return False
         return ruling.action == "deny" or not any(map(call.is_like, self._approved))
 
-    def _approval_of(self, call: Call) -> Asking | None:
+    def _edit_of_earlier_try(self, call: Call) -> p.EditCall | None:
+        """A retry comes with the model's arguments, even if a person replaced them last time."""
+        edit = self._session.past.edit_of(call.request, but_call=call.id)
+        if edit is None or call.args != edit.original or call.args == edit.edited:
+            return None
+        answers = (each.answer for each in call.asked_questions if each.answer)
+        is_chosen = any(answer.args == call.args for answer in answers)
+        return None if is_chosen else p.EditCall(edit.edited)
+
+    def _approval_of(self, call: Call) -> AskedQuestion | None:
         """Mihari's question about this call, unless the call has changed since it was shown."""
-        for asking in reversed(call.askings):
-            if asking.question.kind != "approval" or asking.withdrawn:
+        for asked in reversed(call.asked_questions):
+            if not isinstance(asked.question, Approval) or asked.withdrawn:
                 continue
-            if asking.answer and asking.answer.by == "rule":
+            if asked.answer and asked.answer.by == "rule":
                 break  # That rule may since have been revoked.
-            if _shows(asking, call) or (asking.answer and _shows(asking, call, edited=True)):
-                return asking
-            self._desk.withdraw(asking, say("The call has changed since it was shown."))
+            if _shows(asked, call) or (asked.answer and _shows(asked, call, edited=True)):
+                return asked
+            self._questions.withdraw(asked, say("The call has changed since it was shown."))
         return None
 
-    def _guard_refusal(self, call: Call, ask: AskCall) -> str | None:
-        ends_task = ask.trait == "internal" or call.tool == self._session.options.final_tool
-        if call.has_started or ends_task:
+    def _denial_of(self, call: Call, approval: AskedQuestion | None) -> r.Answered | None:
+        """A person's Deny of this call, which also holds for its retries."""
+        earlier = self._session.past.about(call.request, but_call=call.id)
+        same = (e for e in earlier if isinstance(e.question, Approval) and _shows(e, call))
+        answers = (each.answer for each in ([approval] if approval else same))
+        return next((answer for answer in answers if answer and answer.verdict == "deny"), None)
+
+    def _guard_refusal(self, call: Call, trait: r.Trait) -> str | None:
+        ends_turn = trait == "internal" or call.tool == self._session.options.final_tool
+        if call.has_started or ends_turn:
             return None
-        if self._session.task_for(call.task).halt:
+        if self._session.turn_for(call.turn).halt:
             return to_model.NOT_WHILE_HALTED
-        return self._loops.guard(call.task).refusal(call.tool, call.args)
+        return self._loops.guard(call.turn).refusal(call.tool, call.args)
 
     def _permission(self, call: Call, ruling: Ruling) -> Words | None:
         """Who or what lets the call run, if anything does."""
         # After a no, a yes to another of the agent's questions is no yes to this call.
-        hooks_count = not any(each.question.gates and each.is_no for each in call.askings)
+        hooks_count = not any(each.is_from_hook and each.is_no for each in call.asked_questions)
         gating = [
             each
-            for each in call.askings
-            if each.question.kind == "approval" or (each.question.gates and hooks_count)
+            for each in call.asked_questions
+            if isinstance(each.question, Approval) or (each.is_from_hook and hooks_count)
         ]
         latest = gating[-1].answer if gating and _shows(gating[-1], call, edited=True) else None
         allowed_by = latest.by if latest and latest.verdict == "allow" else None
@@ -142,57 +158,47 @@ class CallGate:
             return say("your trust for this session")
         return None
 
-    def _ask(self, call: Call, ask: AskCall, ruling: Ruling) -> None:
-        self._desk.put(
-            "approval",
-            say("Allow {tool}?", tool=call.tool),
-            call=call.id,
-            paths=ask.paths,
-            folder=ask.folder,
-            description=ask.description,
-            schema=ask.schema,
+    def _ask(self, call: Call, ask: p.AskCall, ruling: Ruling) -> None:
+        approval = Approval(
+            id="",
+            text=say("Allow {tool}?", tool=call.tool),
             repeat=self._loops.times_called(call),
             why=ruling.why,
             rule=ruling.rule or "",
             parkable=ask.parkable,
         )
+        self._questions.ask(approval, ask.call)
 
-    def _start(self, call: Call, by: Words) -> Response:
+    def _start(self, call: Call, by: Words) -> p.RunCall:
         if not call.has_started:
             self._loops.begin(call)
         if by is _PERSON:
             self._approved.append(call)
         # After a power cut, an answer that is on disk must not outlive the record of its use.
-        self._writer.append(r.CallStarted(call.id, by), sync=bool(call.askings))
-        note = None if call.original_args is None else to_model.edited(call.args)
-        refusal = to_model.latest_refusal(a for a in call.askings if a.question.is_from_inside)
-        return {"run": True, "note": note, "refusal": refusal, "by_person": by is _PERSON}
+        self._writer.append(r.CallStarted(call.id, by), sync=bool(call.asked_questions))
+        return p.RunCall(
+            by_person=by is _PERSON,
+            edit_note=None if call.original_args is None else to_model.edited(call.args),
+            refusal=to_model.latest_refusal(e for e in call.asked_questions if e.is_from_tool),
+        )
 
     def _refuse(
         self, call: Call, outcome: Literal["denied", "blocked"], by: Words, message: str
-    ) -> Response:
-        for asking in call.askings:
-            if asking.is_open:
-                self._desk.withdraw(asking, say("It was refused by {who}.", who=by))
-        message = to_model.not_run(call, message)
+    ) -> p.RefuseCall:
+        self._withdraw_questions(call, say("It was refused by {who}.", who=by))
+        message = to_model.not_run(message, call.earlier_result)
         self._writer.append(r.CallRefused(call.id, outcome, by, message))
-        return {"run": False, "message": message}
+        return p.RefuseCall(message)
+
+    def _withdraw_questions(self, call: Call, why: Words) -> None:
+        for asked in call.asked_questions:
+            if asked.is_open:
+                self._questions.withdraw(asked, why)
 
 
-def _asked_before(call: Call) -> list[Asking]:
-    """Mihari's questions about earlier tries of this very call. A no holds for its retries."""
-    approvals = (each for each in call.earlier.answered if each.question.kind == "approval")
-    return [each for each in approvals if _shows(each, call)]
-
-
-def _denial_in(askings: list[Asking]) -> r.Answered | None:
-    answers = (asking.answer for asking in askings)
-    return next((answer for answer in answers if answer and answer.verdict == "deny"), None)
-
-
-def _shows(asking: Asking, call: Call, *, edited: bool = False) -> bool:
+def _shows(asked: AskedQuestion, call: Call, *, edited: bool = False) -> bool:
     """Whether the call is the one that the person saw or, with `edited`, made of it."""
-    question, answer = asking.question, asking.answer
+    question, answer = asked.question, asked.answer
     args = answer.args if edited and answer and answer.args is not None else question.args
     return question.tool == call.tool and args == call.args
 

@@ -1,4 +1,4 @@
-"""Everything that a person can do to a session. The window and the command line both call this.
+"""Getting a command to a session: through its supervisor, or else by starting one.
 
 Each function blocks briefly, and raises `MihariError` with a message for the person.
 """
@@ -17,7 +17,6 @@ from mihari.session import agent_processes, lock, summary
 from mihari.session import records as r
 from mihari.session.options import Choices
 from mihari.session.question import Reply
-from mihari.session.store import Store
 from mihari.session.writer import Writer
 from mihari.supervisor import channel, commands
 from mihari.supervisor.commands import Command, Receipt, Request
@@ -26,7 +25,7 @@ from mihari.words import MihariError
 
 def start(request: Request) -> "subprocess.Popen[bytes]":
     """Begin a run in the background. Returns once it is recorded as running."""
-    supervisor, line = spawn("mihari.supervisor", request)
+    supervisor, line = spawn("mihari.background", request)
     receipt = msgspec.json.decode(line, type=Receipt)
     if receipt.too_late:
         raise already_running(Path(request.folder))
@@ -34,10 +33,15 @@ def start(request: Request) -> "subprocess.Popen[bytes]":
     return supervisor
 
 
+def detached() -> dict[str, Any]:
+    """Popen's arguments for a process that a terminal's Ctrl-C doesn't reach."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
+
+
 def spawn(module: str, request: msgspec.Struct) -> "tuple[subprocess.Popen[bytes], bytes]":
     """Start a process that outlives this one, send it one line, and return its one line."""
-    from mihari.supervisor.process import detached
-
     agent_processes.refuse_caller()
     supervisor = subprocess.Popen(
         [sys.executable, "-P", "-m", module],
@@ -83,11 +87,6 @@ def message(folder: Path, text: str) -> None:
     _deliver(folder, commands.Tell(text), lambda: start(request))
 
 
-def go_on(folder: Path) -> None:
-    """Continue with a new allowance. A script runs again from its top."""
-    start(Request(folder=str(folder), attended=True, park=False))
-
-
 def stop(folder: Path, *, now: bool = False) -> None:
     """Returns once nothing of the session is left running. Its questions are withdrawn."""
 
@@ -95,28 +94,13 @@ def stop(folder: Path, *, now: bool = False) -> None:
         known = summary.cached(folder)
         if folder.exists() and (known is None or known.status in ("waiting", "failed")):
             with Writer(folder) as writer:
-                if writer.session.askings:
+                if writer.session.asked_questions:
                     writer.append(r.RunEnded("stopped"), sync=True)
 
     # Until it is found at rest: a run may have been parking, or an answer may start another.
     with channel.waking_to_stop(folder):
         while _deliver(folder, commands.Stop(now), withdraw):
             _await_free(folder, patience=0.5)
-
-
-def stop_all(store: Store, *, now: bool = False) -> list[Path]:
-    """Stop every batch and every session that runs or waits. Returns the sessions' folders."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    from mihari.supervisor.batch import control as batches
-
-    running = lock.held_in(store.root)
-    with batches.stopping_all(store, now=now), ThreadPoolExecutor(64) as together:
-        list(together.map(lambda folder: stop(folder, now=now), running))
-    parked = [store.root / each.id for each in store.summaries() if each.questions]
-    for folder in parked:
-        stop(folder)
-    return running + parked
 
 
 def pause(folder: Path, on: bool) -> None:

@@ -1,153 +1,157 @@
 """The supervisor's side of the wire: recording what the probe reports, and answering its asks."""
 
 from collections.abc import Callable
+from typing import Any
 
 from mihari.guard.final_replies import flaw_of_answer
 from mihari.guard.spelling import misspelt_tools
+from mihari.probe import protocol as p
 from mihari.session import records as r
 from mihari.session.writer import Writer
-from mihari.supervisor import messages as m
-from mihari.supervisor import problems, to_model
+from mihari.supervisor import problems, recording, to_model
 from mihari.supervisor.call_gate import CallGate
-from mihari.supervisor.desk import Desk
 from mihari.supervisor.loops import LoopWatch
-from mihari.supervisor.model_gate import ModelGate
+from mihari.supervisor.model_gate import ModelGate, SharedBudget
+from mihari.supervisor.question_broker import QuestionBroker
 from mihari.words import Words, say
 
 _OUTPUT_KEPT_FOR_ERRORS = 4000
 
 
 class Conversation:
+    """An ask that can't be answered yet waits, and is decided again whenever anything changes."""
+
     def __init__(
-        self, writer: Writer, send: Callable[[m.Response], None], give_up: Callable[[], None]
+        self,
+        writer: Writer,
+        budget: SharedBudget | None,
+        send: Callable[[int, p.Message], None],
+        end_run: Callable[[], None],
     ) -> None:
         self._writer = writer
         self._session = writer.session
         self._send = send
-        self._give_up = give_up
-        self._desk = Desk(writer)
+        self._end_run = end_run
+        self._questions = QuestionBroker(writer)
         self.loops = LoopWatch(writer)
-        self.models = ModelGate(writer, self._desk, give_up)
-        self._calls = CallGate(writer, self._desk, self.loops)
-        self._waiting: list[m.AnyAsk] = []
+        self.models = ModelGate(writer, self._questions, budget, end_run)
+        self._calls = CallGate(writer, self._questions, self.loops)
+        self._waiting: dict[int, p.Ask[Any]] = {}
         self._closed = False
-        self._tasks_begun = 0
+        self._turns_begun = 0
         self._answer: str | None = None
-        self._unusable: Words | None = None
+        self._answer_flaw: Words | None = None
         """What is wrong with the first of a script's answers that can't stand."""
-        self._failure: m.Failed | None = None
+        self._problem: r.Problem | None = None
         self._last_errors = ""
         self.finished = False
-        """An agent loaded by name has given its answer, and is on its way out."""
+        """An agent that Mihari drives has given its answer, and is about to exit."""
 
-    def hear(self, message: m.Message) -> None:
+    def receive(self, number: int, message: p.Message) -> None:
         match message:
-            case r.Text():
-                self._writer.append(message)
-                if self.models.must_cut(message):
-                    self._send({"cut": message.model})
-            case r.Loaded():
-                known = set(self._session.tools)
-                self._writer.append(message)
-                for doubt in misspelt_tools(self._session.options, known, set(self._session.tools)):
-                    self._writer.append(r.Notice(doubt, warning=True))
-            case m.Ask():
-                self._consider(message)
-            case m.ModelDone():
+            case p.Ask():
+                self._consider(number, message)
+            case p.ModelDone():
                 self.models.finish(message)
-            case m.CallDone(outcome="ok" | "error") if self._closed:
-                # The keeper may have ended what the tool was waiting for, such as a command.
-                told = to_model.overtaken(message.result)
-                self._calls.finish(m.CallDone(message.id, "unknown", told))
-            case m.CallDone():
+            case p.CallDone():
                 self._finish_call(message)
-            case m.Result(answer):
+            case p.Result(answer):
                 self._answer = answer
-                self._unusable = self._unusable or flaw_of_answer(answer or "")
-            case m.CeilingHit(task, why):
-                self._writer.append(r.Halted(task, "iterations", why))
-            case m.Failed():
-                self._failure = message
-            case r.Output(text, stderr=True):
-                self._last_errors = (self._last_errors + text)[-_OUTPUT_KEPT_FOR_ERRORS:]
-                self._writer.append(message)
+                self._answer_flaw = self._answer_flaw or flaw_of_answer(answer or "")
+            case p.Failed():
+                self._problem = problems.explain(message, self._session.agent)
             case _:
-                self._writer.append(message)
+                self._record(message)
 
-    def _finish_call(self, done: m.CallDone) -> None:
-        slipped = self._calls.has_slipped_by(done) and self._session.calls[done.id].tool
+    def _record(self, report: p.Message) -> None:
+        tools_before = set(self._session.tools) if isinstance(report, p.AgentSeen) else set()
+        self._writer.append(recording.record_of(report))
+        match report:
+            case p.Text() if self.models.must_cut(report):
+                self._send(0, p.CutReply(report.model_call))
+            case p.AgentSeen():
+                tools = set(self._session.tools)
+                for warning in misspelt_tools(self._session.options, tools_before, tools):
+                    self._writer.append(r.Notice(warning, warning=True))
+            case p.Output(text, stderr=True):
+                self._last_errors = (self._last_errors + text)[-_OUTPUT_KEPT_FOR_ERRORS:]
+
+    def _finish_call(self, done: p.CallDone[Any]) -> None:
+        if self._closed and done.outcome in ("ok", "error"):
+            # The keeper may have ended what the tool was waiting for, such as a command.
+            done = p.CallDone(done.id, "unknown", to_model.overtaken(done.result), r.NOT_NATIVE)
+        ungated = self._calls.bypassed_gate(done) and self._session.calls[done.id].tool
         self._calls.finish(done)
-        if slipped:
-            self._failure = m.Failed(problem=problems.explain_ungated(slipped))
-            self._give_up()
+        if ungated:
+            self._problem = problems.explain_ungated(ungated)
+            self._end_run()
         self.reconsider()
 
     @property
-    def is_held_up(self) -> bool:
+    def is_waiting(self) -> bool:
         return bool(self._waiting)
 
     def reconsider(self) -> None:
         """Something has changed, so what had to wait may now go on."""
-        waiting, self._waiting = self._waiting, []
-        for ask in waiting:
-            self._consider(ask)
+        waiting, self._waiting = self._waiting, {}
+        for number, ask in waiting.items():
+            self._consider(number, ask)
 
     def close(self) -> None:
         """Leave every ask unanswered from now on, so that nothing more starts."""
         self._closed = True
 
-    def _consider(self, ask: m.AnyAsk) -> None:
+    def _consider(self, number: int, ask: p.Ask[Any]) -> None:
         if self._closed:
             return
-        response = self._respond(ask)
-        if response is None:
-            self._waiting.append(ask)
+        if reply := self._reply_to(number, ask):
+            self._send(number, reply)
         else:
-            self._send({"n": ask.n, **response})
+            self._waiting[number] = ask
 
-    def _respond(self, ask: m.AnyAsk) -> m.Response | None:
+    def _reply_to(self, number: int, ask: p.Ask[Any]) -> p.Message | None:
         match ask:
-            case m.AskModel():
+            case p.AskModel():
                 return self.models.decide(ask, self._calls.final_answer)
-            case m.AskCall():
+            case p.AskCall():
                 return self._calls.decide(ask)
-            case m.AskPerson():
-                return self._desk.for_code(ask)
-            case m.AskTask():
-                return {"task": self._begin_task(ask.text)}
-            case m.AskMore():
-                self.finished = not self._session.unheard or bool(self._session.task.halt)
-                return {"more": not self.finished}
+            case p.AskInterrupt() | p.AskInput():
+                return self._questions.answer_for(number, ask)
+            case p.BeginTurn(prompt):
+                return p.TurnBegun(self._begin_turn(prompt))
+            case _:
+                self.finished = not self._session.unheard or bool(self._session.turn.halt)
+                return p.More(has_message=not self.finished)
 
-    def _begin_task(self, text: str) -> str:
-        self._tasks_begun += 1
+    def _begin_turn(self, prompt: str) -> str:
+        """A script that only hands on the person's prompt begins no second turn for it."""
+        self._turns_begun += 1
         self._calls.final_answer = None
-        task = self._session.task
-        handed_on = task.id == f"t{self._session.runs}" and task.text == text
-        if not (self._tasks_begun == 1 and handed_on):
-            id = f"t{self._session.runs}.{self._tasks_begun}"
-            self._writer.append(r.Prompted(id, text, by="script"))
-        return self._session.task.id
+        turn = self._session.turn
+        is_handed_on = turn.id == f"t{self._session.runs}" and turn.text == prompt
+        if not (self._turns_begun == 1 and is_handed_on):
+            id = f"t{self._session.runs}.{self._turns_begun}"
+            self._writer.append(r.Prompted(id, prompt, by="script"))
+        return self._session.turn.id
 
     def ending(self, exit_status: int) -> r.RunEnded:
         """How the run went, given that the agent has exited with this status."""
-        session = self._session
+        session, is_driven = self._session, self._session.coverage.restorable
         answer = self._calls.final_answer or self._answer
         if session.halt:
             return r.RunEnded("halted", session.halt.reason, answer, session.halt.why)
-        if self._failure:
-            problem = problems.explain(self._failure, session.agent)
-            return r.RunEnded("failed", "error", problem=problem)
-        if not (exit_status == 0 if session.script else self.finished):
+        if self._problem:
+            return r.RunEnded("failed", "error", problem=self._problem)
+        if not (self.finished if is_driven else exit_status == 0):
             problem = problems.explain_exit(exit_status, self._last_errors)
-            chose_to = session.script and 0 < exit_status <= 128
+            chose_to = not is_driven and 0 < exit_status <= 128
             return r.RunEnded("failed", "error" if chose_to else "crash", problem=problem)
-        if not self._calls.final_answer and (flaw := self.models.flaw or self._unusable):
+        if not self._calls.final_answer and (flaw := self.models.flaw or self._answer_flaw):
             return r.RunEnded("halted", "answer", answer, flaw)
         return r.RunEnded("done", answer=answer, why=self._caveat())
 
     def _caveat(self) -> Words | None:
-        if not self._session.seen_agent:
+        if not self._session.coverage.sees_agent:
             return say("No agent was seen in this program, so it ran unsupervised.")
         if self._session.unheard:
             return say("The run ended before the model had heard your message.")

@@ -12,9 +12,10 @@ from mihari.guard.conversion import judge_both_forms
 from mihari.guard.policy import Ruling
 from mihari.guard.rules import parse_rule
 from mihari.guard.subject import Subject
+from mihari.render.display import brief_args
+from mihari.session.question import Approval, Question
 from mihari.session.state import Call, Session
-from mihari.supervisor import retries
-from mihari.words import MihariError, say
+from mihari.words import MihariError, Words, say
 
 
 class Judge:
@@ -33,13 +34,54 @@ class Judge:
         except MihariError as unreadable:
             return Ruling("ask", unreadable.words)
         if ruling.action == "allow" or ruling.why is None:
-            ruling = self._doubt_from_elsewhere(subject) or ruling
-        return retries.reconsidered(ruling, call, session) if call else ruling
+            ruling = self._ruling_left_behind(subject) or ruling
+        if call and ruling.action != "deny" and (why := self._reason_to_ask(call, ruling)):
+            return Ruling("ask", why)
+        return ruling
 
-    def _doubt_from_elsewhere(self, subject: Subject) -> Ruling | None:
+    def frees(self, question: Question) -> bool:
+        """Whether a rule now decides the call that a question waits on."""
+        if not isinstance(question, Approval) or question.tool is None:
+            return False
+        session = self._session
+        subject = Subject(question.tool, question.args, session.agent.folder, question.paths)
+        action = self.ruling(
+            subject, question.schema, session.calls.get(question.call or "")
+        ).action
+        return action == "deny" or (action == "allow" and question.edit is None)
+
+    def _reason_to_ask(self, call: Call, ruling: Ruling) -> Words | None:
+        """Why the call must be put to the person whatever the rules allow, if it must."""
+        past = self._session.past
+        earlier = past.about(call.request, but_call=call.id)
+        # A call that a node makes up has no id, by which a retry could be told from a new call.
+        if past.objects_to(call.tool, call.args):
+            return say("You denied or edited this same call, and it has come again.")
+        is_models = not (call.by_code or call.has_started)
+        if any(each.is_from_hook and each.is_no for each in (*call.asked_questions, *earlier)) or (
+            is_models and past.has_general_no(call.request.caller)
+        ):
+            return say("You said no to the agent's question, and it still wants to run this.")
+        if call.earlier_args:
+            return say(
+                "This step is being run again. Mihari can't tell whether this call is new, or "
+                "repeats one that it made last time: {earlier}",
+                earlier="; ".join(brief_args(each, 120) for each in call.earlier_args),
+            )
+        # A retry skips the agent's own question, on which whoever allowed the tool relies.
+        was_reviewed = any(each.is_from_hook for each in earlier)
+        if (
+            ruling.action == "allow"
+            and was_reviewed
+            and call.tool not in self._session.trusted_tools
+        ):
+            return say("You approved this call once, and the agent is trying it again.")
+        return None
+
+    def _ruling_left_behind(self, subject: Subject) -> Ruling | None:
         for rules in self._left_behind:
             restraints = map(parse_rule, rules.ask + rules.deny)
-            if any(rule.catches(subject) or rule.doubts(subject) for rule in restraints):
+            if any(rule.matches(subject) or rule.may_match(subject) for rule in restraints):
                 why = say(
                     "{old} is gone, and has a rule against this call. If it has moved here, take "
                     "its rules along with `mihari relocate`; if not, revoke them.",

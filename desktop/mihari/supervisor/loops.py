@@ -19,16 +19,16 @@ class LoopWatch:
         self._max_repeat: dict[str, int] = {}
         """Shared with every guard, so that a change reaches them all."""
 
-    def guard(self, task_id: str) -> LoopGuard:
-        task = self._session.task_for(task_id)
-        guard = self._guards.pop(task.id, None)
+    def guard(self, turn_id: str) -> LoopGuard:
+        turn = self._session.turn_for(turn_id)
+        guard = self._guards.pop(turn.id, None)
         if guard is None:
             options = self._session.options
             self._max_repeat.update(options.max_repeat)
-            guard = LoopGuard(task.text, self._max_repeat)
+            guard = LoopGuard(turn.text, self._max_repeat)
             for tool in options.not_loops:
                 guard.excuse(tool)
-        self._guards[task.id] = guard
+        self._guards[turn.id] = guard
         if len(self._guards) > _GUARDS_KEPT:
             del self._guards[next(iter(self._guards))]
         return guard
@@ -36,17 +36,17 @@ class LoopWatch:
     def replay(self, calls: list[Call]) -> None:
         """Bring the guard back to where it stood when the session was parked."""
         for call in calls:
-            guard = self.guard(call.task)
+            guard = self.guard(call.turn)
             if call.has_started:
                 guard.begin(call.tool, call.args)
             if call.end:
                 guard.observe(_step(call, call.end, call.seconds))
 
     def begin(self, call: Call) -> None:
-        self.guard(call.task).begin(call.tool, call.args)
+        self.guard(call.turn).begin(call.tool, call.args)
 
     def times_called(self, call: Call) -> int:
-        return self.guard(call.task).times_called(call.tool, call.args)
+        return self.guard(call.turn).times_called(call.tool, call.args)
 
     def hear(self, text: str) -> None:
         for guard in self._guards.values():
@@ -61,7 +61,7 @@ class LoopWatch:
 
     def record_end(self, call: Call, end: r.CallEnded, now: float) -> None:
         seconds = call.seconds + (now - call.running_since if call.running_since else 0.0)
-        finding = self.guard(call.task).observe(_step(call, end, seconds))
+        finding = self.guard(call.turn).observe(_step(call, end, seconds))
         self._writer.append(
             msgspec.structs.replace(
                 end,
@@ -70,22 +70,22 @@ class LoopWatch:
                 reads_as_failure=finding.is_failure and end.outcome == "ok",
             )
         )
-        if not self._session.task_for(call.task).halt:
+        if not self._session.turn_for(call.turn).halt:
             self._respond(call, finding)
 
     def _respond(self, call: Call, finding: Finding) -> None:
         if halt := finding.halt:
-            self._writer.append(r.Halted(call.task, "loop", halt.why, halt.tool, halt.first))
+            self._writer.append(r.Halted(call.turn, "loop", halt.why, halt.tool, halt.first))
         elif alarm := finding.alarm:
             self._writer.append(
-                r.Alarmed(call.task, alarm.tool, alarm.why, alarm.guidance, alarm.first, call.agent)
+                r.Alarmed(call.turn, alarm.tool, alarm.why, alarm.guidance, alarm.first, call.agent)
             )
         elif finding.recovered:
-            self._writer.append(r.Recovered(call.task))
+            self._writer.append(r.Recovered(call.turn))
 
 
 def _was_declined(call: Call) -> bool:
-    return any(each.question.is_from_inside and each.is_no for each in call.askings)
+    return any(each.is_from_tool and each.is_no for each in call.asked_questions)
 
 
 def _step(call: Call, end: r.CallEnded, seconds: float) -> Step:

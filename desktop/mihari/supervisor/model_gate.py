@@ -3,184 +3,211 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-
-import msgspec
+from typing import Protocol
 
 from mihari.guard import budgets, final_replies
 from mihari.guard.loops import StreamWatch
+from mihari.probe import protocol as p
 from mihari.session import records as r
-from mihari.session.state import Task
+from mihari.session.question import LimitQuestion
+from mihari.session.state import Turn
 from mihari.session.writer import Writer
-from mihari.supervisor import prices, to_model
-from mihari.supervisor.batch.purse import Purse
-from mihari.supervisor.desk import Desk
-from mihari.supervisor.messages import AskModel, ModelDone, Response
+from mihari.supervisor import prices, recording, to_model
+from mihari.supervisor.question_broker import QuestionBroker
 from mihari.words import Words, say
 
-_REFUSALS_BEFORE_GIVING_UP = 100
+_SKIPS_BEFORE_ENDING = 100
+"""An agent that goes on asking after its turn was halted is ended."""
 _FREE_RETRIES = 20
 """Further ones in a row count as iterations, so that endless retrying meets the limit."""
 
 
-_Caller = tuple[str, str | None, str]
+class SharedBudget(Protocol):
+    """One that several sessions spend from, as a batch's tasks do."""
 
+    @property
+    def is_set_by_user(self) -> bool: ...
 
-def _caller_of(ask: AskModel) -> _Caller:
-    return ask.start.task, ask.start.parent, ask.start.agent
+    def spent(self) -> tuple[r.Reason, Words] | None: ...
+
+    def charge(self, usage: r.Usage, cost: float | None) -> None: ...
 
 
 @dataclass
-class _Stream:
-    ask: AskModel
-    watch: StreamWatch = field(default_factory=StreamWatch)
+class _Request:
+    ask: p.AskModel
+    is_last: bool = False
     retries: int = 0
-    cut: bool = False
+    watch: StreamWatch = field(default_factory=StreamWatch)
+    is_cut: bool = False
+
+
+def _sender_of(ask: p.AskModel) -> tuple[str, str | None, str]:
+    return ask.turn, ask.parent, ask.agent
 
 
 class ModelGate:
-    def __init__(self, writer: Writer, desk: Desk, give_up: Callable[[], None]) -> None:
-        """`give_up` ends the run, once a halt is on record."""
+    def __init__(
+        self,
+        writer: Writer,
+        questions: QuestionBroker,
+        budget: SharedBudget | None,
+        end_run: Callable[[], None],
+    ) -> None:
         self._writer = writer
         self._session = writer.session
-        self._desk = desk
-        self._give_up = give_up
-        self._streams: dict[str, _Stream] = {}
-        self._heard_by: dict[str, int] = {}
-        self._refusals = 0
-        self._failed: dict[_Caller, _Stream] = {}
+        self._questions = questions
+        self._budget = budget
+        self._end_run = end_run
+        self._under_way: dict[str, _Request] = {}
+        self._failed: dict[object, _Request] = {}
+        """The latest request of each sender, if it failed."""
+        self._messages_heard: dict[str, int] = {}
+        """By the call inside which a sub-agent runs."""
+        self._skips = 0
         self._flaws: dict[str, Words] = {}
-        """By task: what is wrong with the latest reply of the session's own agent."""
-        self._purse = Purse(writer.folder, writer.session)
+        """By turn: what is wrong with the latest reply of the session's own agent."""
 
     @property
     def flaw(self) -> Words | None:
-        """Why the last reply of some task can't stand as its answer."""
+        """Why the last reply of some turn can't stand as its answer."""
         return next(iter(self._flaws.values()), None)
 
-    def decide(self, ask: AskModel, final_answer: str | None) -> Response | None:
+    def decide(self, ask: p.AskModel, final_answer: str | None) -> p.ModelVerdict | None:
         """None while it must wait."""
         if self._session.paused or self.halt_if_spent() or self._halt_if_unpriced(ask):
             return None
         if ask.aside:
-            self._follow(ask)
-            return {"go": True}
-        task = self._session.task_for(ask.start.task)
-        failed = self._failed.get(_caller_of(ask))
-        if failed and failed.retries < _FREE_RETRIES and failed.ask.start.last == bool(task.halt):
-            return self._start(task, ask, failed.retries + 1)
-        if not task.halt and not self._is_within_limit(task, ask):
+            self._follow(_Request(ask))
+            return p.RunModel()
+        turn = self._session.turn_for(ask.turn)
+        failed = self._failed.get(_sender_of(ask))
+        if failed and failed.retries < _FREE_RETRIES and failed.is_last == bool(turn.halt):
+            return self._start(turn, ask, failed.retries + 1)
+        if not turn.halt and self._waits_at_limit(turn, ask):
             return None
-        # A halted task has one last call, and it goes to the agent that owes the answer.
-        if task.halt and (task.had_last_call or ask.start.parent):
-            self._refusals += 1
-            if self._refusals > _REFUSALS_BEFORE_GIVING_UP:
-                self._give_up()
-            return {"go": False, "text": final_answer or f"{to_model.OVER} {task.halt.why.english}"}
-        self._refusals = 0
-        return self._start(task, ask)
+        # A halted turn has one last call, and it goes to the agent that owes the answer.
+        if turn.halt and (turn.had_last_call or ask.parent):
+            self._skips += 1
+            if self._skips > _SKIPS_BEFORE_ENDING:
+                self._end_run()
+            return p.SkipModel(final_answer or f"{to_model.OVER} {turn.halt.why.english}")
+        self._skips = 0
+        return self._start(turn, ask)
 
     def halt_if_spent(self) -> bool:
-        if spent := budgets.spent(self._session, time.time()) or self._purse.spent():
-            self._writer.append(r.Halted(self._session.task.id, *spent))
-            self._give_up()
-        return spent is not None
+        spent = budgets.spent(self._session, time.time())
+        if not spent and self._budget:
+            spent = self._budget.spent()
+        if spent:
+            self._halt_run(*spent)
+        return bool(spent)
 
-    def _halt_if_unpriced(self, ask: AskModel) -> bool:
+    def _halt_if_unpriced(self, ask: p.AskModel) -> bool:
         """A cost limit that the user set would hold nothing back."""
-        options, model = self._session.options, ask.start.model
-        is_for_any = options.max_cost_from == "user" or self._purse.has_own_budget
+        options = self._session.options
+        is_for_any = options.max_cost_from == "user" or (
+            self._budget and self._budget.is_set_by_user
+        )
         is_for_hosted = options.max_cost_from == "settings" and not prices.is_local(ask.provider)
-        if not (is_for_any or is_for_hosted) or prices.is_known(model, ask.provider, options.price):
+        if not (is_for_any or is_for_hosted) or prices.is_known(
+            ask.model, ask.provider, options.price
+        ):
             return False
         why = say(
             "Mihari has no price for the model {model}, so your cost limit can't be kept. Give "
             "its price, or 0/0 if it is free.",
-            model=model or "?",
+            model=ask.model or "?",
         )
-        self._writer.append(r.Halted(self._session.task.id, "price", why))
-        self._give_up()
+        self._halt_run("price", why)
         return True
 
-    def _is_within_limit(self, task: Task, ask: AskModel) -> bool:
-        """False while a person is being asked. At the limit, the task may end up halted."""
-        asking = self._desk.find(lambda q: q.kind == "limit" and q.task == task.id)
-        allowance = self._session.allowance(task)
-        if task.iterations < allowance:
-            if asking and asking.is_open:
-                self._desk.withdraw(asking, say("The limit was raised."))
-            return True
-        why = say("The iteration limit of {count} is reached.", count=allowance)
-        if asking is None and self._session.run and self._session.run.attended:
-            asking = self._desk.put(
-                "limit",
-                why,
-                task=task.id,
-                agent=ask.start.agent,
-                within=ask.start.parent,
-                more=self._session.options.max_iterations,
-                parkable=ask.parkable,
-            )
-        if asking and asking.is_open:
+    def _halt_run(self, reason: r.Reason, why: Words) -> None:
+        self._writer.append(r.Halted(self._session.turn.id, reason, why))
+        self._end_run()
+
+    def _waits_at_limit(self, turn: Turn, ask: p.AskModel) -> bool:
+        """At the iteration limit, ask a person if one is there, and else halt the turn."""
+        asked = self._questions.find(lambda q: isinstance(q, LimitQuestion) and q.turn == turn.id)
+        allowance = self._session.allowance(turn)
+        if turn.iterations < allowance:
+            if asked and asked.is_open:
+                self._questions.withdraw(asked, say("The limit was raised."))
             return False
-        self._writer.append(r.Halted(task.id, "iterations", why))
-        return True
+        why = say("The iteration limit of {count} is reached.", count=allowance)
+        if asked is None and self._session.run and self._session.run.attended:
+            question = LimitQuestion(
+                id="",
+                text=why,
+                turn=turn.id,
+                agent=ask.agent,
+                within=ask.parent,
+                more=self._session.options.max_iterations,
+                parkable=ask.owner is not None,
+            )
+            asked = self._questions.ask(question)
+        if asked and asked.is_open:
+            return True
+        self._writer.append(r.Halted(turn.id, "iterations", why))
+        return False
 
-    def _start(self, task: Task, ask: AskModel, retries: int = 0) -> Response:
-        start = msgspec.structs.replace(ask.start, last=bool(task.halt), is_retry=retries > 0)
+    def _start(self, turn: Turn, ask: p.AskModel, retries: int = 0) -> p.RunModel:
+        is_last, is_retry = bool(turn.halt), retries > 0
         final_tool = self._session.options.final_tool
-        notes = self._unheard_by(start.parent)
-        if task.halt and not start.is_retry:  # A retry has its notes already.
+        notes = self._unheard_by(ask.parent)
+        if is_last and not is_retry:  # A retry has its notes already.
             notes.append(to_model.through_tool(final_tool) if final_tool else to_model.LAST_CALL)
-        elif not task.halt and (guidance := task.guidance.get(start.agent)):
+        elif not is_last and (guidance := turn.guidance.get(ask.agent)):
             notes.append(guidance)
-        self._writer.append(start)
-        self._desk.overhear(start.agent, None)
-        self._failed.pop(_caller_of(ask), None)
-        self._follow(msgspec.structs.replace(ask, start=start), retries)
-        terms = {"notes": notes, "last": start.last, "keep": final_tool, "is_retry": start.is_retry}
-        return {"go": True, **terms}
+        self._writer.append(recording.model_start(ask, last=is_last, is_retry=is_retry))
+        self._questions.remember_recent_text(ask.agent, None)
+        self._failed.pop(_sender_of(ask), None)
+        self._follow(_Request(ask, is_last, retries))
+        return p.RunModel(notes, is_last, final_tool, is_retry)
 
-    def _follow(self, ask: AskModel, retries: int = 0) -> None:
-        self._streams[ask.start.id] = _Stream(ask, retries=retries)
-        if prices.has_price_list(ask.start.model, ask.provider):
+    def _follow(self, request: _Request) -> None:
+        self._under_way[request.ask.id] = request
+        if prices.has_price_list(request.ask.model, request.ask.provider):
             prices.load_in_background()
 
     def _unheard_by(self, parent: str | None) -> list[str]:
         """A message reaches the very next model call, and the session's own agent in any case."""
         unheard = self._session.unheard
         if parent is None or not unheard:
-            self._heard_by.clear()
+            self._messages_heard.clear()
             return list(unheard)
-        heard, self._heard_by[parent] = self._heard_by.get(parent, 0), len(unheard)
+        heard = self._messages_heard.get(parent, 0)
+        self._messages_heard[parent] = len(unheard)
         return unheard[heard:]
 
-    def must_cut(self, text: r.Text) -> bool:
+    def must_cut(self, text: p.Text) -> bool:
         """Follow a reply as it streams. True, once, if it repeats without end."""
-        stream = self._streams.get(text.model)
-        if stream is None or stream.cut:
+        request = self._under_way.get(text.model_call)
+        if request is None or request.is_cut:
             return False
         if not text.reasoning:
-            self._desk.overhear(stream.ask.start.agent, text.text)
-        stream.cut = stream.watch.feed(text.text)
-        if stream.cut:
+            self._questions.remember_recent_text(request.ask.agent, text.text)
+        request.is_cut = request.watch.feed(text.text)
+        if request.is_cut:
             why = say("The model's reply repeated itself without end, and was cut off.")
-            self._writer.append(r.Halted(stream.ask.start.task, "loop", why))
-        return stream.cut
+            self._writer.append(r.Halted(request.ask.turn, "loop", why))
+        return request.is_cut
 
-    def finish(self, done: ModelDone) -> None:
-        stream = self._streams.pop(done.id, None)
-        if stream is None:
+    def finish(self, done: p.ModelDone) -> None:
+        request = self._under_way.pop(done.id, None)
+        if request is None:
             return
-        ask, usage = stream.ask, done.usage
-        cost = prices.cost_of(usage, ask.start.model, ask.provider, self._session.options.price)
+        ask, usage = request.ask, r.Usage(**vars(done.usage))
+        cost = prices.cost_of(usage, ask.model, ask.provider, self._session.options.price)
         stop = done.stop if final_replies.is_early_stop(done.stop) else ""
         self._writer.append(r.ModelEnded(done.id, usage, cost, done.error, stop))
-        self._purse.charge(usage, cost)
+        if self._budget:
+            self._budget.charge(usage, cost)
         if ask.aside:
             return
         if done.error:
-            self._failed[_caller_of(ask)] = stream
-        elif ask.start.parent is None:
-            self._flaws.pop(ask.start.task, None)
+            self._failed[_sender_of(ask)] = request
+        elif ask.parent is None:
+            self._flaws.pop(ask.turn, None)
             if flaw := final_replies.flaw_of_reply(stop, is_empty=done.is_empty):
-                self._flaws[ask.start.task] = flaw
+                self._flaws[ask.turn] = flaw

@@ -2,9 +2,10 @@
 
 import re
 
+from mihari.probe.protocol import Failed, Raised
 from mihari.session.options import AgentRef
 from mihari.session.records import Problem
-from mihari.supervisor.messages import Failed, Raised
+from mihari.supervisor.recording import words_of
 from mihari.words import Words, say
 
 _CREDENTIALS = re.compile(
@@ -25,8 +26,8 @@ _WRAPPERS = {"EventLoopException", "ExceptionGroup"}
 def explain(failed: Failed, agent: AgentRef) -> Problem:
     if failed.problem:
         problem = failed.problem
-        return Problem(problem.cause, problem.advice, failed.traceback, problem.kind)
-    advice: Words | None
+        advice = words_of(problem.advice) if problem.advice else None
+        return Problem(words_of(problem.cause), advice, failed.traceback, problem.kind)
     chain = [each for each in failed.chain if each.type not in _WRAPPERS] or list(failed.chain)
     if found := _first(chain, _CREDENTIALS):
         cause = say("The model's credentials are missing or were refused: {error}", error=found)

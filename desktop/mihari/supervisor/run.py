@@ -11,19 +11,21 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mihari.agents.launch import plan_launch
+from mihari.agents import moved
 from mihari.guard import budgets
-from mihari.session import history
+from mihari.probe import protocol as p
 from mihari.session import records as r
+from mihari.session import restoring
 from mihari.session.lock import BusyError
 from mihari.session.writer import WriteError, Writer
-from mihari.supervisor import channel, commands, opening, relocation
+from mihari.supervisor import channel, commands, opening, recording
 from mihari.supervisor.amendments import amend
 from mihari.supervisor.commands import Command, Receipt, Request
+from mihari.supervisor.connection import Broken, Connection, Event, Exited, Received, Unrecorded
+from mihari.supervisor.connection.local import LocalConnection
 from mihari.supervisor.control import already_running
 from mihari.supervisor.conversation import Conversation
-from mihari.supervisor.problems import explain
-from mihari.supervisor.process import AgentProcess, Event, Exited, Garbled, Unrecorded, piped_input
+from mihari.supervisor.model_gate import SharedBudget
 from mihari.supervisor.sleep import SleepWatch
 from mihari.words import MihariError, say
 
@@ -37,15 +39,21 @@ Hook = Callable[[], None]
 
 
 class Run:
-    """Each event is handled on the thread that got it, in turn. The main one minds the clock."""
+    """Events are handled one at a time, on the thread that got each. The main one keeps time."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(
+        self,
+        request: Request,
+        budget_of: Callable[[Writer], SharedBudget | None],
+        connect: type[Connection] = LocalConnection,
+    ) -> None:
         self._request = request
-        self._turn = threading.Lock()
+        self._connect = connect
+        self._lock = threading.Lock()
         self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
-        self._process: AgentProcess | None = None
+        self._connection: Connection | None = None
         self._exited: Exited | None = None
-        self._taking_orders = self._stopping = self._hung_up = False
+        self._takes_commands = self._stopping = self._hung_up = False
         self._quiet_since = 0.0
         self.ending: r.RunEnded | None = None
         """How the run ended, even if the disk was too full to record that."""
@@ -58,26 +66,30 @@ class Run:
         self.session = self.writer.session
         self._sleep = SleepWatch()
         self._stop_flag = str(channel.stop_flag(folder))
-        self._talk = Conversation(self.writer, self._send, self._end_halted)
+        self._conversation = Conversation(
+            self.writer, budget_of(self.writer), self._send, self._end_as_recorded
+        )
 
     def run(self, on_started: Hook = lambda: None, on_idle: Hook = lambda: None) -> None:
         """`on_idle` is called whenever the waiting questions may have changed."""
         with self.writer, channel.serving(self.writer.folder, self.submit):
-            opening.record_opening(self.writer, self._request)
+            opening.record_opening(
+                self.writer, self._request, stop_is_certain=self._connect.stop_is_certain
+            )
             self.writer.reserve_room()
             on_started()
             self._launch()
-            while self._process and not self._exited:
+            while self._connection and not self._exited:
                 wait = _LONGEST_WAIT
                 with self._deciding():
-                    wait = min(wait, self._look_at_clock())
+                    wait = min(wait, self._check_deadlines())
                     on_idle()
                 if sys.platform == "win32" and self._request.foreground:
                     wait = min(wait, 0.05)  # There, Ctrl-C doesn't break into a wait.
                 with contextlib.suppress(queue.Empty):
                     self._wake.get(timeout=max(wait, 0))
             with self._deciding():
-                self._end(self._talk.ending(self._exited.status if self._exited else 1))
+                self._end(self._conversation.ending(self._exited.status if self._exited else 1))
                 self._record_ending()
 
     def submit(self, command: Command) -> Receipt:
@@ -87,8 +99,8 @@ class Run:
             return Receipt()
         receipt = Receipt(too_late=True)
         with self._deciding():
-            answered = self._talk.finished and isinstance(command, commands.Tell)
-            if self._taking_orders and not answered:
+            answered = self._conversation.finished and isinstance(command, commands.Tell)
+            if self._takes_commands and not answered:
                 try:
                     self._carry_out(command)
                 except MihariError as error:
@@ -98,17 +110,17 @@ class Run:
                 else:
                     receipt = Receipt()
                     self._quiet_since = time.monotonic()
-                    self._talk.reconsider()
+                    self._conversation.reconsider()
         self._wake.put(None)
         return receipt
 
     @contextlib.contextmanager
     def _deciding(self) -> Iterator[None]:
         """One at a time; and whatever goes wrong in Mihari ends the run, so nothing slips by."""
-        with self._turn:
+        with self._lock:
             try:
                 if not (self._exited or self.ending):
-                    self._catch_up()
+                    self._check_outside()
                 yield
             except WriteError as error:
                 self._fail(r.Problem(error.words))
@@ -118,7 +130,7 @@ class Run:
                 cause = say("Mihari itself failed: {error}", error=repr(error))
                 self._fail(r.Problem(cause, details=traceback.format_exc()))
 
-    def _catch_up(self) -> None:
+    def _check_outside(self) -> None:
         """What has happened outside must take effect before anything more is allowed."""
         with contextlib.suppress(WriteError):  # The next record meets it again.
             if (slept := self._sleep.take()) and self.session.working:
@@ -133,8 +145,8 @@ class Run:
     def _stop(self, *, now: bool) -> None:
         """Takes no lock: its holder may be busy, or held up by a terminal."""
         self._stopping = True
-        if self._process:
-            self._process.end(now=now)
+        if self._connection:
+            self._connection.end(now=now)
         self._wake.put(None)
 
     def _catch_signals(self) -> None:
@@ -158,42 +170,40 @@ class Run:
         with self._deciding():
             if self.ending:
                 return
-            relocation.check_in_place(self.session)
-            agent, grace = self.session.agent, self.session.options.grace
-            launch, lock = plan_launch(agent), self.writer.lock.descriptor
-            self.writer.watch_for(launch.secrets.keys)
-            piped = piped_input() if agent.script and self._request.foreground else None
-            self._process = AgentProcess(launch, agent.folder, grace, lock, self._hear, piped)
-            past = history.Past() if self._request.new else history.recall(self.writer.folder)
-            self._talk.loops.replay(past.task_calls)
-            start = opening.start_message(self.writer, launch, past)
-            self._taking_orders = True
-        if start:
-            self._send(start)
+            moved.check_in_place(self.session)
+            foreground = self._request.foreground
+            self._connection = self._connect(self.writer, self._handle, foreground=foreground)
+            past = restoring.Past() if self._request.new else restoring.recall(self.writer.folder)
+            self._conversation.loops.replay(past.turn_calls)
+            start = opening.start_message(self.session, past)
+            self._takes_commands = True
+        if start and self._connection:  # Outside the lock, since a long history takes time to send.
+            self._connection.start(start)
 
-    def _send(self, message: dict[str, object]) -> None:
-        assert self._process
-        self._process.send(message)
+    def _send(self, number: int, message: p.Message) -> None:
+        assert self._connection
+        self._connection.send(number, message)
 
-    def _hear(self, event: Event) -> None:
+    def _handle(self, event: Event) -> None:
         with self._deciding():
-            was_held_up = self._talk.is_held_up
             if self._exited:
                 return
-            if isinstance(event, Exited):
-                self._exited, self._taking_orders = event, False
-            elif isinstance(event, Unrecorded):
-                self.writer.on_record(event.output)
-            elif isinstance(event, Garbled):
-                self._fail(explain(event.failure, self.session.agent))
-            else:
-                if not isinstance(event, r.Output):
-                    self._quiet_since = time.monotonic()
-                self._talk.hear(event)
-            if self._exited or was_held_up or self._talk.is_held_up:
+            was_waiting = self._conversation.is_waiting
+            match event:
+                case Received(number, message):
+                    if not isinstance(message, p.Output):
+                        self._quiet_since = time.monotonic()
+                    self._conversation.receive(number, message)
+                case Unrecorded(output):
+                    self.writer.on_record(recording.record_of(output))
+                case Broken(problem):
+                    self._fail(problem)
+                case Exited():
+                    self._exited, self._takes_commands = event, False
+            if self._exited or was_waiting or self._conversation.is_waiting:
                 self._wake.put(None)
 
-    def _look_at_clock(self) -> float:
+    def _check_deadlines(self) -> float:
         """Do what is due. Returns the seconds until the next look."""
         session = self.session
         if self._hung_up:  # A closed terminal is no reason to lose a question.
@@ -202,10 +212,10 @@ class Run:
             return 60
         if (left := budgets.time_left(session, time.time())) is not None:
             if left <= 0:
-                self._talk.models.halt_if_spent()
+                self._conversation.models.halt_if_spent()
             return min(left, 60)
         # Not while the agent is still loading, with the questions of its last run.
-        wanted = session.run is not None and session.run.park and self._talk.is_held_up
+        wanted = session.run is not None and session.run.park and self._conversation.is_waiting
         if not (wanted and session.questions):
             return 60
         left = self._quiet_since + _QUIET_BEFORE_PARKING - time.monotonic()
@@ -218,8 +228,8 @@ class Run:
             self._end(r.RunEnded("waiting"))
         else:
             why = say("It needs a person, and its code can't be parked at that point.")
-            self.writer.append(r.Halted(self.session.task.id, "question", why))
-            self._end_halted()
+            self.writer.append(r.Halted(self.session.turn.id, "question", why))
+            self._end_as_recorded()
 
     def _carry_out(self, command: Command) -> None:
         match command:
@@ -234,24 +244,24 @@ class Run:
                 if not text.strip():
                     raise MihariError("The prompt is empty.")
                 self.writer.append(r.Told(text), sync=True)
-                self._talk.loops.hear(text)
+                self._conversation.loops.hear(text)
             case commands.Answer() | commands.Edit() | commands.Change() | commands.Rename():
                 amend(self.writer, command)
-                self._talk.loops.take_changes()
+                self._conversation.loops.take_changes()
 
     def _fail(self, problem: r.Problem) -> None:
         self._end(r.RunEnded("failed", "error", problem=problem))
 
-    def _end_halted(self) -> None:
-        self._end(self._talk.ending(0))
+    def _end_as_recorded(self) -> None:
+        self._end(self._conversation.ending(0))
 
     def _end(self, ending: r.RunEnded) -> None:
         """The first cause wins. From here on, nothing is allowed to start."""
         self.ending = self.ending or ending
-        self._taking_orders = False
-        self._talk.close()
-        if self._process:
-            self._process.end()
+        self._takes_commands = False
+        self._conversation.close()
+        if self._connection:
+            self._connection.end()
 
     def _record_ending(self) -> None:
         assert self.ending

@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from mihari.session.display import as_text, one_line
-from mihari.session.state import Asking, Call
+from mihari.render.display import as_text, one_line
+from mihari.session.answers import AskedQuestion
+from mihari.session.question import CodeQuestion
+from mihari.session.records import Answered
 
 _LONGEST_QUOTE = 2000
 
@@ -44,34 +46,43 @@ def _because(reason: str) -> str:
     return f" Their reason: {reason}" if reason else ""
 
 
-def about_answer(asking: Asking) -> dict[str, str | None]:
-    """What to tell the model of a person's answer to the agent's own question, if anything.
-
-    A `refusal` is always told, and a `remark` where the tool's result says nothing.
-    """
-    question, answer = asking.question, asking.answer
-    is_plain_talk = answer and answer.verdict == "text" and question.free_text
-    if answer is None or answer.verdict == "allow" or is_plain_talk:
-        return {"refusal": None, "remark": None}
-    asked = f'[Supervisor] The user was asked "{one_line(question.text.english)}"'
+def refusal_in(asked: AskedQuestion) -> str | None:
+    """What to tell the model, if a person said no to the agent's own question."""
+    answer = asked.answer
+    if answer is None or not asked.is_no:
+        return None
     if answer.verdict == "text":
-        told = f"{asked}, and answered: {as_text(answer.value)}"
-        return (
-            {"refusal": told, "remark": None} if asking.is_no else {"refusal": None, "remark": told}
-        )
-    if not question.is_from_inside:
-        return {"refusal": refusal(answer.note), "remark": None}
+        return _quoted(asked, answer)
+    if not asked.is_from_tool:
+        return refusal(answer.note)
     # What the tool did about it, only its result can say.
-    told = (
-        f"{asked} by this tool, and said no.{_because(answer.note)} The tool then returned the "
-        "result above. Tell the user that they declined, report as done only what that result "
-        "shows, and do not retry."
+    return (
+        f"{_was_asked(asked)} by this tool, and said no.{_because(answer.note)} The tool then "
+        "returned the result above. Tell the user that they declined, report as done only what "
+        "that result shows, and do not retry."
     )
-    return {"refusal": told, "remark": None}
 
 
-def latest_refusal(askings: Iterable[Asking]) -> str | None:
-    return next(filter(None, (about_answer(each)["refusal"] for each in [*askings][::-1])), None)
+def latest_refusal(questions: Iterable[AskedQuestion]) -> str | None:
+    return next(filter(None, map(refusal_in, reversed([*questions]))), None)
+
+
+def remark_on(asked: AskedQuestion) -> str | None:
+    """What to tell the model of an answer that is neither a yes nor a no."""
+    answer = asked.answer
+    return (
+        _quoted(asked, answer) if answer and answer.verdict == "text" and not asked.is_no else None
+    )
+
+
+def _quoted(asked: AskedQuestion, answer: Answered) -> str | None:
+    if isinstance(asked.question, CodeQuestion) and asked.question.free_text:
+        return None  # The words are the tool's own result.
+    return f"{_was_asked(asked)}, and answered: {as_text(answer.value)}"
+
+
+def _was_asked(asked: AskedQuestion) -> str:
+    return f'[Supervisor] The user was asked "{one_line(asked.question.text.english)}"'
 
 
 def edited(args: Any) -> str:
@@ -83,16 +94,12 @@ def overtaken(result: str) -> str:
     return f"{UNKNOWN} After the run was told to end, it returned: {result}"
 
 
-def not_run(call: Call, why: str) -> str:
+def not_run(why: str, earlier_result: str | None) -> str:
     """The model gets one result for its request, however often the agent's code has tried it."""
-    if call.earlier.result is None:
+    if earlier_result is None:
         return why
-    result = one_line(call.earlier.result or UNKNOWN, _LONGEST_QUOTE)
+    result = one_line(earlier_result or UNKNOWN, _LONGEST_QUOTE)
     return (
         f"This call did run, and may have taken effect; tell the user so. It gave: {result}\n"
         f"The agent's code then tried it again. What follows is about that retry alone. {why}"
     )
-
-
-def result_of_unfinished(call: Call) -> str:
-    return UNKNOWN if call.outcome == "unknown" else call.result or not_run(call, CANCELLED)

@@ -81,7 +81,7 @@ def _serve(
 
     import qasync
 
-    from mihari.history.strands_files import open_folder
+    from mihari.history.strands_sessions import open_folder
     from mihari.ui.messages import show_error
     from mihari.ui.welcome import app_icon
     from mihari.ui.workbench import Workbench

@@ -1,9 +1,9 @@
-"""Blocking calls, such as those of `control`, made without holding up the window."""
+"""Blocking calls, such as those of `client`, made without holding up the window."""
 
 import asyncio
 import functools
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
 from PySide6.QtWidgets import QWidget
@@ -22,7 +22,11 @@ _tasks: set[asyncio.Task[Any]] = set()
 
 async def call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run `function` on another thread. What it raises is raised here."""
-    return await asyncio.wrap_future(_threads.submit(functools.partial(function, *args, **kwargs)))
+    return await result(_threads.submit(functools.partial(function, *args, **kwargs)))
+
+
+async def result(future: Future[T]) -> T:
+    return await asyncio.wrap_future(future)
 
 
 def spawn(parent: QWidget, work: Coroutine[Any, Any, object]) -> asyncio.Task[bool]:
@@ -36,7 +40,7 @@ def spawn(parent: QWidget, work: Coroutine[Any, Any, object]) -> asyncio.Task[bo
 def run(
     parent: QWidget, function: Callable[P, object], *args: P.args, **kwargs: P.kwargs
 ) -> asyncio.Task[bool]:
-    """`spawn` one `call`, as in `run(self, control.stop, folder)`. Awaiting it is optional."""
+    """`spawn` one `call`, as in `run(self, client.stop, folder)`. Awaiting it is optional."""
     return spawn(parent, call(function, *args, **kwargs))
 
 

@@ -1,4 +1,4 @@
-"""What a person asks of a session, checked with them where need be, and passed to `control`."""
+"""What a person asks of a session, checked with them where need be, and passed to `client`."""
 
 import asyncio
 import contextlib
@@ -11,10 +11,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from mihari import client
 from mihari.guard import budgets
 from mihari.session.options import AgentRef
 from mihari.session.state import Session
-from mihari.supervisor import control, prepare
+from mihari.supervisor import prepare
 from mihari.supervisor.commands import Request
 from mihari.ui import background
 from mihari.ui.messages import choose, finished
@@ -44,7 +45,7 @@ class Intents(QObject):
         assert request.new
         if not await confirm_definition(parent or self._window, request.new.agent):
             return False
-        await background.call(control.start, request)
+        await background.call(client.start, request)
         self.started.emit(request.new.id)
         return True
 
@@ -62,53 +63,60 @@ class Intents(QObject):
             if await confirm_foreign(self._window, session) and (
                 agent := await self._located(session)
             ):
-                again = dataclasses.replace(session, agent=agent)
-                await self.start(
-                    await background.call(prepare.run_again, self._watcher.store, again)
-                )
+                store, again = self._watcher.store, dataclasses.replace(session, agent=agent)
+                request = await background.call(client.run_again, store, again, accept_foreign=True)
+                await self.start(request)
 
     async def go_on(self, session: Session) -> None:
         with self._marked(self.starting, session.id):
             if await self._may_run(session):
-                await background.call(control.go_on, self._folder(session))
+                await background.call(client.go_on, self._folder(session), accept_foreign=True)
 
     async def message(self, session: Session, text: str) -> bool:
         """Whether it was delivered."""
         if not session.live and not await self._may_run(session):
             return False
-        await background.call(control.message, self._folder(session), text)
+        accepted = not session.live
+        await background.call(client.message, self._folder(session), text, accept_foreign=accepted)
         return True
 
     async def answer(self, session: Session) -> None:
         self.questions_wanted.emit(session.id)
 
     async def pause(self, session: Session) -> None:
-        await background.call(control.pause, self._folder(session), True)
+        await background.call(client.pause, self._folder(session), True)
 
     async def resume(self, session: Session) -> None:
-        await background.call(control.pause, self._folder(session), False)
+        await background.call(client.pause, self._folder(session), False)
 
     async def stop(self, session: Session) -> None:
         await self.stop_each([session.id])
 
     async def kill(self, session: Session) -> None:
-        await background.call(control.stop, self._folder(session), now=True)
+        await background.call(client.stop, self._folder(session), now=True)
 
     async def stop_each(self, session_ids: list[str]) -> None:
         async def stop(id: str) -> None:
             with self._marked(self.stopping, id):
-                await background.call(control.stop, self._watcher.folder(id))
+                await background.call(client.stop, self._watcher.folder(id))
 
         await asyncio.gather(*map(stop, session_ids))
 
+    async def stop_all(self) -> None:
+        active = [
+            each.id for each in self._watcher.summaries.values() if each.live or each.questions
+        ]
+        with self._marked(self.stopping, *active):
+            await background.call(client.stop_all, self._watcher.store)
+
     async def park_each(self, session_ids: list[str]) -> None:
         folders = map(self._watcher.folder, session_ids)
-        await asyncio.gather(*(background.call(control.park, folder) for folder in folders))
+        await asyncio.gather(*(background.call(client.park, folder) for folder in folders))
 
     async def excuse_loop(self, session: Session) -> None:
         if session.banner:
             excused = {"not_loops": [session.banner.tool]}
-            await background.call(control.change, self._folder(session), excused)
+            await background.call(client.change_session, self._folder(session), excused)
 
     async def change_limits(self, session: Session, first: str = "", why: str = "") -> bool:
         """`first` names the limit to put the cursor in."""
@@ -134,7 +142,7 @@ class Intents(QObject):
             advice = tr("{why} Raise it to go on.", why=why)
             if not await self.change_limits(session, f"max_{reason}", advice):
                 return False
-        return not session.script or await self._accepts_rerun()
+        return session.coverage.restorable or await self._accepts_rerun()
 
     async def _located(self, session: Session) -> AgentRef | None:
         """The session's agent. If its project has moved, the person is asked where to."""
@@ -154,11 +162,12 @@ class Intents(QObject):
         return self._watcher.folder(session.id)
 
     @contextlib.contextmanager
-    def _marked(self, among: list[str], name: str) -> Iterator[None]:
-        among.append(name)
+    def _marked(self, among: list[str], *names: str) -> Iterator[None]:
+        among += names
         self.changed.emit()
         try:
             yield
         finally:
-            among.remove(name)
+            for name in names:
+                among.remove(name)
             self.changed.emit()

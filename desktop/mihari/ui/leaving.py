@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from mihari.session.display import one_line
-from mihari.supervisor.batch import wording
+from mihari.batch import wording
+from mihari.render.display import one_line
 from mihari.ui.batch.corner import BatchCorner
 from mihari.ui.intents import Intents
 from mihari.ui.messages import choose

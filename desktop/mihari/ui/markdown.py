@@ -18,7 +18,7 @@ from PySide6.QtGui import (
     QTextTable,
 )
 
-from mihari.session import display
+from mihari.render import display
 from mihari.ui import theme
 from mihari.words import tr
 

@@ -5,7 +5,7 @@ import asyncio
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from mihari.session import display
+from mihari.render import display
 from mihari.ui.parts import STRETCH, button, column, row
 from mihari.ui.plain import Label
 from mihari.words import tr

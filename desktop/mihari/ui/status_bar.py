@@ -5,9 +5,9 @@ import time
 from PySide6.QtCore import QDateTime, QTimer, Signal
 from PySide6.QtWidgets import QStatusBar
 
-from mihari.history.strands_files import place_of
-from mihari.session import display
-from mihari.session.fold import day_of
+from mihari.history.strands_sessions import place_of
+from mihari.render import display
+from mihari.session.spending import day_of
 from mihari.session.store import Store
 from mihari.ui.plain import ElidedLabel, Label
 from mihari.ui.watcher import SessionWatcher

@@ -17,7 +17,7 @@ from mihari.words import MihariError
 
 _LIVE_INTERVAL_MS = 8
 _SLICE_SECONDS = 0.008
-_BITE = 400
+_CHUNK_SIZE = 400
 
 
 class SessionWatcher(QObject):
@@ -141,13 +141,13 @@ class SessionWatcher(QObject):
         # In this order, a run that begins meanwhile leaves the stamp out of date.
         stamp, held = _stamp(folder), lock.is_held(folder)
         try:
-            records = follower.poll(_BITE)
+            records = follower.poll(_CHUNK_SIZE)
         except MihariError:
             self._give_up(id, stamp)
             return
         if not follower.reader.offset:
             self._give_up(id, stamp)
-        elif len(records) == _BITE:
+        elif len(records) == _CHUNK_SIZE:
             self._behind.add(id)
         else:
             self._publish(summary.summarize(follower.session))

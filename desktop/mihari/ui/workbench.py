@@ -1,15 +1,14 @@
 """Completes the window, and connects its parts to each other."""
 
-import asyncio
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog
 
 from mihari import settings
-from mihari.history import strands_files
+from mihari.batch import orders
+from mihari.history import strands_sessions
 from mihari.session.store import Store
-from mihari.supervisor.batch import orders
 from mihari.ui import background, theme
 from mihari.ui.attention.caller import Caller
 from mihari.ui.batch.corner import BatchCorner
@@ -100,7 +99,7 @@ class Workbench(QObject):
         dialog.open()
 
     def browse_for_store(self) -> None:
-        here = strands_files.place_of(self.watcher.store)
+        here = strands_sessions.place_of(self.watcher.store)
         dialog = QFileDialog(self.frame, tr("Open a sessions folder"), str(here))
         dialog.setFileMode(QFileDialog.FileMode.Directory)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -111,7 +110,7 @@ class Workbench(QObject):
         """Of Mihari's sessions, or of Strands' own."""
 
         async def read() -> None:
-            self.open_store(await background.call(strands_files.open_folder, Path(folder)))
+            self.open_store(await background.call(strands_sessions.open_folder, Path(folder)))
 
         self.intents.spawn(read())
 
@@ -123,19 +122,7 @@ class Workbench(QObject):
         self.watcher.open(store)
 
     async def stop_all(self) -> None:
-        def stoppable(*, in_batch: bool) -> list[str]:
-            active = (
-                each for each in self.watcher.summaries.values() if each.live or each.questions
-            )
-            return [each.id for each in active if bool(each.batch) == in_batch]
-
-        async def stop_batches() -> None:
-            try:  # A runner goes before its tasks, or it would start others in their place.
-                await self.batches.stop_runners()
-            finally:
-                await self.intents.stop_each(stoppable(in_batch=True))
-
-        await asyncio.gather(self.intents.stop_each(stoppable(in_batch=False)), stop_batches())
+        await self.intents.stop_all()
 
     async def leave(self) -> None:
         if self.is_leaving:
@@ -182,7 +169,7 @@ class Workbench(QObject):
 
     def _leave_read_only(self) -> None:
         """What was started in a temporary copy would be lost with it."""
-        if isinstance(self.watcher.store, strands_files.ReadOnlyStore):
+        if isinstance(self.watcher.store, strands_sessions.ReadOnlyStore):
             self.open_store(Store())
 
     def _start_demo(self, spec: str) -> None:

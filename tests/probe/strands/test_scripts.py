@@ -59,7 +59,7 @@ if __name__ == "__main__":
     assert "by this tool, and said no" in mock.requests[1].results[0]
     session = mihari.session()
     assert [row.text for row in session.rows if isinstance(row, r.Prompted)] == ["tidy up"]
-    assert (session.answer, session.cost > 0, mihari.effects) == ("Kept.", True, [])
+    assert (session.answer, session.spending.cost > 0, mihari.effects) == ("Kept.", True, [])
 
 
 def test_t_is_trust_for_a_hook_that_remembers_it_itself(mihari):

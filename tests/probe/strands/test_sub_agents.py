@@ -53,7 +53,7 @@ def test_a_no_given_while_a_parked_sub_agent_is_being_restored_reaches_it(mihari
     monkeypatch.setenv("ASKS", "1")
     mihari("run", mihari.agent(DANGER + TWO_DOWN), "go", "--allow", "*", "--no-wait")
     running = mihari.start("resume", mihari.latest.name, "--json")
-    eventually(lambda: mihari.session().live and mihari.session().seen_agent)
+    eventually(lambda: mihari.session().live and mihari.session().coverage.sees_agent)
     mihari("answer", mihari.latest.name, "deny")
     calls = mihari.finish(running).json["calls"]
     assert [call["ran_after_no"] for call in calls] == [False, False, False, True]

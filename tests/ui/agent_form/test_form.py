@@ -60,10 +60,10 @@ async def test_ollama_is_listed_and_mistakes_lose_nothing(form, project, until):
 
     assert (form.names, form.isVisible(), theirs.read_text()) == (["メモ 2"], False, "theirs")
     resolved = resolve("メモ 2")
-    build = plan_launch(resolved.agent).build
+    plan = plan_launch(resolved.agent).plan
     assert (resolved.agent.folder, resolved.choices) == (str(project), {"max_iterations": 12})
-    assert build["system_prompt"] == 'Say "はい".\nC:\\new'
-    assert build["tools"] == ["list_files", "read", "shell"]
+    assert plan.system_prompt == 'Say "はい".\nC:\\new'
+    assert plan.tools == ["list_files", "read", "shell"]
 
 
 async def test_a_typed_key_is_tested_and_kept_in_the_keyring_alone(form, mock, project, until):
@@ -84,7 +84,7 @@ async def test_a_typed_key_is_tested_and_kept_in_the_keyring_alone(form, mock, p
     form.folder.edit.setText(str(project))
     assert await save(form, until) == ""
     launch = plan_launch(resolve("Local").agent)
-    assert launch.environment[launch.build["model"]["key_variable"]] == mock.key
+    assert launch.environment[launch.plan.model.key_variable] == mock.key
     files = [file for file in places.home().rglob("*") if file.is_file()]
     assert files and not any(mock.key.encode() in file.read_bytes() for file in files)
 

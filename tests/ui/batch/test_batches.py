@@ -99,11 +99,11 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     rules.action.choose("deny")
     rules.rule.setPlainText("lokup")
     await person.click("Add")
-    await until(rules.doubts.isVisible)
-    assert rules.doubts.text() == "No tool is named lokup. Did you mean lookup?"
+    await until(rules.may_match.isVisible)
+    assert rules.may_match.text() == "No tool is named lokup. Did you mean lookup?"
     assert remembered.load(latest().state.plan.session.agent.spec).deny == ("lokup",)
     await person.click("Revoke")
-    await until(rules.doubts.isHidden)
+    await until(rules.may_match.isHidden)
     await person.click("Close")
 
     await person.click("Resume…")

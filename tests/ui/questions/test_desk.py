@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QTextEdit
 
 from mihari.session import journal
 from mihari.session import records as r
-from mihari.session.question import Question
+from mihari.session.question import Input, Interrupt, LimitQuestion
 from mihari.session.store import Store
 from mihari.supervisor import control
 from mihari.ui.questions import arming
@@ -118,9 +118,9 @@ async def test_it_closes_when_settled_elsewhere_and_stop_withdraws_the_question(
     "question",
     [
         approval(),
-        Question("q1", "interrupt", say("Delete?"), name="confirm"),
-        Question("q1", "input", say("Name?"), free_text=True),
-        Question("q1", "limit", say("Limit"), more=25),
+        Interrupt("q1", say("Delete?"), name="confirm"),
+        Input("q1", say("Name?"), free_text=True),
+        LimitQuestion("q1", say("Limit"), more=25),
     ],
     ids=lambda question: question.kind,
 )

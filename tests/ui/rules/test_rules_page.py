@@ -8,6 +8,7 @@ from mihari.agents import remembered
 from mihari.agents.resolve import resolve
 from mihari.session import journal
 from mihari.session import records as r
+from mihari.session.store import Store
 from mihari.ui.rules.confirm import confirm_definition
 from mihari.ui.rules.page import RulesDialog
 from mihari.ui.rules.tool_sheet import ToolSheet
@@ -101,7 +102,7 @@ async def test_a_long_list_is_all_within_reach_and_keeps_its_place_after_a_chang
 
 async def test_tab_goes_through_every_tool_of_the_sheet_before_its_buttons(person):
     tools = tuple(r.ToolInfo(f"tool_{number}", "") for number in range(9))
-    sheet = ToolSheet(person.window, journal.load(store("s", r.Loaded("strands", tools))))
+    sheet = ToolSheet(person.window, Store(), journal.load(store("s", r.Loaded("strands", tools))))
     sheet.open()
     await person.sees("tool_8")
     sheet.choices["tool_0"].findChild(QPushButton).setFocus()
@@ -116,7 +117,7 @@ async def test_the_sheet_knows_of_wider_rules_and_its_ask_holds_against_them(per
     tools = tuple(r.ToolInfo(name) for name in ("lookup", "shell", "wipe"))
     session = journal.load(store("a", r.Loaded("strands", tools)))
     remembered.change(session.agent.spec, add={"allow": ["*"], "deny": ["shell", "W*"]})
-    sheet = ToolSheet(person.window, session)
+    sheet = ToolSheet(person.window, Store(), session)
     sheet.open()
     await person.sees("the stricter wins. Deny: W*")
     assert [each.value for each in sheet.choices.values()] == ["allow", "deny", "deny"]

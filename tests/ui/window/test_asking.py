@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from mihari.session import journal
 from mihari.session import records as r
-from mihari.session.question import Question
+from mihari.session.question import Input
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.plain import Label
 from mihari.words import say
@@ -32,7 +32,7 @@ async def test_the_asker_is_shown_unless_there_is_a_draft(person, until):
     box = person.page.composer.box
     box.setFocus()
     QTest.keyClicks(box, "half a thought")
-    parked("first", Question("q1", "input", say("Name?"), free_text=True))
+    parked("first", Input("q1", say("Name?"), free_text=True))
     dialog = await until(lambda: person.bench.desk.dialog)
     await until(lambda: person.button("Send", dialog))
     assert person.page.session.id == "other"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from mihari.session import records as r
 from mihari.session.journal import journal_of
-from mihari.session.question import Question
+from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.session.writer import Writer
 from mihari.supervisor import control
@@ -20,7 +20,7 @@ from tests.ui.window.journals import call, done, reply, store
 
 
 def edited_call():
-    question = Question("q1", "approval", say("Run?"), call="edited", tool="pay", args={"usd": 900})
+    question = Approval("q1", say("Run?"), call="edited", tool="pay", args={"usd": 900})
     return [
         r.CallRequested("edited", "t1", "pay", {"usd": 900}),
         r.Asked(question),

@@ -1,20 +1,26 @@
 """The response to a loop, in steps: mark, alarm and block, halt."""
 
+import reprlib
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
 
-from mihari.guard.loops import advice
 from mihari.guard.loops.fingerprints import read_call
-from mihari.guard.loops.history import History, Verdict
-from mihari.guard.loops.kinds import Kind
-from mihari.guard.loops.recent import Recent
+from mihari.guard.loops.memory import Recent
+from mihari.guard.loops.progress import History, Verdict
+from mihari.guard.loops.result_kinds import Kind
 from mihari.guard.loops.steps import Alarm, Finding, Step
+from mihari.words import Words, say
 
 _CHANCES = 3  # iterations wasted after an alarm that lead to a halt
 _QUOTED = 6  # calls that the guidance lists
+
+_ANSWER = "finish now with your best answer: say what you found and what is still unknown."
+_WAY_OUT = f"Take a different approach, or {_ANSWER}"
+_brief = reprlib.Repr()
+_brief.maxstring, _brief.maxlevel = 100, 2
 
 
 class LoopGuard:
@@ -52,9 +58,9 @@ class LoopGuard:
             return None
         call, _ = read_call(tool, args)
         if self._alarm and call in self._spent:
-            return advice.not_run(self._alarm.guidance)
+            return not_run(self._alarm.guidance)
         if limit is not None and self._started.get(call, 0) >= limit:
-            return advice.limit_reached(tool, limit)
+            return limit_reached(tool, limit)
         return None
 
     def begin(self, tool: str, args: Any) -> None:
@@ -86,11 +92,11 @@ class LoopGuard:
         self._spent.keep(verdict.call, None)
         self._tried.append(step)
         if verdict.hopeless or self._uses_last_chance(step, verdict):
-            halt = _alarm_for(step, verdict, advice.finish(self._tried))
+            halt = _alarm_for(step, verdict, finish(self._tried))
             return Finding(repeat, related, halt=halt)
         if self._alarm or not verdict.looping:
             return Finding(repeat, related)
-        self._alarm = _alarm_for(step, verdict, advice.change_course(self._tried, verdict.kind))
+        self._alarm = _alarm_for(step, verdict, change_course(self._tried, verdict.kind))
         self._charged = step.iteration
         return Finding(repeat, related, alarm=self._alarm)
 
@@ -115,5 +121,48 @@ class LoopGuard:
 
 
 def _alarm_for(step: Step, verdict: Verdict, guidance: str) -> Alarm:
-    why = advice.explain(step.tool, verdict.kind, verdict.kin.total)
+    why = explain(step.tool, verdict.kind, verdict.kin.total)
     return Alarm(step.tool, why, guidance, verdict.kin.ids[0])
+
+
+def explain(tool: str, kind: Kind, count: int) -> Words:
+    match kind:
+        case Kind.FAILURE:
+            return say("{tool} failed the same way {count} times.", tool=tool, count=count)
+        case Kind.EMPTY:
+            return say("{tool} found nothing {count} times.", tool=tool, count=count)
+        case Kind.REFUSED:
+            return say("{tool} was asked for {count} times, to no avail.", tool=tool, count=count)
+        case Kind.RUNNING | Kind.THROTTLED:
+            return say("{tool} was tried {count} times without a pause.", tool=tool, count=count)
+        case _:
+            return say("{tool} gave the same result {count} times.", tool=tool, count=count)
+
+
+def change_course(tried: Iterable[Step], kind: Kind) -> str:
+    if kind in (Kind.RUNNING, Kind.THROTTLED):
+        return f"{_recount(tried)}This needs time. Wait before you ask again, or {_ANSWER}"
+    return f"{_recount(tried)}Repeating these is unlikely to help. {_WAY_OUT}"
+
+
+def finish(tried: Iterable[Step]) -> str:
+    return f"{_recount(tried)}Stop trying, and {_ANSWER}"
+
+
+def not_run(guidance: str) -> str:
+    return f"This call was skipped because you have already made it. {guidance}"
+
+
+def limit_reached(tool: str, limit: int) -> str:
+    times = "once" if limit == 1 else f"{limit} times"
+    return not_run(f"The user allows {tool} to run {times} with the same arguments. {_WAY_OUT}")
+
+
+def _recount(tried: Iterable[Step]) -> str:
+    lines = "".join(dict.fromkeys(map(_line, tried)))
+    return f"Your recent calls have brought no new information. You have tried:\n{lines}"
+
+
+def _line(step: Step) -> str:
+    outcome = "was not run" if step.denied or step.blocked else f"gave {_brief.repr(step.result)}"
+    return f"- {step.tool} with {_brief.repr(step.args)}, which {outcome}\n"

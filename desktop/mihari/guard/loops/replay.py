@@ -7,7 +7,7 @@ import msgspec
 
 from mihari.guard.loops.guard import LoopGuard
 from mihari.guard.loops.steps import Alarm, Step
-from mihari.session.display import as_text
+from mihari.render.display import as_text
 
 
 class RecordedCall(msgspec.Struct, frozen=True):

@@ -2,9 +2,9 @@
 
 import re
 
-from mihari.guard.loops import wording
-from mihari.guard.loops.kinds import BRIEF, Kind
-from mihari.guard.loops.recent import Recent
+from mihari.guard.loops import result_kinds
+from mihari.guard.loops.memory import Recent
+from mihari.guard.loops.result_kinds import BRIEF, Kind
 from mihari.guard.loops.steps import Step
 
 PAUSE = 1.0  # seconds
@@ -39,7 +39,7 @@ class Waiting:
             return False
         before = self._slept_at.get(exchange)
         self._slept_at.keep(exchange, self._slept)
-        if before is None or wording.FINISHED.search(text):
+        if before is None or result_kinds.FINISHED.search(text):
             return False
         waits_inside = slow and kind in _WORKED and _looks_like_status(step, text)
         return waits_inside or self._slept - before >= PAUSE
@@ -66,11 +66,13 @@ class Waiting:
 
 def _may_change(kind: Kind, text: str) -> bool:
     if kind is Kind.FAILURE:
-        return bool(wording.NOT_UP.search(text))
+        return bool(result_kinds.NOT_UP.search(text))
     return kind in _WORKED or kind is Kind.EMPTY
 
 
 def _looks_like_status(step: Step, text: str) -> bool:
     """Any tool on a network may take a second, so slowness alone is not waiting."""
     constant = step.result.isupper() and step.result.strip().isidentifier()
-    return constant or bool(_POLLS.search(step.tool.lower()) or wording.STATUS_FIELD.search(text))
+    return constant or bool(
+        _POLLS.search(step.tool.lower()) or result_kinds.STATUS_FIELD.search(text)
+    )

@@ -2,51 +2,61 @@
 
 import asyncio
 import contextlib
-import os
+import dataclasses
+import json
 import re
 import sys
-from typing import Any
+from collections.abc import Sequence
 
+from langchain_core.messages import BaseMessage, HumanMessage
+from langgraph.channels import LastValue
 from langgraph.errors import GraphRecursionError
 from langgraph.graph import END, StateGraph
 from langgraph.pregel import Pregel
-from langgraph.types import Command
+from langgraph.types import Command, Interrupt, StateSnapshot
 
-from .. import frameworks, people
-from ..report import Refusal, notice, say
+from .. import protocol as p
+from ..kit import attaching, past, questions
+from ..kit.calls import Call
+from ..kit.questions import Interruption
+from ..kit.reporting import CannotRun, notice, say
+from ..protocol import Json
 from ..wire import wire
-from . import ceilings, interrupts, invocations, prompts
+from . import interrupts, invocations, messages, parallel_calls, recursion_limit
 from .checkpoints import JournalCheckpointer
-from .questions import Questions
+from .invocations import Graph
 from .tool_inputs import tools_of
 
 _NEEDS_THE_OTHER_WAY = re.compile("ynchronous implementation of|No synchronous function")
 
 
-def driver_for(target: object) -> frameworks.Driver | None:
+def driver_for(target: object) -> attaching.Driver | None:
     if isinstance(target, StateGraph):
         return lambda: _Driver(target.compile()).run()
     return (lambda: _Driver(target).run()) if isinstance(target, Pregel) else None
 
 
-def _with_subgraphs(graph: Any) -> list[Any]:
+def _with_subgraphs(graph: Json) -> list[Graph]:
     return [graph, *(each for _, each in graph.get_subgraphs(recurse=True))]
 
 
-def _has_async_only_tool(graph: Any) -> bool:
+def _has_async_only_tool(graph: Graph) -> bool:
     tools = [tool for each in _with_subgraphs(graph) for tool in tools_of(each).values()]
-    return any(getattr(tool, "coroutine", None) and not tool.func for tool in tools)
+    return any(
+        getattr(each, "coroutine", None) and not getattr(each, "func", None) for each in tools
+    )
 
 
 class _Driver:
-    def __init__(self, graph: Any) -> None:
+    def __init__(self, graph: Graph) -> None:
         # Its own checkpointer would mix Mihari's sessions, or forget them.
         self._saved = JournalCheckpointer()
-        self._thread = os.path.basename(wire.start["folder"])
+        self._thread = wire.start.session
         self._graph = graph.copy(update={"checkpointer": self._saved}).with_config(
             configurable={"thread_id": self._thread}
         )
-        self._questions = Questions(self._saved, self._thread)
+        self._config = self._graph.config or {}
+        self._questions = _Questions(self._saved, self._thread)
         self._loop = asyncio.new_event_loop()  # One for all, since clients are bound to it.
         # Async runs both kinds of node and tool, but before 3.11 it can't `interrupt`.
         self._is_async = sys.version_info >= (3, 11) or _has_async_only_tool(graph)
@@ -54,36 +64,36 @@ class _Driver:
     def run(self) -> str | None:
         invocations.announce(self._graph)
         try:
-            if wire.start["prompt"] is None:
+            if wire.start.prompt is None:
                 self._resume()
             elif self._must_go_on():
                 self._go_on()
             else:
-                self._begin(wire.start["prompt"])
+                self._begin(wire.start.prompt)
         except GraphRecursionError:
             self._wrap_up()
-        while wire.ask("more").result()["more"]:
+        while wire.ask(p.AskMore()).result().has_message:
             self._take_another_turn()
         state = self._state()
         return None if state.next else invocations.answer_of(state.values)
 
-    def _state(self) -> Any:
-        return self._graph.get_state(self._graph.config)
+    def _state(self) -> StateSnapshot:
+        return self._graph.get_state(self._config)
 
     def _begin(self, prompt: str) -> None:
-        input = prompts.input_for(self._graph, prompt)
+        input = _input_for(self._graph, self._saved, prompt)
         self._saved.goes_on = False
         if self._state().tasks:  # Keep what the finished nodes of a cut-off step have written.
-            self._graph.update_state(self._graph.config, None, as_node=END)
+            self._graph.update_state(self._config, None, as_node=END)
         self._go(input)
 
     def _must_go_on(self) -> bool:
         """With no new prompt, where a fresh start would make the nodes' own calls again."""
-        is_continue = wire.start["prompt"] != wire.start["task_text"]
+        is_continue = wire.start.prompt != wire.start.last_prompt
         begun_for = self._saved.recall("task", None)
-        if begun_for is None or not (is_continue or begun_for == wire.start["task"]):
+        if begun_for is None or not (is_continue or begun_for == wire.start.turn):
             return False
-        if prompts.conversation_in(self._graph) is None:
+        if _conversation_in(self._graph) is None:
             return True
         return bool(self._saved.recall("own_calls", False) and self._state().tasks)
 
@@ -95,18 +105,18 @@ class _Driver:
             self._go(None)
 
     def _resume(self) -> None:
-        state, questions = self._state(), self._questions
-        at_breakpoint = questions.is_held_at_breakpoint()
-        if held := questions.held(state):
-            self._go(questions.ask(held, restored=True))
-        elif not at_breakpoint or questions.may_pass_breakpoint(state.next, restored=True):
+        state, asker = self._state(), self._questions
+        at_breakpoint = asker.is_held_at_breakpoint()
+        if held := asker.held(state):
+            self._go(asker.ask(held, restored=True))
+        elif not at_breakpoint or asker.may_pass_breakpoint(state.next, restored=True):
             self._go(None)
 
-    def _go(self, input: Any) -> None:
+    def _go(self, input: Json) -> None:
         while True:
             self._invoke(input)
             state = self._state()
-            pending = {each.key for each in people.pending.get(hash(self._thread), [])}
+            pending = {each.key for each in questions.pending.get(hash(self._thread), [])}
             if raised := [each for each in state.interrupts if each.id in pending]:
                 input = self._questions.ask(raised)
             elif state.next and self._questions.may_pass_breakpoint(state.next):
@@ -115,21 +125,23 @@ class _Driver:
                 return
 
     def _wrap_up(self) -> None:
-        """The task is halted by now, so no tool runs, and the model has its last call."""
+        """The turn is halted by now, so no tool runs, and the model has its last call."""
         with contextlib.suppress(GraphRecursionError):
             self._invoke(None)
 
     def _take_another_turn(self) -> None:
         """For a message that came after the last model call."""
-        before = ceilings.iterations.total()
+        before = recursion_limit.iterations.total()
         try:
-            self._go(prompts.input_for(self._graph, None))
+            self._go(_input_for(self._graph, self._saved, None))
         except GraphRecursionError:
             self._wrap_up()
-        if ceilings.iterations.total() == before:
-            raise Refusal(say("The graph ended with no model call, so no model got your message."))
+        if recursion_limit.iterations.total() == before:
+            raise CannotRun(
+                say("The graph ended with no model call, so no model got your message.")
+            )
 
-    def _invoke(self, input: Any) -> None:
+    def _invoke(self, input: Json) -> None:
         try:
             self._invoke_once(input)
         except ValueError as error:
@@ -144,9 +156,117 @@ class _Driver:
             self._is_async = not self._is_async
             self._invoke_once(input if isinstance(input, Command) else None)
 
-    def _invoke_once(self, input: Any) -> None:
+    def _invoke_once(self, input: Json) -> None:
         # Each step is on record before the next one starts.
         if self._is_async:
             self._loop.run_until_complete(self._graph.ainvoke(input, durability="sync"))
         else:
             self._graph.invoke(input, durability="sync")
+
+
+def _conversation_in(graph: Graph) -> str | None:
+    return next((name for name in ("messages", "__root__") if name in graph.channels), None)
+
+
+def _input_for(graph: Graph, saved: JournalCheckpointer, prompt: str | None) -> Json:
+    """With None, a graph that keeps a conversation takes another turn in it."""
+    channel = _conversation_in(graph)
+    if channel is None:
+        return _fields(graph, prompt or "")
+    history = messages.messages_in(graph.get_state(graph.config or {}).values)
+    added: list[BaseMessage] = []
+    if prompt is not None:
+        subgraphs = {name: saved.messages(name) for name in saved.unfinished_subgraphs()}
+        places = {name: saved.places(name) for name in ["", *subgraphs]}
+        added = [*messages.closing(history, subgraphs, places), HumanMessage(prompt)]
+    given = [*history, *added] if isinstance(graph.channels[channel], LastValue) else added
+    return {channel: given} if channel == "messages" else given
+
+
+def _fields(graph: Graph, prompt: str) -> Json:
+    with contextlib.suppress(ValueError):
+        if isinstance(fields := json.loads(prompt), dict):
+            return fields
+    if field := invocations.prompt_field(graph.channels):
+        return {field: prompt}
+    raise CannotRun(
+        say("This graph's state has no messages, so Mihari can't tell where the prompt goes."),
+        say("Give the prompt as a JSON object of its fields, or name a function that invokes it."),
+        kind="input",
+    )
+
+
+class _Questions:
+    """Puts the graph's interrupts to a person, and knows them again after a restart."""
+
+    def __init__(self, checkpointer: JournalCheckpointer, thread: str) -> None:
+        self._saved, self._thread = checkpointer, thread
+
+    def _key(self, id: str, index: int = 0) -> str:
+        """Never the same once answers have been handed over, so none is used twice."""
+        return f"{self._saved.recall('round', 0)}:{id}:{index}"
+
+    def _hand_over(self) -> None:
+        self._saved.remember(round=self._saved.recall("round", 0) + 1, asked={})
+
+    def held(self, state: StateSnapshot) -> list[Interrupt]:
+        """The interrupts at which the session was parked."""
+        return [each for each in state.interrupts if self._key(each.id) in wire.start.held]
+
+    def ask(self, raised: list[Interrupt], *, restored: bool = False) -> Command[Json] | None:
+        """Returns the input that resumes the graph."""
+        groups = [self._restored(each) if restored else self._fresh(each) for each in raised]
+        if not restored:
+            about = {q.key: q.call and [q.call.id, q.gates] for group in groups for q in group}
+            self._saved.remember(asked=about)
+        asked = [each for group in groups for each in group]
+        answers = iter(questions.ask_interrupts(asked, parkable=True, restored=restored))
+        about = self._saved.recall("asked", {})
+        self._hand_over()
+        resume = {}
+        for interrupt, group in zip(raised, groups, strict=True):
+            value = interrupts.response(interrupt.value, [next(answers) for _ in group])
+            call_id, gates = about.get(group[0].key) or (None, False)
+            if call_id and not gates:
+                parallel_calls.add_answer(self._saved, call_id, value)
+            else:
+                resume[interrupt.id] = value
+        return Command(resume=resume) if resume else None
+
+    def _fresh(self, interrupt: Interrupt) -> list[Interruption]:
+        group = [each for each in questions.pending[hash(self._thread)] if each.key == interrupt.id]
+        return [
+            dataclasses.replace(each, key=self._key(each.key, index))
+            for index, each in enumerate(group)
+        ]
+
+    def _restored(self, interrupt: Interrupt) -> list[Interruption]:
+        """The supervisor has these questions already, and knows them by their keys."""
+        keys = [self._key(interrupt.id, index) for index in range(interrupts.count_in(interrupt))]
+        turn = wire.start.turn
+        return [
+            Interruption(interrupt, key, "", interrupt.value, turn, call=self._call_of(key))
+            for key in keys
+        ]
+
+    def _call_of(self, key: str) -> Call | None:
+        call_id, _ = self._saved.recall("asked", {}).get(key) or (None, False)
+        record = past.call_with_id(call_id)
+        if record is None:
+            return None
+        return Call(
+            record.key, wire.start.turn, owner="", id=record.id, tool=record.tool, args=record.args
+        )
+
+    def is_held_at_breakpoint(self) -> bool:
+        return self._key("breakpoint") in wire.start.held
+
+    def may_pass_breakpoint(self, nodes: Sequence[str], *, restored: bool = False) -> bool:
+        """For `interrupt_before` and `interrupt_after`, which carry no question of their own."""
+        reason = {"next": list(nodes)}
+        question = Interruption(
+            None, self._key("breakpoint"), "breakpoint", reason, wire.start.turn
+        )
+        [answer] = questions.ask_interrupts([question], parkable=True, restored=restored)
+        self._hand_over()
+        return answer.verdict == "allow"

@@ -1,15 +1,16 @@
 """Which questions a LangGraph interrupt holds, and what a person's answers mean to it."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
 
 from langgraph import errors
+from langgraph.types import Interrupt
 
-from .. import people
-from ..falsy_answer import No, as_no
-from ..people import Interruption
-from ..wire import Message
-from .batches import GraphCall
+from ..kit import questions
+from ..kit.falsy_answer import falsy
+from ..kit.questions import Interruption
+from ..protocol import Answer, Json
+from .graph_call import GraphCall
 from .runs import Run
 from .tool_inputs import schema_of, tools_of
 
@@ -17,45 +18,41 @@ _REVIEW = "human_in_the_loop"
 _DECISIONS = ("approve", "edit", "reject", "respond")
 
 
-def note(run: Run, interrupts: Any, node: str) -> None:
+def note(run: Run, interrupts: Sequence[Interrupt], node: str) -> None:
     """The run has raised these, and will end once its step has."""
     for each in interrupts:
-        run.questions[each.id] = run.raised_below.get(each.id) or questions_in(each, run, node)
-    run.set_aside()
+        run.questions[each.id] = run.raised_below.get(each.id) or _questions_in(each, run, node)
+    run.suspend()
     if run.outer:
         run.outer.raised_below.update(run.questions)
     if not run.is_nested:
-        people.pending[hash(run.thread)] = [q for group in run.questions.values() for q in group]
+        questions.pending[hash(run.thread)] = [q for group in run.questions.values() for q in group]
 
 
-def note_in_tool(run: Run, call: GraphCall, interrupts: Any) -> None:
+def note_in_tool(run: Run, call: GraphCall, interrupts: Sequence[Interrupt]) -> None:
     for each in interrupts:
-        own = Interruption(each, each.id, call.tool, each.value, call.task, call.agent, call)
+        own = Interruption(each, each.id, call.tool, each.value, call.turn, call.agent, call)
         run.raised_below.setdefault(each.id, [own])
 
 
-def questions_in(interrupt: Any, run: Run, node: str) -> list[Interruption]:
+def _questions_in(interrupt: Interrupt, run: Run, node: str) -> list[Interruption]:
     """The human-in-the-loop middleware asks about several calls at once. Each gets its own."""
-    task, id = run.scope.task, interrupt.id
-    questions: list[Interruption] = []
+    turn, id = run.scope.turn, interrupt.id
+    found: list[Interruption] = []
     for action in _actions(interrupt.value):
-        taken = [each.call for each in questions]
-        call = run.batch.find(action.get("tool_call_id"), action["name"], action["args"], taken)
-        reason = _reason(action) if call else action
-        questions.append(Interruption(action, id, _REVIEW, reason, task, run.label, call))
-        if call:
-            questions[-1].gates = True
+        key, taken = action.get("tool_call_id"), [each.call for each in found]
+        question = Interruption(action, id, _REVIEW, action, turn, run.label)
+        if call := run.step_calls.find(key, action["name"], action["args"], taken):
             call.tool, call.args = action["name"], action["args"]
-            questions[-1].choices = _decisions(interrupt, call.tool)
-            tool = tools_of(run.loop).get(call.tool)
-            questions[-1].schema, call.description = (
-                schema_of(tool),
-                getattr(tool, "description", ""),
-            )
-    return questions or [Interruption(interrupt, id, node, interrupt.value, task, run.label)]
+            if tool := tools_of(run.loop).get(call.tool):
+                call.schema, call.description = schema_of(tool), tool.description
+            question.call, question.gates, question.reason = call, True, _reason(action)
+            question.choices = _decisions(interrupt, call.tool)
+        found.append(question)
+    return found or [Interruption(interrupt, id, node, interrupt.value, turn, run.label)]
 
 
-def _actions(value: Any) -> list[Any]:
+def _actions(value: Json) -> list[Json]:
     match value:
         case {"action_requests": list(actions), "review_configs": list()}:
             return actions if all({"name", "args"} <= set(each) for each in actions) else []
@@ -64,7 +61,7 @@ def _actions(value: Any) -> list[Any]:
     return []
 
 
-def _decisions(interrupt: Any, tool: str) -> tuple[str, ...]:
+def _decisions(interrupt: Interrupt, tool: str) -> tuple[str, ...]:
     for config in interrupt.value.get("review_configs", []):
         if config.get("action_name") == tool:
             return tuple(config.get("allowed_decisions", _DECISIONS))
@@ -72,47 +69,41 @@ def _decisions(interrupt: Any, tool: str) -> tuple[str, ...]:
     return tuple(each for each in _DECISIONS if f"'const': '{each}'" in schema) or _DECISIONS
 
 
-def _reason(action: Any) -> str:
+def _reason(action: Json) -> str:
     """The standard description ends with the call, which the question shows anyway."""
     description = str(action.get("description", ""))
     return description.removesuffix(f"\n\nTool: {action['name']}\nArgs: {action['args']}")
 
 
-def count_in(interrupt: Any) -> int:
+def count_in(interrupt: Interrupt) -> int:
     return len(_actions(interrupt.value)) or 1
 
 
-def response(value: Any, answered: list[Interruption]) -> Any:
-    """What `interrupt(value)` returns, now that each of its questions has a reply."""
+def response(value: Json, answers: list[Answer]) -> Json:
+    """What `interrupt(value)` returns, given the answer to each of its questions."""
     if not _actions(value):
-        answer = _in_its_terms(value, answered[0].reply["standard"])
-        return as_no(answer) if answered[0].reply["is_no"] else answer
-    decisions = [_decision(each.reply) for each in answered]
+        answer = _in_its_terms(value, answers[0].standard_value)
+        return falsy(answer) if answers[0].is_no else answer
+    decisions = list(map(_decision, answers))
     return {"decisions": decisions} if "action_requests" in value else decisions[0]
 
 
-def _decision(reply: Message) -> Any:
-    answer = reply["value"]
-    if reply["verdict"] != "deny" and isinstance(answer, dict) and answer.get("type") in _DECISIONS:
-        return answer
-    if reply["verdict"] == "allow":
+def _decision(answer: Answer) -> Json:
+    given = answer.value
+    if answer.verdict != "deny" and isinstance(given, dict) and given.get("type") in _DECISIONS:
+        return given
+    if answer.verdict == "allow":
         return {"type": "approve"}
-    return {"type": "reject", "message": reply["refusal"] or reply["remark"]}
+    return {"type": "reject", "message": answer.refusal or answer.remark}
 
 
-def _in_its_terms(value: Any, answer: Any) -> Any:
+def _in_its_terms(value: Json, answer: Json) -> Json:
     """Allow and Deny come as "y" and "n", which suit only a question that offers them."""
     if answer not in ("y", "n") or re.search(r"\by ?/ ?n\b", str(value), re.IGNORECASE):
         return answer
     if re.search(r"\byes ?/ ?no\b", str(value), re.IGNORECASE):
         return "yes" if answer == "y" else "no"
     return answer == "y"
-
-
-def validated(validate: Any, adapter: Any, answer: Any) -> Any:
-    """A `response_schema` would make a no into a plain string, which tests as true."""
-    checked = validate(adapter, answer)
-    return as_no(checked) if isinstance(answer, No) and type(checked) is str else checked
 
 
 def why_unfit(error: Exception) -> str | None:

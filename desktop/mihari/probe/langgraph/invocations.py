@@ -2,28 +2,41 @@
 
 import contextlib
 import dataclasses
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from typing import Any
 
+from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphRecursionError
+from langgraph.pregel import Pregel
 from langgraph.types import Command
 
-from .. import frameworks, people, scope
-from ..wire import to_json, wire
-from . import ceilings, histories, interrupts, runs
+from .. import protocol as p
+from ..kit import attaching, questions, scope
+from ..kit.falsy_answer import with_false_noes
+from ..kit.wrapping import Method
+from ..protocol import Json, to_json
+from ..wire import wire
+from . import interrupts, recursion_limit, runs
+from .messages import messages_in
 from .runs import Run
 from .tool_inputs import tools_of
+
+Graph = Pregel[Any, Any, Any, Any]
 
 _END = object()
 _PROMPT_FIELDS = ("question", "query", "input", "prompt", "task", "topic", "text")
 _ANSWER_FIELDS = ("structured_response", "answer", "final_answer", "response", "output", "result")
 
-_task_of_thread: dict[str, str] = {}
+_turn_of_thread: dict[str, str] = {}
 
 
 def of_graph(
-    stream: Any, graph: Any, input: Any, config: Any = None, **options: Any
-) -> Iterator[Any]:
+    stream: Method,
+    graph: Graph,
+    input: object,
+    config: RunnableConfig | None = None,
+    **options: object,
+) -> Iterator[object]:
     events = stream(graph, _with_false_noes(input), config, **options)
     with _followed(graph, input, config) as run, contextlib.closing(events):
         while True:
@@ -35,8 +48,12 @@ def of_graph(
 
 
 async def of_async_graph(
-    stream: Any, graph: Any, input: Any, config: Any = None, **options: Any
-) -> AsyncIterator[Any]:
+    stream: Method,
+    graph: Graph,
+    input: object,
+    config: RunnableConfig | None = None,
+    **options: object,
+) -> AsyncIterator[object]:
     events = stream(graph, _with_false_noes(input), config, **options)
     with _followed(graph, input, config) as run:
         async with contextlib.aclosing(events):
@@ -48,30 +65,30 @@ async def of_async_graph(
                 yield event
 
 
-def _with_false_noes(input: Any) -> Any:
+def _with_false_noes(input: object) -> object:
     if not isinstance(input, Command):
         return input
-    return dataclasses.replace(input, resume=people.with_false_noes(input.resume))
+    return dataclasses.replace(input, resume=with_false_noes(input.resume))
 
 
 @contextlib.contextmanager
-def _followed(graph: Any, input: Any, config: Any) -> Iterator[Run]:
+def _followed(graph: Graph, input: object, config: RunnableConfig | None) -> Iterator[Run]:
     settings = {
         **(graph.config or {}).get("configurable", {}),
         **(config or {}).get("configurable", {}),
     }
     thread = "" if scope.current() else str(settings.get("thread_id", ""))
-    inside = scope.for_invocation(_prompt_text(input), _task_of_thread.get(thread, ""))
+    inside = scope.for_invocation(_prompt_text(input), _turn_of_thread.get(thread, ""))
     run = Run(graph.get_name(), thread, inside)
     if not run.is_nested:
-        _task_of_thread[thread] = inside.task
-        people.pending.pop(hash(thread), None)
+        _turn_of_thread[thread] = inside.turn
+        questions.pending.pop(hash(thread), None)
     announce(graph)
     runs.under_way.append(run)
     try:
         yield run
     except GraphRecursionError:
-        ceilings.hit(run)
+        recursion_limit.hit(run)
         raise
     else:
         _note_result(run)
@@ -79,22 +96,22 @@ def _followed(graph: Any, input: Any, config: Any) -> Iterator[Run]:
         inside.open = False
         runs.under_way.remove(run)
         if run.loop and run.loop.status != "done" and run.loop.checkpointer:
-            run.set_aside()
+            run.suspend()
 
 
 def _note_result(run: Run) -> None:
     if run.loop is None or run.loop.status != "done" or wire.stopped:
         return
-    run.batch.end_unseen(histories.messages_in(run.loop.output), run.step)
+    run.step_calls.end_unseen(messages_in(run.loop.output), run.step)
     answer = answer_of(run.loop.output)
-    if answer == ceilings.OUT_OF_STEPS:
-        ceilings.hit(run)
-    if wire.start["script"] and not run.is_nested:
-        wire.tell("result", answer=answer)
+    if answer == recursion_limit.OUT_OF_STEPS:
+        recursion_limit.hit(run)
+    if scope.runs_own_loop() and not run.is_nested:
+        wire.tell(p.Result(answer))
 
 
-def on_step(tick: Any, loop: Any) -> Any:
-    wire.check()
+def on_step(tick: Method, loop: Any) -> object:
+    wire.raise_if_stopped()
     run = runs.innermost()
     if run and run.loop is None:
         loop.__dict__["_mihari"] = run
@@ -114,7 +131,9 @@ class _NothingToSave:
         return iter(())
 
 
-def on_writes(put: Any, loop: Any, task: str, writes: Any, **options: Any) -> Any:
+def on_writes(
+    put: Method, loop: Any, task: str, writes: list[tuple[str, Json]], **options: object
+) -> object:
     """An interrupt is noted here, before the caller can see it in any mode of streaming."""
     if run := loop.__dict__.get("_mihari"):
         for channel, value in writes:
@@ -123,31 +142,28 @@ def on_writes(put: Any, loop: Any, task: str, writes: Any, **options: Any) -> An
     return put(loop, task, writes, **options)
 
 
-def announce(graph: Any) -> None:
-    tools = [
-        {"name": name, "description": tool.description, "trait": ""}
-        for name, tool in tools_of(graph).items()
-    ]
-    frameworks.announce("langgraph", tools)
+def announce(graph: Graph) -> None:
+    tools = [p.Tool(name, tool.description) for name, tool in tools_of(graph).items()]
+    attaching.announce("langgraph", tools, gates_models=True)
 
 
-def prompt_field(names: Any) -> str | None:
+def prompt_field(names: Collection[str]) -> str | None:
     return next((name for name in _PROMPT_FIELDS if name in names), None)
 
 
-def _prompt_text(input: Any) -> str | None:
+def _prompt_text(input: Json) -> str | None:
     """None for what only resumes the graph."""
     if input is None or isinstance(input, Command):
         return None
-    if messages := histories.messages_in(input):
+    if messages := messages_in(input):
         return str(messages[-1].text)
     field = prompt_field(input) if isinstance(input, dict) else None
     return str(input[field]) if field else to_json(input)[:2000]
 
 
-def answer_of(output: Any) -> str:
+def answer_of(output: Json) -> str:
     fields = output if isinstance(output, dict) else {}
-    messages = histories.messages_in(output)
+    messages = messages_in(output)
     if messages and messages[-1].type != "human" and fields.get("structured_response") is None:
         return str(messages[-1].text).strip()
     answer = next((fields[name] for name in _ANSWER_FIELDS if fields.get(name) is not None), output)

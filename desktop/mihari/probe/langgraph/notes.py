@@ -4,37 +4,35 @@ Only a node can write to a graph's state. So a note travels in the metadata of t
 followed it, and is put back before that reply whenever the history goes to a model.
 """
 
-from typing import Any
+from langchain_core.messages import BaseMessage, HumanMessage
 
-from langchain_core.messages import HumanMessage
-
-from ..scope import Scope
+from ..kit.scope import Scope
 
 _KEY = "mihari_notes"
-_owed: dict[tuple[Any, ...], list[str]] = {}
+_owed: dict[object, list[str]] = {}
 
 
-def due(inside: Scope, messages: list[Any], new: list[str]) -> list[str]:
+def due(inside: Scope, messages: list[BaseMessage], new: list[str]) -> list[str]:
     """A router's reply is not kept, so a note is repeated until it has turned up in a history."""
-    owed = _owed.pop((inside.task, inside.call), [])
+    owed = _owed.pop((inside.turn, inside.call), [])
     kept = {note for message in messages for note in _notes_on(message)} if owed else set()
     notes = [note for note in owed if note not in kept and note not in new] + new
     if notes:
-        _owed[inside.task, inside.call] = notes
+        _owed[inside.turn, inside.call] = notes
     return notes
 
 
-def attach(reply: Any, notes: list[str]) -> None:
+def attach(reply: BaseMessage, notes: list[str]) -> None:
     if notes:
         reply.response_metadata = {**reply.response_metadata, _KEY: notes}
 
 
-def woven_in(messages: list[Any], notes: list[str]) -> list[Any]:
-    woven = []
+def inserted(messages: list[BaseMessage], notes: list[str]) -> list[BaseMessage]:
+    told: list[BaseMessage] = []
     for message in messages:
-        woven += [*map(HumanMessage, _notes_on(message)), message]
-    return [*woven, *map(HumanMessage, notes)]
+        told += [*map(HumanMessage, _notes_on(message)), message]
+    return [*told, *map(HumanMessage, notes)]
 
 
-def _notes_on(message: Any) -> list[str]:
+def _notes_on(message: BaseMessage) -> list[str]:
     return list(message.response_metadata.get(_KEY, []))

@@ -1,4 +1,4 @@
-"""What the probe knows of one invocation of a graph."""
+"""What the adapter keeps about one invocation of a graph."""
 
 import contextlib
 import contextvars
@@ -7,16 +7,18 @@ from typing import Any
 
 from langchain_core.runnables.config import var_child_runnable_config
 
-from .. import scope
-from ..people import Interruption
-from .batches import Batch, GraphCall
+from ..kit import scope
+from ..kit.questions import Interruption
 from .checkpoints import JournalCheckpointer
+from .graph_call import GraphCall
+from .step_calls import StepCalls
+from .tool_inputs import ToolInput
 
 _DEFAULT_NAME = "LangGraph"
 
 _current: contextvars.ContextVar["Run | None"] = contextvars.ContextVar("mihari_run", default=None)
 under_way: list["Run"] = []
-_set_aside: dict[tuple[Any, ...], Batch] = {}
+_suspended: dict[object, StepCalls] = {}
 
 
 class Run:
@@ -28,7 +30,7 @@ class Run:
         self.label = self._label(name) if self.is_nested else ""
         self.loop: Any = None
         """LangGraph's own, from its first step on."""
-        self.batch = Batch(inside, self.label, None)
+        self.step_calls = StepCalls(inside, self.label, None)
         self.questions: dict[str, list[Interruption]] = {}
         """For each interrupt that it has raised, by id."""
         self.raised_below: dict[str, list[Interruption]] = {}
@@ -48,29 +50,29 @@ class Run:
         namespace = "|".join(loop.checkpoint_ns)
         # A tool's stack can't be restored, and so neither can a graph that it runs.
         owner = namespace if self.is_driven and self.scope.call is None else None
-        self._place = (self.scope.task, self.scope.call, self.thread, namespace)
-        self.batch = _set_aside.pop(self._place, Batch(self.scope, self.label, owner))
+        self._place = (self.scope.turn, self.scope.call, self.thread, namespace)
+        self.step_calls = _suspended.pop(self._place, StepCalls(self.scope, self.label, owner))
         if isinstance(self.scope.call, GraphCall) and loop.checkpointer and not self.is_driven:
             self.scope.call.replayable = False  # A node's subgraphs are known by their order.
         saved = loop.checkpointer
-        if owner is not None and saved.goes_on and not self.batch.calls:
-            self.batch.restore(saved.messages(owner), saved.places(owner), loop.step)
+        if owner is not None and saved.goes_on and not self.step_calls.calls:
+            self.step_calls.restore(saved.messages(owner), saved.places(owner), loop.step)
 
-    def take(self, key: str | None, tool: str, args: Any) -> GraphCall:
-        """As `Batch.take`, for the node that is running. Its place is saved before it can run."""
+    def take(self, input: ToolInput) -> GraphCall:
+        """As `StepCalls.take`, for the running node. Its place is saved before it can run."""
         saving, node = self, _running_node()
         # A subgraph with no checkpoints starts again whenever the node that runs it does.
         while not saving.loop.checkpointer and saving.outer and saving.outer.holds(self.scope):
             saving, node = saving.outer, saving._outer_node
         if saving is self or not saving.loop.checkpointer:
-            return self._take(key, tool, args, _running_node())
-        self.batch.forget(self.batch.find(key, tool, args))
-        call = saving._take(None, tool, args, node)
+            return self._take(input.key, input, _running_node())
+        self.step_calls.forget(self.step_calls.find(input.key, input.tool, input.shown))
+        call = saving._take(None, input, node)
         call.agent = self.label
         return call
 
-    def _take(self, key: str | None, tool: str, args: Any, node: str) -> GraphCall:
-        call = self.batch.take(key, tool, args, self, self.step, node)
+    def _take(self, key: str | None, input: ToolInput, node: str) -> GraphCall:
+        call = self.step_calls.take(key, input, self, self.step, node)
         if call.owner is not None and not call.ended:
             saved = self.loop.checkpointer
             if call.by_code:
@@ -78,9 +80,9 @@ class Run:
             saved.put_place(call.owner, self.loop.checkpoint["id"], call.id, call.place)
         return call
 
-    def set_aside(self) -> None:
-        """For the run that resumes this one."""
-        _set_aside[self._place] = self.batch
+    def suspend(self) -> None:
+        """Keep its calls for the run that resumes this one."""
+        _suspended[self._place] = self.step_calls
 
     @property
     def is_driven(self) -> bool:
@@ -97,12 +99,12 @@ class Run:
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
-        outer, token = scope.enter(self.scope), _current.set(self)
+        token = _current.set(self)
         try:
-            yield
+            with scope.entered(self.scope):
+                yield
         finally:
             _current.reset(token)
-            scope.enter(outer)
 
 
 def _running_node() -> str:

@@ -1,20 +1,20 @@
-"""The probe for Strands Agents."""
+"""The adapter for Strands Agents."""
 
 import sys
 
-from .. import frameworks
-from ..imports import after_import
+from ..kit import attaching
+from ..kit.wrapping import after_import
 from . import consent
 
 OLDEST = {"strands-agents": "1.59"}
 
 
 def watch() -> None:
-    after_import("strands", lambda _: frameworks.attach(f"{__name__}.attach", OLDEST))
+    after_import("strands", lambda _: attaching.attach(f"{__name__}.attach", OLDEST))
     after_import("strands_tools.utils.user_input", consent.take_over)
 
 
-def driver_for(target: object) -> frameworks.Driver | None:
+def driver_for(target: object) -> attaching.Driver | None:
     if "strands" not in sys.modules:
         return None
     from . import driver

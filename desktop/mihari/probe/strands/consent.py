@@ -3,7 +3,7 @@
 import re
 from types import ModuleType
 
-from .. import people, scope
+from ..kit import questions, scope
 
 _MARKUP = re.compile(r"</?\w+>")
 _CONSENT_HINT = "[y/*]"
@@ -13,11 +13,11 @@ async def _ask(
     prompt: str, default: str = "", keyboard_interrupt_return_default: bool = True
 ) -> str:
     if _CONSENT_HINT not in prompt:
-        return people.ask_input(_MARKUP.sub("", prompt)) or default
+        return questions.ask_input(_MARKUP.sub("", prompt)) or default
     call = scope.current_call()
     if call and call.by_person:
         return "y"
-    answer = people.ask_input(_MARKUP.sub("", prompt))
+    answer = questions.ask_input(_MARKUP.sub("", prompt))
     return "no" if answer == "n" else answer  # After a bare "n", the tool would ask why.
 
 

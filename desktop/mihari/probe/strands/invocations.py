@@ -5,45 +5,92 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from .. import people, scope
-from ..scope import Scope
+from strands import Agent
+
+from .. import protocol as p
+from ..kit import questions, scope
+from ..kit.falsy_answer import with_false_noes
+from ..kit.histories import LOST
+from ..kit.reporting import notice, say
+from ..kit.scope import Scope
+from ..kit.wrapping import Method
+from ..protocol import Json
 from ..wire import wire
-from . import inheriting, interrupts, restoring, traits
-from .watch import announce, label_for, watch_of
+from . import interrupts, restoring, traits
+from .messages import closing, text_result
+from .tracking import announce, tracker_of
+
+_DEFAULT_NAME = "Strands Agents"
+_ABANDONED = "This call was abandoned before it was carried out: the user gave a new prompt."
+
+Events = AsyncIterator[dict[str, Any]]
 
 
-async def of_agent(
-    stream: Any, agent: Any, prompt: Any = None, **options: Any
-) -> AsyncIterator[Any]:
-    watch = watch_of(agent)
-    if watch.scope.open:  # The SDK refuses, joins or allows it. It is no new task.
+async def of_agent(stream: Method, agent: Agent, prompt: Json = None, **options: object) -> Events:
+    tracker = tracker_of(agent)
+    if tracker.scope.open:  # The SDK refuses, joins or allows it. It is no new turn.
         events = stream(agent, prompt, **options)
     else:
         outer = scope.current()
         text = prompt_text(prompt)
-        watch.scope = scope.for_invocation(text, watch.scope.task)
-        watch.label = label_for(agent, watch.scope.call) if outer else ""
-        watch.turns = 0
+        tracker.scope = scope.for_invocation(text, tracker.scope.turn)
+        within = tracker.scope.call
+        name = within.tool if within and agent.name == _DEFAULT_NAME else agent.name
+        tracker.label = str(name) if outer else ""
+        tracker.model_calls = 0
         announce(agent)
         prompt = restoring.place_child(agent, _with_false_noes(prompt))
-        await inheriting.take_over(agent, has_new_prompt=prompt_text(prompt) is not None)
+        await _prepare_own_history(agent, has_new_prompt=prompt_text(prompt) is not None)
         events = _follow(
-            agent, lambda given: stream(agent, given, **options), prompt, watch.scope, outer
+            agent, lambda given: stream(agent, given, **options), prompt, tracker.scope, outer
         )
     try:
         async with contextlib.aclosing(events):
             async for event in events:
                 yield event
     finally:
-        watch.save(agent)
+        tracker.save(agent)
+
+
+async def _prepare_own_history(agent: Agent, *, has_new_prompt: bool) -> None:
+    """A script's own session manager may have brought its agent back in the middle of a turn."""
+    tracker = tracker_of(agent)
+    inherits = not tracker.invoked and agent._session_manager is not None and bool(agent.messages)
+    tracker.invoked = True
+    if not scope.runs_own_loop():
+        return
+    if inherits:
+        notice(
+            say(
+                "From its own session manager, the agent inherited {count} messages and this "
+                "state: {state}",
+                count=len(agent.messages),
+                state=p.to_json(agent.state.get())[:500],
+            )
+        )
+    interrupted = agent._interrupt_state.activated
+    if has_new_prompt and (inherits or interrupted):
+        await _close_history(agent, _ABANDONED if interrupted else LOST)
+    if has_new_prompt and interrupted:
+        notice(say("The new prompt abandons the question at which the agent had stopped."))
+
+
+async def _close_history(agent: Agent, unfinished: str) -> None:
+    """Left alone, the SDK would raise TypeError, or send two user messages in a row."""
+    pending = agent._interrupt_state.pending_tool_execution
+    finished = {r["toolUseId"]: r for r in pending.completed_tool_results} if pending else {}
+    agent._interrupt_state.deactivate()
+    tracker_of(agent).calls.clear()
+    added = closing(agent.messages, lambda key: finished.get(key) or text_result(key, unfinished))
+    await agent._append_messages(*added)  # By this way, its session manager hears of them.
 
 
 async def of_team(
-    stream: Any, team: Any, task: Any, *args: Any, **options: Any
-) -> AsyncIterator[Any]:
+    stream: Method, team: object, task: Json, *args: object, **options: object
+) -> Events:
     outer = scope.current()
-    inside = scope.for_invocation(prompt_text(task), team.__dict__.get("_mihari_task", ""))
-    team.__dict__["_mihari_task"] = inside.task
+    inside = scope.for_invocation(prompt_text(task), team.__dict__.get("_mihari_turn", ""))
+    team.__dict__["_mihari_turn"] = inside.turn
     inside.is_team = True
     task = _with_false_noes(task)
     events = _follow(team, lambda given: stream(team, given, *args, **options), task, inside, outer)
@@ -53,45 +100,45 @@ async def of_team(
 
 
 async def _follow(
-    source: Any, invoke: Callable[[Any], Any], prompt: Any, inside: Scope, outer: Scope | None
+    source: object, invoke: Callable[[Json], Any], prompt: Json, inside: Scope, outer: Scope | None
 ) -> Any:
     before = scope.enter(inside)
     try:
         with scope.cancelled_at_stop(getattr(source, "cancel", None)):
             while inside.open:
-                people.pending.pop(id(source), None)
+                questions.pending.pop(id(source), None)
                 async with contextlib.aclosing(invoke(prompt)) as events:
                     async for event in events:
                         if "result" not in event or _concludes(
                             source, event["result"], inside, outer
                         ):
                             yield event
-                if not inside.open or id(source) not in people.pending:
+                if not inside.open or id(source) not in questions.pending:
                     break
-                waiting = people.pending[id(source)]
+                waiting = questions.pending[id(source)]
                 prompt = await asyncio.to_thread(interrupts.responses, waiting, parkable=False)
     finally:
         inside.open = False
         scope.enter(before)
 
 
-def _concludes(source: Any, result: Any, inside: Scope, outer: Scope | None) -> bool:
+def _concludes(source: object, result: Any, inside: Scope, outer: Scope | None) -> bool:
     """False for interrupts to be answered here: the SDK carries none out of a user's tool."""
     if waiting := getattr(result, "interrupts", None):
-        people.pending[id(source)] = [interrupts.trace(each, source, inside) for each in waiting]
+        questions.pending[id(source)] = [interrupts.trace(each, source, inside) for each in waiting]
         if outer and outer.call and not outer.is_team and not traits.relays_interrupts(outer.call):
             return False
-    elif wire.start["script"] and outer is None and not wire.stopped:
-        wire.tell("result", answer=answer_of(result))
+    elif scope.runs_own_loop() and outer is None and not wire.stopped:
+        wire.tell(p.Result(answer_of(result)))
     inside.open = False  # Now, since the caller may never ask for the event after this one.
     return True
 
 
-def _with_false_noes(prompt: Any) -> Any:
-    return people.with_false_noes(prompt) if prompt_text(prompt) is None else prompt
+def _with_false_noes(prompt: Json) -> Json:
+    return with_false_noes(prompt) if prompt_text(prompt) is None else prompt
 
 
-def prompt_text(prompt: Any) -> str | None:
+def prompt_text(prompt: Json) -> str | None:
     """None for what only resumes the agent: answers, a checkpoint, or nothing."""
     if isinstance(prompt, str):
         return prompt

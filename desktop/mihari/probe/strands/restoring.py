@@ -2,81 +2,79 @@
 
 import contextlib
 import copy
-from typing import Any
 
+from strands import Agent
 from strands.types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot
+from strands.types.content import Messages
 from strands.types.session import decode_bytes_values
+from strands.types.tools import ToolResult
 
-from ..falsy_answer import restored_answer, unmarked
-from ..wire import Message, wire
-from . import histories
-from .watch import STATE, StrandsCall, Watch, requested_keys, watch_of
+from ..kit import past
+from ..kit.falsy_answer import with_false_noes
+from ..protocol import Json, PastCall
+from ..wire import wire
+from .messages import closing, mended, requested_keys, text_result
+from .tracking import STATE, StrandsCall, Tracker, tracker_of
 
 
-def _load(agent: Any, **data: Any) -> None:
+def _load(agent: Agent, **data: object) -> None:
     agent.load_snapshot(Snapshot("agent", SNAPSHOT_SCHEMA_VERSION, data, {}))
 
 
-def restore(agent: Any, owner: str, *, holding: bool) -> None:
-    """With `holding`, the calls in hand go on. Else they are closed, ready for a new prompt."""
-    watch = watch_of(agent)
-    saver = watch.keep_history(owner)
-    saved = wire.start["histories"].get(owner)
-    if not saved or not (saved["messages"] or saved["values"]):
+def restore(agent: Agent, owner: str, *, holding: bool) -> None:
+    """With `holding`, the open calls go on. Else they are closed, ready for a new prompt."""
+    tracker = tracker_of(agent)
+    saver = tracker.keep_history(owner)
+    saved = past.history_of(owner)
+    if not (saved.messages or saved.values):
         return
-    messages, values = unmarked(decode_bytes_values([saved["messages"], saved["values"]]))
+    messages, values = decode_bytes_values([saved.messages, saved.values])
+    values = with_false_noes(values)
     saver.assume(messages, values)
-    messages = histories.paired(messages)
-    calls = {call["key"]: call for call in saved["calls"]}
+    messages = mended(messages)
+    calls = {call.key: call for call in past.calls_of(owner).values()}
     if holding:
-        _load(agent, interrupt_state=_in_hand(values, messages, calls))
-        watch.calls = {key: _held(call, watch) for key, call in calls.items() if _is_held(call)}
+        _load(agent, interrupt_state=_interrupt_state(values, messages, calls))
+        held = (call for call in calls.values() if call.outcome == "pending")
+        tracker.calls = {call.key: _taken_up(call, tracker) for call in held}
     else:
-        messages += histories.closing(messages, lambda key: _result(key, calls.get(key)))
+        messages += closing(messages, lambda key: _result(key, calls.get(key)))
     state = {name[len(STATE) :]: value for name, value in values.items() if name.startswith(STATE)}
     _load(agent, messages=messages, state=state, model_state=values.get("model_state", {}))
     with contextlib.suppress(KeyError, ValueError):  # The code now has another kind of manager.
         _load(agent, conversation_manager_state=values["conversation_manager_state"])
 
 
-def _is_held(call: Message) -> bool:
-    return bool(call["outcome"] == "pending")
-
-
-def _held(call: Message, watch: Watch) -> StrandsCall:
+def _taken_up(call: PastCall, tracker: Tracker) -> StrandsCall:
     return StrandsCall(
-        key=call["key"],
-        task=wire.start["task"],
-        agent=watch.label,
-        parent=watch.scope.call,
-        owner=watch.owner,
-        id=call["id"],
-        tool=call["tool"],
-        args=call["args"],
-        refusal=call["refusal"],
-        restored=call["started"],
+        key=call.key,
+        turn=wire.start.turn,
+        agent=tracker.label,
+        parent=tracker.scope.call,
+        owner=tracker.owner,
+        id=call.id,
+        tool=call.tool,
+        args=call.args,
+        refusal=call.refusal,
+        restored=call.started,
     )
 
 
-def _result(key: str, call: Message | None) -> Any:
+def _result(key: str, call: PastCall | None) -> ToolResult:
     if call is None:  # It never reached the gate, unless its record is lost.
-        return histories.text_result(key, wire.start["unreported"])
-    if call["native"]:
-        return decode_bytes_values(call["native"])
-    status = "success" if call["outcome"] == "ok" else "error"
-    return histories.text_result(key, call["result"], status)
+        return text_result(key, wire.start.unreported_result)
+    native: ToolResult | None = decode_bytes_values(call.native)
+    return native or text_result(key, call.result, "success" if call.outcome == "ok" else "error")
 
 
-def _in_hand(values: Message, messages: list[Any], calls: dict[str, Message]) -> Message:
+def _interrupt_state(values: Json, messages: Messages, calls: dict[str, PastCall]) -> Json:
     """The SDK's interrupt state, set so that it runs no call that has had its turn."""
     blank = {"interrupts": {}, "context": {}, "activated": False}
-    state: Message = copy.deepcopy(values.get("interrupt_state", blank))
-    for interrupt in state["interrupts"].values():
-        interrupt["response"] = restored_answer(interrupt.get("response"))
+    state = copy.deepcopy(values.get("interrupt_state", blank))
     known = state.get("pending_tool_execution", {}).get("completed_tool_results", [])
     results = {result["toolUseId"]: result for result in known}
     for key in requested_keys(messages):
-        if key in calls and not _is_held(calls[key]):
+        if key in calls and calls[key].outcome != "pending":
             results[key] = _result(key, calls[key])
     if results:
         state["activated"] = True
@@ -87,38 +85,41 @@ def _in_hand(values: Message, messages: list[Any], calls: dict[str, Message]) ->
     return state
 
 
-def _child_owner(call: Any, agent: Any) -> str | None:
+def _child_owner(call: object, agent: Agent) -> str | None:
     """An agent used as a tool can be restored, if the one that calls it can."""
     if not isinstance(call, StrandsCall) or call.owner is None:
         return None
-    is_child = call.selected.tool_type == "agent" and getattr(call.selected, "agent", None) is agent
-    return f"{call.owner}/{call.tool}" if is_child else None
+    return f"{call.owner}/{call.tool}" if _child_of(call) is agent else None
+
+
+def _child_of(call: StrandsCall) -> Agent | None:
+    tool = call.selected
+    return getattr(tool, "agent", None) if tool and tool.tool_type == "agent" else None
 
 
 def prepare_child(call: StrandsCall) -> None:
     """Before the SDK looks at a child for the first time, to resume it or to reset it."""
-    child = getattr(call.selected, "agent", None) if call.selected.tool_type == "agent" else None
-    owner = child and _child_owner(call, child)
-    if owner and watch_of(child).saver is None:
+    child = _child_of(call)
+    if child and (owner := _child_owner(call, child)) and tracker_of(child).saver is None:
         restore(child, owner, holding=call.restored)
 
 
-def place_child(agent: Any, prompt: Any) -> Any:
+def place_child(agent: Agent, prompt: Json) -> Json:
     """Returns the prompt to use: a child that was parked goes on, and doesn't start again."""
-    watch = watch_of(agent)
-    call: Any = watch.scope.call
-    if watch.owner == "":
+    tracker = tracker_of(agent)
+    call = tracker.scope.call
+    if tracker.owner == "":
         return prompt
     owner = _child_owner(call, agent)
-    watch.owner = owner if watch.saver and watch.saver.owner == owner else None
-    if watch.owner is None or not call.restored:
+    tracker.owner = owner if tracker.saver and tracker.saver.owner == owner else None
+    if tracker.owner is None or not (isinstance(call, StrandsCall) and call.restored):
         return prompt
     call.restored = False
-    restore(agent, watch.owner, holding=True)
+    restore(agent, tracker.owner, holding=True)
     return resuming_prompt(agent, prompt if isinstance(prompt, list) else [])
 
 
-def resuming_prompt(agent: Any, responses: list[Any]) -> Any:
+def resuming_prompt(agent: Agent, responses: list[Json]) -> list[Json] | None:
     state = agent._interrupt_state
     if not state.activated:
         return None
@@ -126,9 +127,9 @@ def resuming_prompt(agent: Any, responses: list[Any]) -> Any:
         each for each in responses if each["interruptResponse"]["interruptId"] in state.interrupts
     ]
     # Its children read their answers from the latest list, so the earlier ones stay in it.
-    return [each for each in state.context.get("responses", []) if _stands(each, state)] + fresh
+    return [each for each in state.context.get("responses", []) if _was_given(each, agent)] + fresh
 
 
-def _stands(response: Any, state: Any) -> bool:
-    interrupt = state.interrupts.get(response["interruptResponse"]["interruptId"])
+def _was_given(response: Json, agent: Agent) -> bool:
+    interrupt = agent._interrupt_state.interrupts.get(response["interruptResponse"]["interruptId"])
     return interrupt is not None and interrupt.response is not None

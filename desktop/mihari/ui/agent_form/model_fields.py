@@ -9,7 +9,7 @@ from mihari.agents import catalog, keys
 from mihari.agents.connection import ConnectionTest, Finding
 from mihari.agents.definition import Definition
 from mihari.agents.providers import installed_models, providers
-from mihari.session.display import one_line
+from mihari.render.display import one_line
 from mihari.ui import background, theme
 from mihari.ui.dialogs.fields import Rows, Suggestions
 from mihari.ui.parts import button, row

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 
 from mihari import places, settings
-from mihari.session import display
+from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui import background
 from mihari.ui.attention.news import News, Reporter
@@ -110,7 +110,7 @@ class Caller(QObject):
 
 
 def _masked(news: News, folder: Path) -> tuple[str, str]:
-    from mihari.agents.export_masking import masker_at
+    from mihari.exports.maskers import masker_at
 
     masker = masker_at(folder)
     return masker.text(news.title), display.one_line(masker.text(news.body[:_LONGEST_READ]))

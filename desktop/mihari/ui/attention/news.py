@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from mihari.session import display
+from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui.batch.watcher import BatchEntry
 from mihari.words import tr

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from mihari.batch import control, orders
+from mihari.batch import control as batches
+from mihari.batch import store as batch_store
+from mihari.batch.records import Terms
+from mihari.batch.report import Report
 from mihari.session.store import Store
-from mihari.supervisor.batch import background as batches
-from mihari.supervisor.batch import control, orders, shelf
-from mihari.supervisor.batch.records import Terms
-from mihari.supervisor.batch.report import Report
 from mihari.ui import background
 from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.frame import Frame
@@ -84,7 +85,7 @@ class BatchCorner(QObject):
                 self._starting_demo = False
 
     async def stop_runners(self) -> None:
-        running = shelf.running(self.watcher.sessions.store)
+        running = batch_store.running(self.watcher.sessions.store)
         await asyncio.gather(*(background.call(control.stop, folder) for folder in running))
 
     def _show_once_listed(self, batch_id: str) -> None:

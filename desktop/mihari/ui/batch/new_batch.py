@@ -4,11 +4,12 @@ import msgspec
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from mihari.session import display
-from mihari.supervisor.batch import background as batches
-from mihari.supervisor.batch import orders, shelf, survey, trial, wording
-from mihari.supervisor.batch.orders import Order
-from mihari.supervisor.batch.records import Terms
+from mihari.batch import control as batches
+from mihari.batch import orders, preflight, trial, wording
+from mihari.batch import store as batch_store
+from mihari.batch.orders import Order
+from mihari.batch.records import Terms
+from mihari.render import display
 from mihari.ui import background
 from mihari.ui.batch.task_fields import TaskFields
 from mihari.ui.batch.terms import TermsFields
@@ -68,7 +69,7 @@ class NewBatchDialog(FormDialog):
         trying, self._trying = self._trying, False
         order = await self._order(TRIAL if trying else 0)
         if self._trial_id and not trying and self.keep.isChecked():
-            tried = shelf.root_of(self._watcher.sessions.store) / self._trial_id
+            tried = batch_store.root_of(self._watcher.sessions.store) / self._trial_id
             order = await background.call(trial.keeping, order, tried)
         if not await self._is_cleared(order):
             return False
@@ -95,7 +96,7 @@ class NewBatchDialog(FormDialog):
         if not await confirm_definition(self, header.agent):
             return False
         tools = await background.call(batches.load_tools, header, order.prompts[0])
-        found = None if tools is None else survey.of_tools(tools, header.agent, header.options)
+        found = None if tools is None else preflight.of_tools(tools, header.agent, header.options)
         if not self.tools.has_shown(found):
             self.tools.show_survey(found)
             self._reveal.start()

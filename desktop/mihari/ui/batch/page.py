@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QFrame
 
-from mihari.session import display
-from mihari.supervisor.batch import background as batches
-from mihari.supervisor.batch import control, export, trial, wording
-from mihari.supervisor.batch.report import Report
+from mihari.batch import control, export, trial, wording
+from mihari.batch import control as batches
+from mihari.batch.report import Report
+from mihari.render import display
 from mihari.ui import background, looks, theme
 from mihari.ui.batch.progress import BatchProgress
 from mihari.ui.batch.table import TasksTable

@@ -4,9 +4,9 @@ from PySide6.QtCore import QRectF, QTimer
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from mihari.batch import wording
+from mihari.batch.report import Report
 from mihari.session.records import Status
-from mihari.supervisor.batch import wording
-from mihari.supervisor.batch.report import Report
 from mihari.ui import looks, paint
 from mihari.ui.parts import STRETCH, column, row
 from mihari.ui.plain import Label

@@ -7,9 +7,9 @@ from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from mihari.session import display
-from mihari.supervisor.batch import wording
-from mihari.supervisor.batch.report import Task
+from mihari.batch import wording
+from mihari.batch.report import Task
+from mihari.render import display
 from mihari.ui import icons, looks, markdown, paint, theme
 from mihari.ui.plain import tooltip
 from mihari.ui.rows_view import NO_PARENT, Index, RowsView

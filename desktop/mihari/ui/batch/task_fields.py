@@ -7,8 +7,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 from shiboken6 import isValid
 
-from mihari.session import display
-from mihari.supervisor.batch.taskfile import TaskFile
+from mihari.batch.task_file import TaskFile
+from mihari.render import display
 from mihari.ui import background, theme
 from mihari.ui.dialogs.fields import PathField, Rows, Suggestions
 from mihari.ui.parts import STRETCH, column

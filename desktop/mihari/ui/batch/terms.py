@@ -6,12 +6,12 @@ from typing import Any
 import msgspec
 from PySide6.QtWidgets import QWidget
 
+from mihari.batch import control, wording
+from mihari.batch import control as batches
+from mihari.batch.orders import parse_jobs
+from mihari.batch.records import Terms
+from mihari.batch.report import Report
 from mihari.guard import limits
-from mihari.supervisor.batch import background as batches
-from mihari.supervisor.batch import control, wording
-from mihari.supervisor.batch.orders import parse_jobs
-from mihari.supervisor.batch.records import Terms
-from mihari.supervisor.batch.report import Report
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.dialogs.limits import as_decimal

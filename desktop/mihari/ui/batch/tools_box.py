@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QListWidget, QListWidgetItem
 
+from mihari.batch import wording
+from mihari.batch.preflight import Survey
 from mihari.guard.rules import suggest_rule
-from mihari.session import display
-from mihari.supervisor.batch import wording
-from mihari.supervisor.batch.survey import Survey
+from mihari.render import display
 from mihari.ui.parts import column
 from mihari.ui.plain import Label, tooltip
 from mihari.words import tr

@@ -4,11 +4,12 @@ import time
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
+from mihari.batch import report, wording
+from mihari.batch import store as batch_store
+from mihari.batch.journal import BatchJournal
+from mihari.batch.report import Report
 from mihari.session import lock
 from mihari.session.summary import Summary
-from mihari.supervisor.batch import report, shelf, wording
-from mihari.supervisor.batch.logbook import Logbook
-from mihari.supervisor.batch.report import Report
 from mihari.ui.watcher import SessionWatcher
 from mihari.words import MihariError
 
@@ -35,7 +36,7 @@ class BatchWatcher(QObject):
         self.sessions = sessions
         self.reports: dict[str, Report] = {}
         self.entries: dict[str, BatchEntry] = {}
-        self._books: dict[str, Logbook] = {}
+        self._books: dict[str, BatchJournal] = {}
         self._stale: set[str] = set()
         self._must_list = self._loading = False
         self._folders = QFileSystemWatcher(self)
@@ -112,11 +113,11 @@ class BatchWatcher(QObject):
     def _list(self) -> None:
         self._must_list = False
         store = self.sessions.store
-        root = shelf.root_of(store)
+        root = batch_store.root_of(store)
         for folder in (store.root, root, lock.locks_folder(root)):
             if folder.is_dir() and str(folder) not in self._folders.directories():
                 self._folders.addPath(str(folder))
-        ids = {folder.name for folder in shelf.folders(store)}
+        ids = {folder.name for folder in batch_store.folders(store)}
         for id in self.reports.keys() - ids:
             self._books.pop(id, None)
             self._stale.add(id)
@@ -126,7 +127,7 @@ class BatchWatcher(QObject):
     def _rebuild(self, id: str) -> None:
         try:
             if id not in self._books:
-                self._books[id] = Logbook(shelf.root_of(self.sessions.store) / id)
+                self._books[id] = BatchJournal(batch_store.root_of(self.sessions.store) / id)
             latest = report.build(self._books[id], self._find)
         except MihariError:  # Its sessions are then listed one by one.
             for table in (self._books, self.reports, self.entries):

@@ -4,9 +4,11 @@ import functools
 import time
 from collections.abc import Callable
 
-from mihari.session import display
+from mihari.render import display
 from mihari.session import records as r
-from mihari.session.state import Asking, Call, Ending, Row, Speech
+from mihari.session.answers import AskedQuestion
+from mihari.session.question import CodeQuestion
+from mihari.session.state import Call, Ending, Row, Speech
 from mihari.ui import looks, theme
 from mihari.ui.detail.sheet import Sheet
 from mihari.ui.detail.values import write_value
@@ -24,7 +26,7 @@ def write_row(sheet: Sheet, row: Row, overview: Overview, jump: Callable[[int], 
             _related(sheet, row, overview, jump)
         case Ending():
             _ending(sheet, row)
-        case Asking():
+        case AskedQuestion():
             _title(sheet, tr("Question"), row.at, row.question.agent)
             _asking(sheet, row)
         case Speech():
@@ -82,7 +84,7 @@ def _call(sheet: Sheet, call: Call) -> None:
         write_value(sheet, heading, call.result)
     for image in call.end.images if call.end else ():
         sheet.image(image)
-    for asking in call.askings:
+    for asking in call.asked_questions:
         _asking(sheet, asking, in_brief=True)
 
 
@@ -99,10 +101,10 @@ def _related(sheet: Sheet, call: Call, overview: Overview, jump: Callable[[int],
         )
 
 
-def _asking(sheet: Sheet, asking: Asking, *, in_brief: bool = False) -> None:
+def _asking(sheet: Sheet, asking: AskedQuestion, *, in_brief: bool = False) -> None:
     question, answer = asking.question, asking.answer
     _section(sheet, tr("Asked"), question.text)
-    if question.reason is not None and not in_brief:
+    if isinstance(question, CodeQuestion) and question.reason is not None and not in_brief:
         write_value(sheet, tr("What the agent sent"), question.reason)
     remark = asking.withdrawn or (answer.note if answer else "")
     sheet.line(f"→ {fate_of(asking)}" + (f" · {remark}" if remark else ""), "muted")

@@ -3,8 +3,9 @@
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QTextBrowser
 
-from mihari.session.sieve import Sieve
-from mihari.session.state import Asking, Call, Row, Session, Speech
+from mihari.render.row_filter import RowFilter
+from mihari.session.answers import AskedQuestion
+from mihari.session.state import Call, Row, Session, Speech
 from mihari.ui import theme
 from mihari.ui.detail.contents import write_row
 from mihari.ui.detail.sheet import Sheet
@@ -23,14 +24,16 @@ class DetailPane(QTextBrowser):
         self.setMinimumWidth(240)
         self.setOpenLinks(False)
         self.row: Row | None = None
-        self._sought: Sieve | None = None
+        self._sought: RowFilter | None = None
         self._progress: object = None
         self._overview = Overview(Session(""))
         self._sheet = Sheet({}, 0)
         self.anchorClicked.connect(self._follow_link)
         theme.changed.connect(self._write)
 
-    def show_row(self, row: Row | None, overview: Overview, sought: Sieve | None = None) -> None:
+    def show_row(
+        self, row: Row | None, overview: Overview, sought: RowFilter | None = None
+    ) -> None:
         """Leaves the selection and the scrolling alone unless the row or `sought` has changed."""
         self._overview = overview
         if row is not self.row or self._progress is None or sought != self._sought:
@@ -75,10 +78,10 @@ def _progress_of(row: Row | None) -> object:
     match row:
         case Speech():
             return len(row.parts)
-        case Asking():
+        case AskedQuestion():
             return row.is_open
         case Call():
-            answers = [asking.is_open for asking in row.askings]
+            answers = [asking.is_open for asking in row.asked_questions]
             return (row.outcome, row.running_since, row.end is None, id(row.args), answers)
         case _:
             return ()

@@ -19,9 +19,9 @@ from PySide6.QtGui import (
     QTextTable,
 )
 
-from mihari.session import display
+from mihari.render import display
+from mihari.render.row_filter import RowFilter
 from mihari.session import records as r
-from mihari.session.sieve import Sieve
 from mihari.ui import markdown, theme
 from mihari.ui.markdown_parts import Parts
 from mihari.words import tr
@@ -36,7 +36,7 @@ _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 class Sheet:
     """`state` holds what the person has unfolded or paged to, and outlives the sheet."""
 
-    def __init__(self, state: dict[Any, Any], width: int, sought: Sieve | None = None) -> None:
+    def __init__(self, state: dict[Any, Any], width: int, sought: RowFilter | None = None) -> None:
         self._sought = sought if sought and sought.text else None
         self.document = markdown.SealedDocument()
         self.document.setDocumentMargin(16)
@@ -166,7 +166,7 @@ class Sheet:
         return page
 
 
-def _page_with(sought: Sieve, text: str, starts: Sequence[int]) -> int:
+def _page_with(sought: RowFilter, text: str, starts: Sequence[int]) -> int:
     overlap = max(map(len, sought.forms)) - 1
     for page, (start, end) in enumerate(pairwise([*starts, len(text)])):
         if sought.is_in(text[start : end + overlap]):

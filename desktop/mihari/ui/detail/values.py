@@ -5,7 +5,7 @@ import json
 from itertools import islice
 from typing import Any
 
-from mihari.session import display
+from mihari.render import display
 from mihari.ui import theme
 from mihari.ui.detail.sheet import Sheet
 from mihari.words import tr

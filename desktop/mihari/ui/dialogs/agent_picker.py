@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from mihari.agents import catalog, source
-from mihari.session import display
+from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui.agent_form import AgentForm
 from mihari.ui.dialogs.fields import Suggestions

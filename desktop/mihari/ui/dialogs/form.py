@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QWidget
 
-from mihari.session import display
+from mihari.render import display
 from mihari.ui import background
 from mihari.ui.dialogs.scrolling import ScrollingFields
 from mihari.ui.messages import choose

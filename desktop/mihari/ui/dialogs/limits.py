@@ -4,9 +4,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from mihari import client
 from mihari.guard import limits
 from mihari.session.options import Choices, Options, Price
-from mihari.supervisor import control
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.plain import Label, LineEdit
@@ -77,7 +77,7 @@ class LimitsDialog(FormDialog):
     async def perform(self) -> bool:
         # A limit that is left as it was has not been set by the person.
         changed = dict(self.fields.typed().items() - self._before.items())
-        await background.call(control.change, self._folder, changed)
+        await background.call(client.change_session, self._folder, changed)
         return True
 
 

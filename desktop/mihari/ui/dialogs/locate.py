@@ -4,9 +4,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from mihari.agents import moved
+from mihari.history import relocation
 from mihari.session.options import AgentRef
 from mihari.session.store import Store
-from mihari.supervisor import relocation
 from mihari.ui import background
 from mihari.ui.messages import choose, finished
 from mihari.words import tr
@@ -14,7 +15,7 @@ from mihari.words import tr
 
 async def locate(parent: QWidget, store: Store, agent: AgentRef) -> AgentRef | None:
     """The agent where it is now. None if it is gone, and the person names no other place."""
-    missing = relocation.missing_path(agent)
+    missing = moved.missing_path(agent)
     if missing is None:
         return agent
     about = tr(
@@ -31,6 +32,6 @@ async def locate(parent: QWidget, store: Store, agent: AgentRef) -> AgentRef | N
     chooser.deleteLater()
     if not chosen:
         return None
-    move = relocation.find_move(agent, Path(chosen[0]))
+    move = moved.find_move(agent, Path(chosen[0]))
     await background.call(relocation.relocate, store, agent.spec, move)
     return move.agent(agent)

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from mihari.history import branch, points
-from mihari.history.strands_files import ReadOnlyStore
+from mihari.history import branch
+from mihari.history.strands_sessions import ReadOnlyStore
 from mihari.session.state import Call, Speech
 from mihari.ui.page.actions import Intent
 from mihari.ui.parts import action
@@ -76,7 +76,7 @@ class HistoryActions:
         session = page.session
         is_shown = bool(session.id) and page.feed.is_ready
         may_change = not isinstance(self._bench.watcher.store, ReadOnlyStore)
-        can_branch = is_shown and may_change and not points.why_not(session)
+        can_branch = is_shown and may_change and not branch.why_not(session)
         self.clear_out.setEnabled(may_change)
         batch = self._bench.batches.shown
         self.export.setText(tr("Export…") if batch else tr("Export a Report…"))

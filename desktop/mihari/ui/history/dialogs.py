@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from mihari import client
 from mihari.history import branch, trash
-from mihari.history.points import Point
-from mihari.session import display
+from mihari.history.branch import Point
+from mihari.render import display
 from mihari.session.summary import Summary
-from mihari.supervisor import control
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.parts import STRETCH, row
@@ -33,7 +33,7 @@ class RenameDialog(FormDialog):
         self.title.setFocus()
 
     async def perform(self) -> bool:
-        await background.call(control.rename, self._folder, self.title.text())
+        await background.call(client.rename, self._folder, self.title.text())
         return True
 
 

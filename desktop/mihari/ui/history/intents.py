@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QDir, Qt
 from PySide6.QtWidgets import QFileDialog
 
+from mihari import client
+from mihari.batch import wording
+from mihari.batch.report import Report
 from mihari.history import branch, trash
-from mihari.history.points import Point, Points
-from mihari.session import display
+from mihari.history.branch import Point, Points
+from mihari.render import display
 from mihari.session.state import Session
-from mihari.supervisor import control
-from mihari.supervisor.batch import wording
-from mihari.supervisor.batch.report import Report
 from mihari.supervisor.prepare import check_prompt
 from mihari.ui import background
 from mihari.ui.history.dialogs import BranchDialog, ClearOutDialog, RenameDialog
@@ -89,7 +89,7 @@ class HistoryIntents:
             return False
         if not await confirm_definition(self._window, session.agent):
             return False
-        folder = await background.call(branch.make, points, point)
-        await background.call(control.message, folder, message)
+        folder = await background.call(client.branch, points, point, message, accept_foreign=True)
+        await background.call(client.message, folder, message, accept_foreign=True)
         self._bench.intents.started.emit(folder.name)
         return True

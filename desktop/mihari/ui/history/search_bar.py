@@ -7,7 +7,7 @@ from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from mihari.history.search import Query
-from mihari.session import display
+from mihari.render import display
 from mihari.session.records import Status
 from mihari.ui.history.finder import Finder
 from mihari.ui.parts import column, icon_button, row

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QPushButton
 
-from mihari.history.strands_files import is_read_only
+from mihari.history.strands_sessions import is_read_only
 from mihari.session.state import Session
 from mihari.ui.batch.corner import BatchCorner
 from mihari.ui.intents import Intents

@@ -4,8 +4,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
-from mihari.history.strands_files import is_read_only
-from mihari.session import display
+from mihari.history.strands_sessions import is_read_only
+from mihari.render import display
 from mihari.session.state import Banner, Session
 from mihari.ui import theme
 from mihari.ui.page.actions import SessionActions

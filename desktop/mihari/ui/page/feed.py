@@ -9,7 +9,7 @@ from mihari.session.journal import Follower
 from mihari.ui.timeline.overview import Overview
 from mihari.words import MihariError
 
-_BITE = 500
+_CHUNK_SIZE = 500
 _SLICE_SECONDS = 0.01
 _LIVE_INTERVAL_MS = 20
 
@@ -55,8 +55,8 @@ class Feed(QObject):
     def _read_a_while(self) -> bool:
         deadline = time.monotonic() + _SLICE_SECONDS
         while time.monotonic() < deadline:
-            records = self._follower.poll(_BITE)
+            records = self._follower.poll(_CHUNK_SIZE)
             self.overview.sync()
-            if len(records) < _BITE:
+            if len(records) < _CHUNK_SIZE:
                 return True
         return False

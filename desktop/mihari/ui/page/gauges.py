@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from mihari.session import display
+from mihari.render import display
 from mihari.session.state import Session
 from mihari.ui import icons, looks, paint, theme
 from mihari.ui.parts import row
@@ -73,15 +73,19 @@ class Gauges(QWidget):
 
     def show_session(self, session: Session) -> None:
         self._session = session
-        options, done, tokens = session.options, session.task.iterations, session.tokens
+        options, done, tokens = session.options, session.turn.iterations, session.spending.tokens
         self.iterations.set(str(done), str(session.limit), _share(done, session.limit))
-        spent = _share(session.known_cost, options.max_cost)
-        cost = display.roughly(display.money(session.cost), session.estimated)
+        spent = _share(session.spending.known_cost, options.max_cost)
+        cost = display.roughly(display.money(session.spending.cost), session.spending.estimated)
         self.cost.set(cost, display.money(options.max_cost), spent)
         most = options.max_tokens
-        used = display.roughly(display.count(tokens), session.estimated)
+        used = display.roughly(display.count(tokens), session.spending.estimated)
         self.tokens.set(used, display.count(most), _share(tokens, most))
-        hint = tr("~ marks an estimate: the server reported no usage.") if session.estimated else ""
+        hint = (
+            tr("~ marks an estimate: the server reported no usage.")
+            if session.spending.estimated
+            else ""
+        )
         for gauge in (self.cost, self.tokens):
             gauge.setToolTip(sentences(hint, tr("Change the limits")))
         self._show_time()

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from mihari.session import display
+from mihari.render import display
 from mihari.session.state import Session
 from mihari.ui import looks, theme
 from mihari.ui.page.actions import SessionActions

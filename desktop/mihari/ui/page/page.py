@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedLayout, QWidget
 
-from mihari.history.strands_files import is_read_only
+from mihari.history.strands_sessions import is_read_only
 from mihari.session.state import Call, Ending, Row, Session
 from mihari.ui.detail.pane import DetailPane
 from mihari.ui.intents import Intents

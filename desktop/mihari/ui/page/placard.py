@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from mihari.session import display
+from mihari.render import display
 from mihari.ui.parts import STRETCH, Sign, column, row
 from mihari.ui.plain import Label
 

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QPushButton
 
 from mihari.guard import replies
-from mihari.session.display import one_line
-from mihari.session.question import Question, Reply
+from mihari.render.display import one_line
+from mihari.session.question import Approval, Input, LimitQuestion, Question, Reply
 from mihari.ui.parts import button, row
 from mihari.ui.plain import Label, LineEdit
 from mihari.ui.questions.approval import ApprovalPanel
@@ -16,11 +16,11 @@ MOST_TOGETHER = 20
 
 
 def panel_for(question: Question) -> Panel:
-    if question.kind == "approval":
+    if isinstance(question, Approval):
         return ApprovalPanel(question)
-    if question.kind == "limit":
+    if isinstance(question, LimitQuestion):
         return _limit_panel(question)
-    if question.kind == "input":
+    if isinstance(question, Input):
         return _input_panel(question)
     return _words_panel() if question.free_text else InterruptPanel(question)
 
@@ -32,7 +32,7 @@ def together_panel(count: int) -> Panel:
     return panel
 
 
-def _limit_panel(question: Question) -> Panel:
+def _limit_panel(question: LimitQuestion) -> Panel:
     panel = Panel()
     hint = tr("Wrap up gives the model one last call, with no tools, to say what it has found.")
     panel.fields.addWidget(Label(hint, tone="muted", wrap=True))
@@ -41,7 +41,7 @@ def _limit_panel(question: Question) -> Panel:
     return panel
 
 
-def _input_panel(question: Question) -> Panel:
+def _input_panel(question: Input) -> Panel:
     panel, choices = Panel(), question.choices
     if question.free_text and not choices:
         line, send = _line(panel, tr("Your answer (Enter sends it)"), "primary")
@@ -56,7 +56,7 @@ def _input_panel(question: Question) -> Panel:
     return panel
 
 
-def _add_yes_or_no(panel: Panel, question: Question) -> None:
+def _add_yes_or_no(panel: Panel, question: Input) -> None:
     choices = question.choices
     others = [
         _choice(panel, choice, tr("Answer “{choice}”", choice=one_line(choice, 40)))

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from mihari.guard.rules import Rule, offered_rule, suggest_rule
 from mihari.guard.subject import Subject
-from mihari.session.question import Question, Reply
+from mihari.session.question import Approval, Reply
 from mihari.ui import theme
 from mihari.ui.parts import STRETCH, column, row
 from mihari.ui.plain import Label
@@ -17,7 +17,7 @@ from mihari.words import MihariError, tr
 
 
 class ApprovalPanel(Panel):
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Approval) -> None:
         super().__init__()
         self._question = question
         self._editing = Editing(self, question)
@@ -79,7 +79,7 @@ class ApprovalPanel(Panel):
             return "muted", tr("Only calls with this very value will run unasked.")
         if self._question.why:
             return "warning", tr("Whatever this rule allows, a call like this one will still ask.")
-        if self._editing.args is None and not rule.covers(self._call):
+        if self._editing.args is None and not rule.allows(self._call):
             return "warning", tr("This rule does not cover this call, so the same would ask again.")
         if rule.arg is None:
             return "muted", tr("This tool will run without asking, whatever its arguments.")

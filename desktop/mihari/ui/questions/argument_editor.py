@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from mihari.guard.edits import check_edit, read_edit
-from mihari.session.display import as_text, one_line, visible
-from mihari.session.question import Question
+from mihari.render.display import as_text, one_line, visible
+from mihari.session.question import CallQuestion
 from mihari.ui import background, theme
 from mihari.ui.parts import STRETCH, button, row
 from mihari.ui.plain import TextEdit
@@ -23,7 +23,7 @@ _LONGEST = 200_000
 class Editing:
     """A panel's Edit button, and what has come of it."""
 
-    def __init__(self, panel: Panel, question: Question) -> None:
+    def __init__(self, panel: Panel, question: CallQuestion) -> None:
         self._panel, self._question = panel, question
         self.args: dict[str, Any] | None = None
         """None while they are the model's own."""
@@ -52,7 +52,7 @@ class Editing:
 class ArgumentEditor(FramedDialog):
     applied = Signal(object)
 
-    def __init__(self, parent: QWidget, question: Question, args: Any) -> None:
+    def __init__(self, parent: QWidget, question: CallQuestion, args: Any) -> None:
         text = _editable(args)
         names = ", ".join((question.schema or {}).get("properties", ()))
         hint = tr("As JSON. The tool takes: {names}", names=one_line(names, 400))

@@ -4,9 +4,9 @@ import itertools
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from mihari.session.display import one_line
-from mihari.session.presentation.parts import Part
-from mihari.session.presentation.question import Presentation
+from mihari.render.display import one_line
+from mihari.render.parts import Part
+from mihari.render.question import Presentation
 from mihari.ui import theme
 from mihari.ui.parts import STRETCH, Item, Sign, button, column, row
 from mihari.ui.questions.paged_text import text_view

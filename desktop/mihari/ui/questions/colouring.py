@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QRegularExpression
 from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 
-from mihari.session.display import SHOWN_CHARACTER
+from mihari.render.display import SHOWN_CHARACTER
 from mihari.ui import theme
 
 

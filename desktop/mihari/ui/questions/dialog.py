@@ -7,8 +7,8 @@ import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from mihari.session.display import one_line
-from mihari.session.presentation.question import Presentation, present
+from mihari.render.display import one_line
+from mihari.render.question import Presentation, present
 from mihari.session.question import Reply
 from mihari.ui import theme
 from mihari.ui.parts import STRETCH, Sign, action, button, column, row

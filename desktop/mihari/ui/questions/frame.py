@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QFrame, QScrollArea, QWidget
 
-from mihari.session.display import one_line
+from mihari.render.display import one_line
 from mihari.ui import theme
 from mihari.ui.icons import icon
 from mihari.ui.parts import STRETCH, Sign, button, column, keep_on_screen, row, rule

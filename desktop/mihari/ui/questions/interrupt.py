@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from mihari.session.question import Question, Reply
+from mihari.session.question import Interrupt, Reply
 from mihari.ui.parts import row
 from mihari.ui.questions.argument_editor import Editing
 from mihari.ui.questions.panel import Panel
@@ -10,7 +10,7 @@ from mihari.words import tr
 
 
 class InterruptPanel(Panel):
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Interrupt) -> None:
         super().__init__()
         decisions = question.choices or ("approve", "reject")
         self._takes_approve = "approve" in decisions

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from mihari.session.display import brief_args
-from mihari.session.presentation.question import heading_of
+from mihari.render.display import brief_args
+from mihari.render.question import heading_of
 from mihari.session.summary import Summary
 from mihari.ui.icons import icon
 from mihari.ui.parts import STRETCH, button, row

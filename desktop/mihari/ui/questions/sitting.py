@@ -3,19 +3,20 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from mihari import client
 from mihari.agents import remembered, source
+from mihari.render.question import Presentation, present
 from mihari.session import journal, origin
-from mihari.session.presentation.question import Presentation, present
 from mihari.session.question import Reply
 from mihari.session.state import Session
 from mihari.session.store import Store
-from mihari.supervisor import control, settling
 from mihari.ui import background
 from mihari.ui.messages import finished
 from mihari.ui.questions.colouring import command_runs
@@ -26,7 +27,7 @@ from mihari.ui.rules.confirm import confirm_foreign
 from mihari.ui.rules.tool_sheet import ToolSheet
 from mihari.words import MihariError
 
-_SETTLING_SECONDS = 4
+_SECONDS_TO_RECONSIDER = 4
 
 
 class Sitting:
@@ -37,7 +38,8 @@ class Sitting:
         self.session_id = group[0].session.id
         self._folder = store.root / self.session_id
         self.dialog: QuestionDialog | None = None
-        self._dismissed = self._rules_changed = False
+        self._dismissed = False
+        self._reconsidering: Future[None] | None = None
         self._acting: asyncio.Task[bool] | None = None
         self._in_order = asyncio.Lock()
 
@@ -56,7 +58,7 @@ class Sitting:
         dialog.taken_in_hand.connect(lambda args: self._act(dialog, self._keep_edit(args)))
         dialog.replied.connect(lambda reply: self._act(dialog, self._answer(dialog, reply)))
         dialog.stop_wanted.connect(
-            lambda: self._act(dialog, background.call(control.stop, self._folder))
+            lambda: self._act(dialog, background.call(client.stop, self._folder))
         )
         dialog.stop_all_wanted.connect(stop_all)
         # Someone who is typing in another program keeps their keyboard.
@@ -71,8 +73,9 @@ class Sitting:
         dialog.deleteLater()
         if tools_to_offer and outcome != "dismissed":
             await self._after_offer(taken=outcome == "again")
-        if self._rules_changed:
-            await self._settle()
+        if self._reconsidering:  # So that questions which a new rule covers don't flash by.
+            work = background.spawn(self._window, background.result(self._reconsidering))
+            await asyncio.wait([work], timeout=_SECONDS_TO_RECONSIDER)
         return outcome
 
     def dismiss(self) -> None:
@@ -95,7 +98,7 @@ class Sitting:
     async def _keep_edit(self, args: dict[str, Any]) -> bool:
         try:
             async with self._in_order:
-                await background.call(control.edit, self._folder, self._group[0].question.id, args)
+                await background.call(client.edit, self._folder, self._group[0].question.id, args)
         except MihariError:
             if self._still_waiting():  # Else it was settled elsewhere, and nothing is lost.
                 raise
@@ -139,23 +142,26 @@ class Sitting:
     async def _answer(self, dialog: QuestionDialog, reply: Reply) -> bool:
         waiting = self._still_waiting()
         would_start = any(not each.session.live for each in self._queue.of(self.session_id))
-        if self._is_foreign and would_start and not await confirm_foreign(dialog, self._session):
+        needs_accepting = self._is_foreign and would_start
+        if needs_accepting and not await confirm_foreign(dialog, self._session):
             return False
         for each in waiting:
             attended = None if each.session.batch else True
-            await background.call(
-                control.answer, self._folder, each.question.id, reply, attended=attended
+            reconsidering = await background.call(
+                client.answer,
+                self._folder,
+                each.question.id,
+                reply,
+                attended=attended,
+                accept_foreign=needs_accepting,
             )
-        self._rules_changed = reply.always
+            self._reconsidering = reconsidering if reply.always else None
         return True
 
     async def _after_offer(self, *, taken: bool) -> None:
         if taken:
-            self._rules_changed = bool(await finished(ToolSheet(self._window, self._session)))
-        if self._rules_changed or not taken:  # After Cancel, the offer stands.
-            await background.call(remembered.change, self._session.agent.spec, sheet_offered=True)
-
-    async def _settle(self) -> None:
-        """Waits a little, so that questions which the rule covers don't flash by."""
-        work = background.run(self._window, settling.settle, self._store, self._session.agent.spec)
-        await asyncio.wait([work], timeout=_SETTLING_SECONDS)
+            sheet = ToolSheet(self._window, self._store, self._session)
+            if not await finished(sheet):
+                return  # After Cancel, the offer stands.
+            self._reconsidering = sheet.reconsidering
+        await background.call(remembered.change, self._session.agent.spec, sheet_offered=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from mihari.session.display import one_line
-from mihari.session.presentation.question import asker
+from mihari.render.display import one_line
+from mihari.render.question import asker
 from mihari.session.question import Question
 from mihari.session.summary import Summary
 from mihari.ui.watcher import SessionWatcher

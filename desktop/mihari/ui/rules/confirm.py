@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from mihari.agents import review
+from mihari.render.display import one_line
+from mihari.render.parts import Part
 from mihari.session import origin
-from mihari.session.display import one_line
 from mihari.session.options import AgentRef
-from mihari.session.presentation.parts import Part
 from mihari.session.state import Session
 from mihari.ui import background
 from mihari.ui.messages import finished

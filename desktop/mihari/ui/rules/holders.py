@@ -1,19 +1,18 @@
 """What holds rules: an agent, or a session. Each method blocks briefly."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
+from mihari import client
 from mihari.agents import remembered
+from mihari.client import Rules
 from mihari.guard.policy import RuleSet
 from mihari.guard.spelling import misspelt_tools
 from mihari.session import journal
 from mihari.session.options import Options
 from mihari.session.store import Store
-from mihari.supervisor import control, settling
 from mihari.words import Words
-
-Rules = dict[str, list[str]]
-"""By action."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,8 @@ class AgentRules:
     def read(self) -> RuleSet:
         return remembered.load(self.spec)
 
-    def change(self, add: Rules, revoke: Rules) -> None:
-        remembered.change(self.spec, add=add, revoke=revoke)
-
-    def settle(self) -> None:
-        settling.settle(self.store, self.spec)
+    def change(self, add: Rules, revoke: Rules) -> Future[None]:
+        return client.change_agent_rules(self.store, self.spec, add, revoke)
 
 
 @dataclass(frozen=True)
@@ -39,11 +35,8 @@ class SessionRules:
     def read(self) -> RuleSet:
         return journal.load(self.store.root / self.id, rows=False).options
 
-    def change(self, add: Rules, revoke: Rules) -> None:
-        control.change(self.store.root / self.id, add, revoke)
-
-    def settle(self) -> None:
-        settling.settle_session(self.store.root / self.id)
+    def change(self, add: Rules, revoke: Rules) -> Future[None]:
+        return client.change_session(self.store.root / self.id, add, revoke)
 
 
 Holder = AgentRules | SessionRules

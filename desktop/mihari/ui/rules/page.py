@@ -1,6 +1,7 @@
 """The page that lists, adds, edits and revokes rules."""
 
 from collections.abc import Coroutine
+from concurrent.futures import Future
 from pathlib import PurePath
 from typing import Any
 
@@ -9,11 +10,12 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from shiboken6 import isValid
 
 from mihari.agents import remembered
+from mihari.client import Rules
 from mihari.guard.policy import RuleSet
+from mihari.render.display import one_line
+from mihari.render.parts import single_line
 from mihari.session import journal
-from mihari.session.display import one_line
 from mihari.session.options import AgentRef
-from mihari.session.presentation.parts import single_line
 from mihari.ui import background, theme
 from mihari.ui.icons import icon
 from mihari.ui.messages import finished
@@ -25,7 +27,7 @@ from mihari.ui.questions.frame import FramedDialog
 from mihari.ui.questions.paged_text import text_view
 from mihari.ui.questions.segments import Segments
 from mihari.ui.questions.text_block import TextBlock
-from mihari.ui.rules.holders import AgentRules, Holder, Rules, SessionRules, doubts_about
+from mihari.ui.rules.holders import AgentRules, Holder, SessionRules, doubts_about
 from mihari.ui.rules.rule_box import RuleBox, action_titles
 from mihari.ui.rules.tool_sheet import ToolSheet
 from mihari.ui.watcher import SessionWatcher
@@ -58,8 +60,8 @@ class RulesDialog(FramedDialog):
         self._form = QWidget()
         self._form.setLayout(row(self.action, self.rule, self._cancel, self._add))
         self._sheet = button(tr("All tools…"), lambda: self._do(self._open_sheet()), sign="sliders")
-        self.doubts = Label(tone="warning", wrap=True, selectable=True)
-        self.foot.addWidget(self.doubts)
+        self.may_match = Label(tone="warning", wrap=True, selectable=True)
+        self.foot.addWidget(self.may_match)
         self.foot.addWidget(self._form)
         self.foot.addLayout(row(self._sheet, STRETCH, button(tr("Close"), self.reject)))
         self.resize(820, 540)
@@ -96,7 +98,7 @@ class RulesDialog(FramedDialog):
 
     def _choose_holder(self) -> None:
         self._stop_editing()
-        self.doubts.hide()
+        self.may_match.hide()
         self.holder_box.setVisible(bool(self._holders))
         self._form.setEnabled(bool(self._holders))
         self._sheet.setEnabled(bool(self._holders and self._session_with_tools()))
@@ -133,8 +135,8 @@ class RulesDialog(FramedDialog):
             return
         doubts = await background.call(doubts_about, rules, self._watcher.folder(session))
         if isValid(self) and holder == self._holder:
-            self.doubts.setText("\n".join(one_line(str(each), 200) for each in doubts[:5]))
-            self.doubts.setVisible(bool(doubts))
+            self.may_match.setText("\n".join(one_line(str(each), 200) for each in doubts[:5]))
+            self.may_match.setVisible(bool(doubts))
 
     def _line(self, listed: tuple[str, str]) -> QWidget:
         action, rule = listed
@@ -175,12 +177,10 @@ class RulesDialog(FramedDialog):
 
     async def _change(self, add: Rules, revoke: Rules) -> None:
         self.show_problem("")
-        holder = self._holder
-        await background.call(holder.change, add, revoke)
-        await self._take_effect(holder)
+        await self._take_effect(await background.call(self._holder.change, add, revoke))
 
-    async def _take_effect(self, holder: Holder) -> None:
-        background.run(self._window, holder.settle)
+    async def _take_effect(self, reconsidering: Future[None]) -> None:
+        background.spawn(self._window, background.result(reconsidering))
         if isValid(self):
             await self._show_rules()
 
@@ -191,10 +191,10 @@ class RulesDialog(FramedDialog):
         return max(known, key=lambda each: each.created).id if known else None
 
     async def _open_sheet(self) -> None:
-        holder, folder = self._holder, self._watcher.folder(self._session_with_tools() or "")
+        folder = self._watcher.folder(self._session_with_tools() or "")
         session = await background.call(journal.load, folder, rows=False)
-        if isValid(self) and await finished(ToolSheet(self, session)):
-            await self._take_effect(holder)
+        if isValid(self) and await finished(sheet := ToolSheet(self, self._watcher.store, session)):
+            await self._take_effect(sheet.reconsidering)
 
     def _do(self, work: Coroutine[Any, Any, None]) -> None:
         async def attempt() -> None:

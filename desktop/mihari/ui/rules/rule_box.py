@@ -6,8 +6,8 @@ import re
 from PySide6.QtGui import QResizeEvent
 
 from mihari.guard.rules import Rule, parse_rule
-from mihari.session.display import SHOWN_CHARACTER
-from mihari.session.presentation.parts import single_line
+from mihari.render.display import SHOWN_CHARACTER
+from mihari.render.parts import single_line
 from mihari.ui import theme
 from mihari.ui.plain import TextEdit
 from mihari.words import MihariError, tr

@@ -1,15 +1,19 @@
 """All of an agent's tools, to allow, ask about or deny at one go."""
 
+from concurrent.futures import Future
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from mihari import client
 from mihari.agents import remembered
 from mihari.guard.policy import blanket_rule
 from mihari.guard.rules import Rule, suggest_rule
-from mihari.session.display import one_line
+from mihari.render.display import one_line
 from mihari.session.options import without
 from mihari.session.records import ToolInfo
 from mihari.session.state import Session
+from mihari.session.store import Store
 from mihari.ui import theme
 from mihari.ui.parts import STRETCH, button, column, row
 from mihari.ui.plain import tooltip
@@ -25,8 +29,11 @@ from mihari.words import MihariError, tr
 class ToolSheet(FramedDialog):
     """Accepted once the choices are saved. To ask takes a rule only against a wider one."""
 
-    def __init__(self, parent: QWidget, session: Session) -> None:
-        self._spec, self._options = session.agent.spec, session.options
+    reconsidering: Future[None]
+    """Once accepted: ends when the waiting calls have been decided again."""
+
+    def __init__(self, parent: QWidget, store: Store, session: Session) -> None:
+        self._store, self._spec, self._options = store, session.agent.spec, session.options
         self._known = remembered.load(self._spec)
         heading = tr("The tools of {agent}", agent=one_line(session.agent.name, 80))
         hint = tr("Remembered for this agent. An allowed tool runs with any arguments, unasked.")
@@ -80,7 +87,8 @@ class ToolSheet(FramedDialog):
                 if choice.value != "ask" or self._other_rule(tool):
                     add[choice.value].append(rule)
         try:
-            remembered.change(self._spec, add=add, revoke=dict.fromkeys(action_titles(), changed))
+            revoke = dict.fromkeys(action_titles(), changed)
+            self.reconsidering = client.change_agent_rules(self._store, self._spec, add, revoke)
         except (MihariError, OSError) as error:
             self.show_problem(str(error))
         else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QObject, Qt, QTimer
 
-from mihari.session import display
+from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui.batch.watcher import BatchEntry, BatchWatcher
 from mihari.ui.history.finder import Finder

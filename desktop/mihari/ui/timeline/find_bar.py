@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
-from mihari.session.sieve import Only, Sieve
+from mihari.render.row_filter import Only, RowFilter
 from mihari.ui.parts import button, icon_button, row
 from mihari.ui.plain import Label, LineEdit
 from mihari.words import tr
@@ -40,9 +40,9 @@ class FindBar(QWidget):
         escape.activated.connect(self.dismiss)
         self.hide()
 
-    def sieve(self) -> Sieve:
+    def sieve(self) -> RowFilter:
         only = next(name for name, each in self.kinds.items() if each.isChecked())
-        return Sieve(self.text.text().strip(), only)
+        return RowFilter(self.text.text().strip(), only)
 
     def open(self) -> None:
         self.show()

@@ -6,9 +6,10 @@ from typing import Literal
 
 import msgspec
 
-from mihari.session import display
+from mihari.render import display
 from mihari.session import records as r
-from mihari.session.state import Asking, Call, Ending, Row, Speech
+from mihari.session.answers import AskedQuestion
+from mihari.session.state import Call, Ending, Row, Speech
 from mihari.ui import looks
 from mihari.ui.looks import Look
 from mihari.ui.markdown_parts import Parts
@@ -51,7 +52,7 @@ def line_for(row: Row, before: Row | None = None) -> Line:
             return _call(row)
         case Speech():
             return _speech(row)
-        case Asking():
+        case AskedQuestion():
             return _asking(row)
         case Ending():
             return _ending(row, before)
@@ -87,7 +88,7 @@ def line_for(row: Row, before: Row | None = None) -> Line:
 
 
 def state_of(call: Call) -> tuple[Look, str]:
-    if call.outcome == "pending" and any(asking.is_open for asking in call.askings):
+    if call.outcome == "pending" and any(asking.is_open for asking in call.asked_questions):
         return looks.STATUS["waiting"], tr("waits for you")
     if call.running_since is not None:
         return looks.STATUS["running"], tr("running")
@@ -98,7 +99,7 @@ def state_of(call: Call) -> tuple[Look, str]:
     return looks.OUTCOME[call.outcome], display.outcome_word(call.outcome)
 
 
-def fate_of(asking: Asking) -> str:
+def fate_of(asking: AskedQuestion) -> str:
     """What became of a question."""
     answer = asking.answer
     if answer is None:
@@ -147,7 +148,7 @@ def _speech(speech: Speech) -> Line:
     )
 
 
-def _asking(asking: Asking) -> Line:
+def _asking(asking: AskedQuestion) -> Line:
     return Line(
         Look("question", "warning" if asking.is_open else "muted"),
         tr("Question"),
@@ -159,7 +160,7 @@ def _asking(asking: Asking) -> Line:
     )
 
 
-def _answer_to(asking: Asking) -> str:
+def _answer_to(asking: AskedQuestion) -> str:
     answer = asking.answer
     if answer is None or (answer.verdict != "text" and asking.question.kind != "input"):
         return ""

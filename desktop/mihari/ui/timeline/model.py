@@ -6,8 +6,9 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QObject, Qt, QTimer, Signal
 
-from mihari.session.sieve import Sieve
-from mihari.session.state import Asking, Call, Row, Session, Speech
+from mihari.render.row_filter import RowFilter
+from mihari.session.answers import AskedQuestion
+from mihari.session.state import Call, Row, Session, Speech
 from mihari.ui.rows_view import NO_PARENT, Index
 from mihari.ui.timeline.lines import Line, line_for
 
@@ -24,9 +25,9 @@ class TimelineModel(QAbstractListModel):
         self.positions: list[int] = []
         self._more = QTimer(self, singleShot=True, interval=1)
         self._more.timeout.connect(self.sync)
-        self.show(Session("", rows=[]), Sieve())
+        self.show(Session("", rows=[]), RowFilter())
 
-    def show(self, session: Session, sieve: Sieve) -> None:
+    def show(self, session: Session, sieve: RowFilter) -> None:
         self.beginResetModel()
         self.session, self.sieve = session, sieve
         self.rows: list[Row] = session.rows if session.rows is not None else []
@@ -100,6 +101,6 @@ class TimelineModel(QAbstractListModel):
             case Call():
                 return row.id in self.session.calls
             case Speech():
-                return any(turn.speech is row for turn in self.session.turns.values())
+                return any(turn.speech is row for turn in self.session.model_calls.values())
             case _:
-                return isinstance(row, Asking) and row.is_open
+                return isinstance(row, AskedQuestion) and row.is_open

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 
-from mihari.session.sieve import whole_text
+from mihari.render.row_filter import whole_text
 from mihari.session.state import Call, Row
 from mihari.ui.parts import button
 from mihari.ui.plain import Label

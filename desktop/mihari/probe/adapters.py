@@ -1,0 +1,28 @@
+"""The frameworks that have an adapter. A new one is a package here, and a line in `_ADAPTERS`."""
+
+from typing import Protocol
+
+from . import langgraph, strands
+from .kit.attaching import Driver
+
+
+class Adapter(Protocol):
+    """Neither function imports the framework, unless the user's code has."""
+
+    def watch(self) -> None:
+        """Arrange to attach once the framework is imported."""
+
+    def driver_for(self, target: object) -> Driver | None:
+        """What runs an object that was loaded by name, if it is of this framework."""
+
+
+_ADAPTERS: tuple[Adapter, ...] = (strands, langgraph)
+
+
+def watch() -> None:
+    for adapter in _ADAPTERS:
+        adapter.watch()
+
+
+def driver_for(target: object) -> Driver | None:
+    return next(filter(None, (adapter.driver_for(target) for adapter in _ADAPTERS)), None)

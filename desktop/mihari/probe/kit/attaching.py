@@ -1,0 +1,95 @@
+"""Attaching to a framework, or ending the run if it can't be fully guarded."""
+
+import contextlib
+import importlib.metadata
+import operator
+import re
+import sys
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import NoReturn
+
+from .. import protocol as p
+from ..wire import wire
+from . import scope
+from .reporting import end_run, say
+
+_TOO_NEW = "2"
+
+Driver = Callable[[], str | None]
+"""Runs an agent that was loaded by name, and returns its answer."""
+
+_announced: set[tuple[object, ...]] = set()
+
+
+def attach(module: str, oldest: dict[str, str]) -> None:
+    """Call the module's `attach`, once the framework's versions are known to be supported.
+
+    `oldest` has the oldest supported version of each of the framework's packages.
+    """
+    for package, version in oldest.items():
+        if not _numbers(version) <= _numbers(_installed(package)) < _numbers(_TOO_NEW):
+            wanted = f"{package}>={version},<{_TOO_NEW}"
+            command = f'{sys.executable} -m pip install --upgrade "{wanted}"'
+            _refuse(package, say("Upgrade it with: {command}", command=command))
+    with guarding(next(iter(oldest))):
+        import_module(module).attach()
+
+
+@contextlib.contextmanager
+def guarding(package: str) -> Iterator[None]:
+    """Ends the run if something that Mihari relies on is missing from the framework."""
+    try:
+        yield
+    except (ImportError, AttributeError, KeyError) as error:
+        advice = say(
+            "It lacks something that Mihari relies on ({cause}). Upgrade Mihari, or install an "
+            "earlier {package}.",
+            cause=error,
+            package=package,
+        )
+        _refuse(package, advice)
+
+
+def require_names(owner: object, *names: str) -> None:
+    """Raises AttributeError now for a private name that would otherwise be missed in mid-run."""
+    operator.attrgetter(*names)(owner)
+
+
+def refuse_ungated(tool: str) -> NoReturn:
+    cause = say(
+        "{tool} was about to run without passing Mihari's gate, so the run was ended.", tool=tool
+    )
+    advice = say(
+        "Your middleware may start the tool itself, or Mihari doesn't know this version of the "
+        "framework."
+    )
+    end_run(cause, advice)
+
+
+def _refuse(package: str, advice: p.Sentence) -> NoReturn:
+    cause = say(
+        "Mihari can't fully guard {package} {version}, so nothing was run.",
+        package=package,
+        version=_installed(package),
+    )
+    end_run(cause, advice)
+
+
+def _installed(package: str) -> str:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return "?"
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+
+
+def announce(framework: str, tools: list[p.Tool], *, gates_models: bool) -> None:
+    """Tell the supervisor of an agent, and of what the adapter covers. It may be told again."""
+    signature = (framework, scope.runs_own_loop(), *(tool.name for tool in tools))
+    if signature not in _announced:
+        _announced.add(signature)
+        wire.tell(p.AgentSeen(framework, tools, True, gates_models, scope.runs_own_loop()))

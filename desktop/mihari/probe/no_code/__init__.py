@@ -1,0 +1,1 @@
+"""Building a Strands agent from a definition that has no code."""

@@ -1,0 +1,1 @@
+"""Text for people, shared by the window, the terminal and reports."""
