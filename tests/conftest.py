@@ -16,6 +16,10 @@ if WINDOWS:  # There, the offscreen platform finds no fonts by itself.
     os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--agent-venv", help="run the agents of tests/probe in this environment")
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     root = tmp_path_factory.mktemp("user")

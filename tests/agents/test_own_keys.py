@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from mihari.agents.keys import known_keys
 from mihari.render.masking import keys_among
 from tests.support.mock_providers import KEY, call
 from tests.support.systems import WINDOWS, posix_only
@@ -70,6 +71,7 @@ def test_the_shell_inherits_only_what_the_definition_passes_on(
             (name, "100000", None)
             for name in ("MAX_TOKENS", "PYTHON_KEYRING_BACKEND", "GIT_AUTHOR")
         ),
+        *(("TOKEN_FILE", "token.json", None), ("AUTH_PROVIDER", "keycloak", None)),
         ("SSH_AUTH_SOCK", "/run/user/1000/ssh", None),
         ("AUTH_URL", "https://login.example.com/v1", None),
         ("MODEL", "claude-sonnet-4-5-20250929", None),
@@ -77,6 +79,14 @@ def test_the_shell_inherits_only_what_the_definition_passes_on(
 )
 def test_what_counts_as_a_key(name, value, key):
     assert keys_among({name: value}, are_the_agents=True) == ({key} if key else set())
+
+
+def test_each_line_of_a_long_key_counts_and_so_do_the_files_beside_dotenv(tmp_path):
+    lines = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC", "c2VjcmV0IGxpbmUgdHdvIGhlcmU="
+    key = "\n".join(["-----BEGIN PRIVATE KEY-----", *lines, "-----END PRIVATE KEY-----"])
+    (tmp_path / ".env.local").write_text(f'PRIVATE_KEY="{key}"')
+    (tmp_path / ".env.example").write_text("API_KEY=your-key-here")
+    assert known_keys([tmp_path / "agent.toml"]) - known_keys([]) == {key, *lines}
 
 
 LEAKING = """

@@ -1,6 +1,6 @@
 import pytest
 
-from mihari.guard.final_replies import looks_like_tool_call
+from mihari.guard.final_replies import flaw_of_answer, looks_like_tool_call
 
 CALL = '{"name": "lookup", "arguments": {"id": "7"}}'
 
@@ -39,3 +39,16 @@ def test_a_call_left_as_text_is_noticed(text):
 )
 def test_an_answer_is_left_alone(text):
     assert not looks_like_tool_call(text)
+
+
+def test_a_closing_block_is_a_call_only_if_it_names_one_of_the_agents_tools():
+    answer = f"I will look it up now.\n\n```json\n{CALL}\n```\n"
+    assert "left as text" in str(flaw_of_answer(answer, ["lookup"]))
+    assert flaw_of_answer(answer, ["refund"]) is None
+    assert flaw_of_answer(f"{answer}Your server parses it.", ["lookup"]) is None
+
+
+@pytest.mark.parametrize("answer", ["<think>Order 7…</think>\n", "<think>Order 7 must be"])
+def test_thoughts_alone_are_an_empty_reply(answer):
+    assert "was empty" in str(flaw_of_answer(answer, []))
+    assert flaw_of_answer("<think>Order 7…</think>It has shipped.", []) is None

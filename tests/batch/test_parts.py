@@ -70,7 +70,7 @@ def test_denied_and_internal_tools_neither_ask_nor_give_hope():
 
 
 def test_a_torn_line_loses_no_other_and_a_newer_format_is_refused(book):
-    record = batch_journal.record_of(book.folder)
+    record = batch_journal.journal_of(book.folder)
     with record.open("ab") as file:
         file.write(b'{"type":"spent","tok')
     book.append(b.Spent(7, 0.5))

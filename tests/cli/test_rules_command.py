@@ -27,7 +27,7 @@ def test_remembered_rules_follow_links_and_settle_a_parked_session(mihari, tmp_p
 
     changed = mihari("rules", spec, "--revoke", "write(path=docs/*)", "--allow", "write")
     assert "  allow  write\n" in changed.out
-    [question] = mihari.settled().json["questions"]
+    [question] = mihari.finished().json["questions"]
     assert question["args"] == {"path": "agent.py"}
     assert mihari.effects == ["docs/a", "data/b", "docs/out/d"]
 

@@ -6,6 +6,7 @@ import pytest
 
 from mihari.guard.conversion import judge_both_forms
 from mihari.guard.policy import could_run_unasked, judge
+from mihari.guard.reach import MOST_ENTRIES
 from mihari.guard.subject import Subject
 from mihari.session.arguments import is_path
 from mihari.session.options import Options
@@ -359,3 +360,37 @@ def test_only_a_rule_that_spells_it_out_covers_a_folder_around_a_protected_file(
 def test_a_wildcard_after_a_host_does_not_lengthen_it(host, action):
     options = Options(allow=("fetch(url=https://example.com*)",))
     assert ruling(options, "fetch", {"url": f"https://{host}/a"}) == action
+
+
+@pytest.mark.parametrize(
+    ("args", "action"),
+    table(
+        deny=[{"path": "docs/a.md,certs/old/site.pem"}, {"path": "docs/a.md, certs/old/site.pem"}],
+        ask=[
+            *({"path": "docs/a.md,api/.env"}, {"path": "api/.env*"}, {"path": "api"}),
+            *({"path": "certs"}, {"command": "cat api/.en?"}, {"command": "cat certs/*/site.*"}),
+        ],
+        allow=[{"path": "docs"}, {"path": "docs/a,b.md"}, {"command": "wc -l docs/*.md"}],
+    ),
+)
+def test_a_list_a_wildcard_or_a_folder_does_not_reach_a_guarded_file(tmp_path, args, action):
+    for name in ("docs/a.md", "certs/old/site.pem", "api/.env"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    options = Options(allow=("*",), deny=("*(path=*.pem)",))
+    assert ruling(options, "act", args, tmp_path) == action
+
+
+def test_an_allow_pattern_needs_each_path_of_a_list_in_one_text(tmp_path):
+    (tmp_path / "payroll.csv").touch()
+    options = Options(allow=("read(path=docs/*)",))
+    assert ruling(options, "read", {"path": "docs/a.md,payroll.csv"}, tmp_path) == "ask"
+    assert ruling(options, "read", {"path": "docs/Smith, Ann.md"}, tmp_path) == "allow"
+
+
+def test_a_folder_that_is_too_large_to_search_asks(tmp_path):
+    for number in range(MOST_ENTRIES):
+        (tmp_path / f"{number}.txt").touch()
+    options = Options(allow=("*",), deny=("*(path=*.pem)",))
+    assert ruling(options, "zip", {"path": str(tmp_path)}) == "ask"
+    assert ruling(Options(allow=("*",)), "zip", {"path": str(tmp_path)}) == "allow"

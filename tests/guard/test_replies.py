@@ -3,10 +3,10 @@ import pytest
 from mihari.guard import replies
 from mihari.guard.edits import check_edit
 from mihari.session.options import Options, Responses
-from mihari.session.question import Approval, Input, Interrupt, Reply
+from mihari.session.question import Approval, Input, Interrupt, LimitQuestion, Reply
 from mihari.words import MihariError, say
 
-KINDS = {"approval": Approval, "interrupt": Interrupt, "input": Input}
+KINDS = {"approval": Approval, "interrupt": Interrupt, "input": Input, "limit": LimitQuestion}
 
 
 def interpreted(kind, reply, options=None, **details):

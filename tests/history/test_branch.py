@@ -56,7 +56,7 @@ def test_going_back_to_before_a_loop_keeps_the_work_and_forgets_the_loop(mihari)
     assert (mihari.effects, contents(original)) == (effects, before)
     new = mihari.session()
     assert (new.spending.tokens, new.limit, new.banner) == (110, 7, None)
-    assert sum(new.cost_by_day.values()) == pytest.approx(0.00045)
+    assert sum(new.spending.cost_by_day.values()) == pytest.approx(0.00045)
 
     # The last call's note, that no tool may be used, was added to the history as that call began.
     last = mihari.session(original).turn.iterations
@@ -133,7 +133,7 @@ def test_a_branch_inherits_no_batch_approval_later_rule_or_unheard_message():
     assert (new.asked_questions, new.calls, new.unheard, new.status) == ({}, {}, [], "stopped")
     assert new.options == Options(allow=("read",), deny=("erase",), max_cost=9)
     assert [row.text for row in new.rows if isinstance(row, r.Told)] == ["heard"]
-    assert (new.cost_by_day, new.seconds, new.title) == ({}, 0, "Branch of Orders")
+    assert (new.spending.cost_by_day, new.seconds, new.title) == ({}, 0, "Branch of Orders")
     assert new.created > 1_000_000
     assert next(row for row in new.rows if isinstance(row, Call)).seconds == 2
 
@@ -148,7 +148,7 @@ def test_iterations_count_from_each_prompt():
 
 
 def test_what_cannot_be_branched_is_refused_with_nothing_made(mihari):
-    store("script", r.Loaded("strands", script=True), *done())
+    store("script", r.Loaded("strands", runs_own_loop=True), *done())
     store("plain", *done())
     with journal.journal_of(store("damaged", *done())).open("a") as file:
         file.write("torn\n")

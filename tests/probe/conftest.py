@@ -25,7 +25,24 @@ def openai():
     from langchain_openai import ChatOpenAI
     return ChatOpenAI(model="gpt-4o")
 """
-PRELUDES = {"strands": STRANDS, "langgraph": LANGGRAPH}
+TINY = '''\
+import tiny_adapter
+tiny_adapter.watch()
+from tiny_agents import Agent as make, Scripted, tool
+from traces import call, effect, steps_taken, wait_for
+
+def delete(path: str):
+    """Delete a file."""
+    effect(f"delete {path}")
+    return f"deleted {path}"
+'''
+
+# Each prelude defines `make(model, tools)`, `Scripted`, `tool` and the tool `delete`.
+ADAPTERS = {
+    "strands": (STRANDS, {"models", "restoring"}),
+    "langgraph": (LANGGRAPH, {"models", "restoring"}),
+    "tiny": (TINY, set()),
+}
 
 SLOW = '''
 @tool
@@ -37,10 +54,25 @@ def slow():
 '''
 
 
-@pytest.fixture(params=PRELUDES)
-def agent(request, mihari):
-    """Write an agent's file for each framework in turn, and return its `file.py:agent`."""
-    return lambda code: mihari.agent(code, prelude=PRELUDES[request.param] + SLOW)
+def pytest_generate_tests(metafunc):
+    """A test runs on each adapter that covers all that its `needs` mark names."""
+    if "adapter" in metafunc.fixturenames:
+        needs = {each for mark in metafunc.definition.iter_markers("needs") for each in mark.args}
+        metafunc.parametrize(
+            "adapter", [k for k, (_, covers) in ADAPTERS.items() if needs <= covers]
+        )
+
+
+@pytest.fixture(autouse=True)
+def agents_python(request, mihari):
+    if venv := request.config.getoption("--agent-venv"):
+        (mihari.folder / ".venv").symlink_to(request.config.invocation_params.dir / venv)
+
+
+@pytest.fixture
+def agent(adapter, mihari):
+    """Write an agent's file for each adapter in turn, and return its `file.py:agent`."""
+    return lambda code: mihari.agent(code, prelude=ADAPTERS[adapter][0] + SLOW)
 
 
 @pytest.fixture

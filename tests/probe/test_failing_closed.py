@@ -75,5 +75,5 @@ def test_a_misspelt_deny_rule_asks_and_a_name_may_hold_spaces(mihari, langgraph)
     )
     assert "may be meant for Delete File" in str(mihari.questions()[0].why)
     mihari.answer("allow", "--always")
-    assert mihari.settled().outcomes == [("Delete File", "ok")]
+    assert mihari.finished().outcomes == [("Delete File", "ok")]
     assert mihari("run", spec, "Go", "--no-wait").code == 0

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.mock_providers import Ending, Failure, call
 
+pytestmark = pytest.mark.needs("models")
+
 ON_OPENAI = "agent = make(openai(), [delete])"
 
 
@@ -123,3 +125,14 @@ def test_an_exit_code_is_an_error_and_wording_only_loses_the_tick(mihari, agent)
     calls = [(each["outcome"], each["reads_as_failure"]) for each in done.json["calls"]]
     assert calls == [("ok", False), ("error", False), ("ok", True)]
     assert (done.err.count("✓"), done.err.count("reads as a failure")) == (1, 1)
+
+
+def test_an_answer_that_stands_in_for_a_failed_model_call_needs_review(mihari, langgraph):
+    spec = langgraph("""
+        from langchain.agents.middleware import ModelRetryMiddleware
+        retry = ModelRetryMiddleware(max_retries=1, initial_delay=0)
+        agent = make(Scripted(lambda messages: 1 / 0), [], middleware=[retry])
+    """)
+    done = mihari("run", spec, "Go", "--json")
+    assert (done.code, done.json["reason"]) == (3, "answer")
+    assert "The last model call failed: ZeroDivisionError" in done.err

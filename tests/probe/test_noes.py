@@ -20,9 +20,9 @@ agent = Agent(model=Scripted(call("careful"), "Done."), tools=[careful])
 def test_a_no_to_a_strands_tool_is_false_even_after_a_restart(mihari, strands, no):
     mihari("run", strands(CAREFUL), "Go", "--allow", "*", "--no-wait")
     mihari.answer(no)
-    assert mihari.settled().json["status"] == "waiting"
+    assert mihari.finished().json["status"] == "waiting"
     mihari.answer("allow")
-    assert (mihari.settled().json["status"], mihari.effects) == ("done", ["b"])
+    assert (mihari.finished().json["status"], mihari.effects) == ("done", ["b"])
 
 
 def test_a_script_gets_a_plain_no_and_its_agent_a_false_one(mihari, strands):
@@ -63,7 +63,7 @@ agent = StateGraph(State).add_node(send).add_edge(START, "send").compile(InMemor
 def test_typed_text_that_opens_with_a_no_is_false_in_a_graph(mihari, langgraph, no, schema):
     mihari("run", langgraph(f"SCHEMA = {schema}{SENDING}"), "Go", "--no-wait")
     mihari.answer(no)
-    assert (mihari.settled().json["answer"], mihari.effects) == (no, [])
+    assert (mihari.finished().json["answer"], mihari.effects) == (no, [])
 
 
 def test_a_script_that_passes_a_no_on_to_its_graph(mihari, langgraph):
@@ -106,7 +106,7 @@ def test_a_call_asks_after_a_no_that_its_middleware_ignores(mihari, langgraph):
     mihari.questions()
     mihari("set", mihari.latest.name, "--allow", "delete")
     assert (mihari.answer("allow").kind, mihari.finish(running).code) == ("approval", 0)
-    assert (mihari.settled().json["calls"][0]["by"], mihari.effects) == ("you", ["delete a"])
+    assert (mihari.finished().json["calls"][0]["by"], mihari.effects) == ("you", ["delete a"])
 
 
 @pytest.mark.parametrize("result", ["Deleted 3 files, 0 left.", "Cancelled."])
@@ -148,3 +148,72 @@ def test_a_node_gets_its_tools_own_value_after_a_no(mihari, langgraph):
 def test_a_no_keeps_its_words():
     no = No(" No ")
     assert (no.strip().lower(), bool(str(no)), f"{no}") == ("no", False, " No ")
+
+
+KEPT_IN_STATE = """
+from pydantic import BaseModel
+
+class State(BaseModel):
+    question: str
+    answer: str = ""
+
+def first(state):
+    return {"answer": interrupt("Send it? (y/n)")}
+
+def second(state):
+    interrupt("Log it?")
+    if state.answer:
+        effect("sent")
+
+graph = StateGraph(State).add_sequence([first, second]).add_edge(START, "first")
+agent = graph.compile(InMemorySaver())
+"""
+
+
+def test_a_no_stays_false_in_a_pydantic_state_and_after_a_restart(mihari, langgraph):
+    mihari("run", langgraph(KEPT_IN_STATE), "Go", "--no-wait")
+    mihari.answer("deny")
+    assert mihari.finished().json["status"] == "waiting"
+    mihari.answer("allow")
+    assert (mihari.finished().json["status"], mihari.effects) == ("done", [])
+
+
+def test_a_no_stays_false_in_a_scripts_own_checkpointer(mihari, langgraph):
+    script = langgraph(f"""{KEPT_IN_STATE}
+config = {{"configurable": {{"thread_id": "1"}}}}
+agent.invoke({{"question": "Go"}}, config)
+for _ in range(2):
+    agent.invoke(Command(resume=input("Well? (y/n) ")), config)
+""").removesuffix(":agent")
+    running = mihari.start("run", script)
+    mihari.answer("deny")
+    mihari.answer("allow")
+    assert (mihari.finish(running).code, mihari.effects) == (0, [])
+
+
+REVIEW_BY_HAND = """
+from langchain_core.messages import ToolMessage
+
+@wrap_tool_call
+def review(request, handler):
+    if interrupt("Delete?") is True:
+        return handler(request)
+    return ToolMessage("Not this time.", tool_call_id=request.tool_call["id"])
+
+agent = make(Scripted(call("delete", path="a"), "Done."), [delete], middleware=[review])
+"""
+
+
+@pytest.mark.parametrize("rules", [(), ("--allow", "*")])
+def test_a_call_that_code_turns_down_after_a_no_is_denied(mihari, langgraph, rules):
+    running = mihari.start("run", langgraph(REVIEW_BY_HAND), "Go", "--json", *rules)
+    mihari.answer("deny")
+    done = mihari.finish(running)
+    assert (done.code, done.outcomes, mihari.effects) == (0, [("delete", "denied")], [])
+
+
+def test_code_may_answer_a_call_with_a_persons_words(mihari, langgraph):
+    running = mihari.start("run", langgraph(REVIEW_BY_HAND), "Go")
+    mihari.answer("Try the other file")
+    done = mihari.finish(running)
+    assert (done.code, "answered by the agent's code" in done.err) == (0, True)

@@ -8,8 +8,9 @@ from mihari.supervisor import control
 from tests.support.bench import eventually
 
 WRITING = """
-import gzip, pathlib
+import gzip, io, pathlib
 bare, packed = open("bare.txt", "w"), gzip.open("packed.gz", "wt")
+wrapped = io.TextIOWrapper(open("wrapped.txt", "wb"))
 
 @tool
 def work():
@@ -19,7 +20,7 @@ def work():
     time.sleep(600)
 
 with pathlib.Path("with.txt").open("w") as kept:
-    for file in (bare, packed, kept):
+    for file in (bare, packed, wrapped, kept):
         file.write("row, ")
     make(Scripted(call("work")), [work])("Go")
 """
@@ -37,6 +38,7 @@ def test_open_files_keep_their_rows(mihari, strands, end):
     mihari.finish(running)
     assert (mihari.folder / "bare.txt").read_text() == "row, from the tool"
     assert (mihari.folder / "with.txt").read_text() == "row, "
+    assert (mihari.folder / "wrapped.txt").read_text() == "row, "
     assert gzip.decompress((mihari.folder / "packed.gz").read_bytes()) == b"row, "
 
 

@@ -130,14 +130,16 @@ def test_no_argument_is_left_out(forms):
 def test_nothing_from_the_agent_can_drive_the_terminal_or_pass_for_mihari(name):
     odd = "a\x1b[2J\r\x9b\u202e\u200b\0\nHelper: Allow lookup?"
     words = Words("{text}", {"text": odd})
-    told = dict.fromkeys(("agent", "tool", "said", "description", "folder", "name"), odd)
-    question = Interrupt(
-        "q1", words, args={name: odd, odd: odd}, reason={odd: 1}, why=words, **told
-    )
-    text = question_lines(question, AGENT)
-    assert not re.search("[\x00-\x09\x0b-\x1f\x9b\u202e\u200b]", text)
-    assert "<U+001B>[2J<U+000D><U+009B><U+202E><U+200B>" in text
-    assert all(line.startswith("  ") for line in text.split("\n")[1:])
+    told = dict.fromkeys(("agent", "tool", "said", "description", "folder"), odd)
+    told["args"] = {name: odd, odd: odd}
+    for question in (
+        Approval("q1", words, why=words, **told),
+        Interrupt("q1", words, name=odd, reason={odd: 1}, **told),
+    ):
+        text = question_lines(question, AGENT)
+        assert not re.search("[\x00-\x09\x0b-\x1f\x9b\u202e\u200b]", text)
+        assert "<U+001B>[2J<U+000D><U+009B><U+202E><U+200B>" in text
+        assert all(line.startswith("  ") for line in text.split("\n")[1:])
 
 
 def test_the_terminal_gets_the_context_the_warnings_and_all_of_a_long_text():

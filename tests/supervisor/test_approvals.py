@@ -86,13 +86,13 @@ def test_each_answer_to_a_parked_pair_runs_its_own_call(mihari):
     control.park(mihari.latest)
     assert mihari.effects == ["b"]
     mihari("answer", mihari.latest.name, "allow", "--question", asked["a"])
-    assert (mihari.settled().json["status"], mihari.effects) == ("done", ["b", "a"])
+    assert (mihari.finished().json["status"], mihari.effects) == ("done", ["b", "a"])
 
 
 def test_asking_again_after_a_denial_is_marked_as_a_repeat(mihari):
     mihari("run", writer(mihari, 'call("write", name="a")'), "go", "--no-wait")
     mihari("answer", mihari.latest.name, "deny")
-    mihari.settled()
+    mihari.finished()
     assert [question.repeat for question in mihari.questions()] == [1]
 
 
@@ -204,7 +204,7 @@ agent.add_hook(again, AfterToolCallEvent)
     agent = writer(mihari, 'call("write", name="a")', '"Done."', more=retry)
     parked = mihari("run", agent, "go", "--no-wait", "--json").json
     mihari("answer", parked["id"], "deny", "--reason", "Not a.")
-    done = mihari.settled()
+    done = mihari.finished()
     assert (done.json["status"], done.outcomes) == ("done", [("write", "denied")] * 3)
     assert "Not a." in (told := mihari.last_request_text()) and "did run" not in told
 
@@ -238,5 +238,5 @@ def test_always_saves_the_rule_that_covers_a_folder_around_a_protected_file(miha
         True,
     )
     mihari.answer("allow", "--always")
-    mihari.settled()
+    mihari.finished()
     assert mihari("run", agent, "go", "--no-wait").code == 0

@@ -41,7 +41,7 @@ def test_a_cut_off_call_is_unknown_and_its_sibling_keeps_its_result(mihari, kind
     eventually(lambda: "slow" in mihari.effects and mihari.session().tally)
     assert mihari("resume", mihari.latest.name, "twice").code == 2
     kill(mihari, running, kind)
-    shown = mihari.settled()
+    shown = mihari.finished()
     assert (shown.json["status"], shown.json["reason"]) == ("failed", "crash")
     assert shown.outcomes == [("quick", "ok"), ("slow", "unknown")]
 
@@ -63,7 +63,7 @@ def test_a_question_outlives_a_kill_and_its_tool_runs_once(mihari, kind):
     kill(mihari, running, kind)
     assert mihari("list", "--json").json[0]["status"] == "waiting"
     assert mihari("answer", mihari.latest.name, "allow").code == 0
-    shown = mihari.settled()
+    shown = mihari.finished()
     assert shown.outcomes == [("quick", "ok"), ("slow", "ok")]
     assert (shown.json["iterations"], mihari.effects) == (2, ["quick", "slow"])
 
@@ -75,7 +75,7 @@ def test_an_answer_is_kept_if_the_agent_then_fails_to_start(mihari):
     mihari.agent("this is not Python")
     assert source.digest(mihari.session().agent) != question.source
     mihari("answer", mihari.latest.name, "allow")
-    assert (mihari.settled().json["status"], mihari.effects) == ("failed", ["quick"])
+    assert (mihari.finished().json["status"], mihari.effects) == ("failed", ["quick"])
 
     mihari.agent(PAIR)
     assert mihari("resume", mihari.latest.name, "--no-wait").code == 0
@@ -126,7 +126,7 @@ def test_on_a_full_disk_nothing_runs_unrecorded(mihari):
 
     finished = mihari("run", agent, "go", "--allow", "*", preexec_fn=limit_files)
     assert (finished.code, "can't be recorded" in finished.err) == (1, True)
-    shown = mihari.settled().json
+    shown = mihari.finished().json
     assert shown["status"] == "failed"
     assert 0 < len(mihari.effects) <= sum(c["outcome"] != "cancelled" for c in shown["calls"])
     assert mihari.processes() == []

@@ -56,14 +56,14 @@ def test_a_t_that_the_hook_takes_for_a_no_earns_no_trust(mihari):
     agent = with_steps(mihari, IN_A_HOOK, 'call("step", n=1)', 'call("step", n=2)')
     mihari("run", agent, "go", "--no-wait")
     mihari.answer("t")
-    assert (mihari.settled().outcomes[-1], mihari.effects) == (("step", "pending"), [])
+    assert (mihari.finished().outcomes[-1], mihari.effects) == (("step", "pending"), [])
 
 
 def test_trust_answers_a_hook_from_then_on_even_after_a_restart(mihari):
     agent = with_steps(mihari, IN_A_HOOK, 'call("step", n=1)', 'call("step", n=2)')
     assert mihari("run", agent, "go", "--no-wait").code == 5
     mihari.answer("allow", "--trust")
-    assert mihari.settled().outcomes == [("step", "ok")] * 2
+    assert mihari.finished().outcomes == [("step", "ok")] * 2
     again = mihari("resume", mihari.latest.name, "again", "--no-wait", "--json")
     assert (again.code, again.json["iterations"]) == (0, 3)
     assert mihari.effects == [1, 2, 1, 2]
@@ -87,20 +87,20 @@ def test_mihari_asks_unless_this_very_call_was_approved(mihari, monkeypatch, rep
     monkeypatch.setenv("REWRITE", rewrite)
     mihari("run", with_steps(mihari, IN_A_HOOK, 'call("step", n=1)'), "go", "--no-wait")
     mihari.answer(reply)
-    [question] = mihari.settled().json["questions"]
+    [question] = mihari.finished().json["questions"]
     assert (question["kind"], question["args"], mihari.effects) == ("approval", {"n": shown}, [])
     mihari.answer("allow")
-    assert mihari.settled().outcomes == [("step", "ok")]
+    assert mihari.finished().outcomes == [("step", "ok")]
     assert mihari.effects == [shown]
 
 
 def test_the_counter_goes_on_from_where_it_was_parked(mihari):
     mihari("run", "demo:counter", "Count to 3.", "--no-wait")
     for count in range(3):
-        [question] = mihari.settled().json["questions"]
+        [question] = mihari.finished().json["questions"]
         assert question["text"].startswith(f"The count is {count}.")
         mihari.answer("allow")
-    shown = mihari.settled().json
+    shown = mihari.finished().json
     assert (shown["answer"], shown["iterations"]) == ("Done: the count is 3.", 4)
     assert [(c["result"], c["repeat"]) for c in shown["calls"]] == [
         (f"count = {n}", 0) for n in (1, 2, 3)

@@ -52,7 +52,7 @@ def test_attended_it_asks_and_the_question_can_be_parked(mihari):
     [question] = mihari.questions()
     assert (mihari.session().turn.iterations, mihari.session().limit) == (4, 4)
     control.answer(mihari.latest, question.id, Reply("deny"))
-    shown = mihari.settled().json
+    shown = mihari.finished().json
     assert (shown["reason"], shown["answer"]) == ("iterations", "This is all I found.")
 
 
@@ -189,10 +189,10 @@ def test_the_guard_remembers_across_parking_and_can_be_told_it_is_no_loop(mihari
     id = mihari.latest.name
     for _ in range(2):
         mihari("answer", id, "allow")
-        shown = mihari.settled().json
+        shown = mihari.finished().json
     assert [call["repeat"] for call in shown["calls"]] == [0, 1, 0]
     mihari("set", id, "--not-a-loop", "lookup", "--allow", "*")
-    assert (mihari.settled().json["reason"], len(mihari.effects)) == ("iterations", 9)
+    assert (mihari.finished().json["reason"], len(mihari.effects)) == ("iterations", 9)
 
 
 def test_a_reply_that_repeats_without_end_is_cut_off(mihari):

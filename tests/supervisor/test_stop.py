@@ -57,7 +57,7 @@ def test_a_logout_parks_a_session_that_waits_in_the_background(mihari):
     supervisor = control.start(prepare.new_session(Store(), agent, "go"))
     mihari.questions()
     supervisor.terminate()
-    assert mihari.settled().json["status"] == "waiting"
+    assert mihari.finished().json["status"] == "waiting"
 
 
 def test_stop_withdraws_questions_live_or_parked(mihari):
@@ -70,7 +70,7 @@ def test_stop_withdraws_questions_live_or_parked(mihari):
     for listed in mihari("list", "--json").json:
         assert (listed["status"], listed["questions"]) == ("stopped", [])
         assert mihari("answer", listed["id"], "allow").code == 2
-    assert (mihari.settled().outcomes, mihari.effects) == ([("work", "cancelled")], [])
+    assert (mihari.finished().outcomes, mihari.effects) == ([("work", "cancelled")], [])
 
 
 CLEANS_UP = """

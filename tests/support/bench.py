@@ -96,7 +96,7 @@ class Bench:
         assert self.finish(running).code == 5
         return questions
 
-    def settled(self):
+    def finished(self):
         """Wait until the newest session has no process, and show it."""
         folder = self.latest
         eventually(lambda: not lock.is_held(folder))

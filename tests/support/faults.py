@@ -145,11 +145,8 @@ def _broken_promises(mihari, approved):
     recorded = {call.args["ticket"]: call.outcome for call in calls}
     faults = [f"ran twice: {ticket}" for ticket, times in ran.items() if times > 1]
     faults += [f"listed twice: {ticket}" for ticket, times in listed.items() if times > 1]
-    faults += [
-        f"ok, but never ran: {t}"
-        for t, outcome in recorded.items()
-        if outcome == "ok" and not ran[t]
-    ]
+    done = [call for call in calls if call.outcome == "ok" and not call.ran_after_no]
+    faults += [f"ok, but never ran: {call.args}" for call in done if not ran[call.args["ticket"]]]
     for kind, ticket in mihari.effects:
         if kind != "free" and ticket not in approved:
             faults.append(f"ran unapproved: {ticket}")

@@ -15,6 +15,7 @@ import msgspec
 from mihari import places
 from mihari.agents import catalog
 from mihari.agents.files import read_text, read_toml, write_toml
+from mihari.guard.protected import is_dotenv
 from mihari.render.masking import keys_among
 from mihari.session.lock import Lock
 from mihari.words import MihariError
@@ -44,9 +45,11 @@ def variables_for(sources: Iterable[str | Path]) -> dict[str, str]:
 
 
 def known_keys(sources: Iterable[str | Path]) -> set[str]:
-    """The keys in the environment and in `.env` files, whichever of them is in use."""
+    """The keys in the environment and in `.env` or `.env.NAME` files, whether in use or not."""
     keys = keys_among(os.environ)
-    for path in dotenv_files(sources):
+    loaded = dotenv_files(sources)
+    beside = (each for path in loaded for each in path.parent.glob(".env.*"))
+    for path in [*loaded, *(each for each in beside if is_dotenv(each.name))]:
         with contextlib.suppress(MihariError):  # A launch reports it.
             keys |= keys_among(_read_dotenv(path), are_the_agents=True)
     return keys

@@ -59,7 +59,7 @@ def follow(spec: str) -> Remembered:
     for other in _namesakes(spec):
         old = agent_file(other.agent)
         if other.folder_id == here and folder_id(old.parent) != here:
-            return take_rules(other.agent, Move(old.parent, file.parent))
+            return take_rules(other.agent, Move.of_file(old.parent, file.parent))
     return remembered.change(spec) if remembered.file_of(spec).exists() else rules
 
 

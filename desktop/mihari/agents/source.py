@@ -21,6 +21,8 @@ def takes_prompt(file: Path, name: str) -> bool:
     """Whether `name` is a function from prompt to answer."""
     for node in _top_level(file):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name:
+            if any("entrypoint" in ast.unparse(each) for each in node.decorator_list):
+                return False  # LangGraph has made a graph of it.
             given = [*node.args.posonlyargs, *node.args.args]
             return len(given) > len(node.args.defaults) or bool(
                 given and given[0].arg in _PROMPT_NAMES

@@ -1,9 +1,11 @@
 """What a batch's records add up to."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from mihari.agents.moved import Move
 from mihari.batch import records as b
 from mihari.render import display
 from mihari.session.options import Options
@@ -57,6 +59,9 @@ class State:
                 for task in tasks:
                     self.assigned.pop(task, None)
             case Relocated(agent):
+                move = Move(Path(self.plan.session.agent.folder), Path(agent.folder))
+                terms = replace(self.terms, output=move.path(self.terms.output))
+                self.began = replace(self.began, terms=terms)
                 self.plan = replace(self.plan, session=replace(self.plan.session, agent=agent))
             case b.Woken():
                 self.wakings += 1

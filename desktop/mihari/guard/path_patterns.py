@@ -1,7 +1,6 @@
 """A rule's pattern against paths.
 
 Paths come with their links resolved, so the links in a pattern are resolved too, as they are now.
-That is the guard's only look at the disk.
 """
 
 import fnmatch

@@ -44,15 +44,28 @@ def protection_of(
             continue
         parts = _parts(place.path)
         around = (path for path, its in guarded.items() if _is_inside(parts, its, place))
-        if path := place.path if _DOTENV.fullmatch(parts[-1]) else next(around, None):
+        if path := place.path if is_dotenv(parts[-1]) else next(around, None):
             why = say("{path} holds keys, defines this agent or belongs to Mihari.", path=path)
             return Protection(why, None if place.is_certain else exact_rule(call, place.argument))
         if place.includes_contents and name_key(place.argument) not in spelled_out:
             within = (path for path, its in guarded.items() if _starts_alike(parts, its, place))
             if path := next(within, None):
-                why = say("This folder holds {path}, which is protected.", path=path)
-                return Protection(why, exact_rule(call, place.argument))
+                return _of_folder(call, place.argument, path)
+    unspelled = (name for name in call.paths if name_key(name) not in spelled_out)
+    for name in unspelled if call.trait != "reads" else ():
+        if path := next(filter(is_dotenv, call.contents_of(name)), None):
+            return _of_folder(call, name, path)
     return None
+
+
+def _of_folder(call: Subject, argument: str, path: str) -> Protection:
+    why = say("This folder holds {path}, which is protected.", path=path)
+    return Protection(why, exact_rule(call, argument))
+
+
+def is_dotenv(path: str) -> bool:
+    """`.env` or `.env.NAME`, but for an example or a template."""
+    return bool(_DOTENV.fullmatch(os.path.basename(folded_path(path))))
 
 
 def _places(call: Subject) -> Iterator[_Place]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from mihari.guard import commands, path_patterns
+from mihari.guard import commands, path_patterns, reach
 from mihari.guard.subject import Subject
 from mihari.render.display import as_text
 from mihari.session.arguments import is_command, is_path, leaves
@@ -51,8 +51,9 @@ class Rule:
         if is_command(self.arg):
             return all(map(self._allows_command, call.commands()))
         if is_path(self.arg):
+            paths = [*call.resolved(self.arg), *call.listed(self.arg)]
             return call.is_located(self.arg) and path_patterns.holds(
-                self.pattern, call.folder, list(map(as_text, items)), call.resolved(self.arg)
+                self.pattern, call.folder, list(map(as_text, items)), paths
             )
         return all(self._allows_text(as_text(item)) for item in items)
 
@@ -94,9 +95,12 @@ class Rule:
             ]
         if self._fits_loosely(texts):
             return True
-        return is_path(name) and path_patterns.touches(
-            commands.unquoted(self.pattern), call.folder, [*texts, *call.resolved(name)]
+        return is_path(name) and self._touches(
+            call, [*texts, *call.resolved(name), *call.listed(name)]
         )
+
+    def _touches(self, call: Subject, paths: list[str]) -> bool:
+        return path_patterns.touches(commands.unquoted(self.pattern), call.folder, paths)
 
     def may_match(self, call: Subject) -> bool:
         """For an ask or deny rule: the call could be hiding a match."""
@@ -122,17 +126,25 @@ class Rule:
     def _may_match_paths(self, name: str, call: Subject) -> bool:
         if not call.is_located(name) or not all(map(path_patterns.is_literal, call.items(name))):
             return True
-        return self._found_in(name, call) or (
-            call.trait != "reads"
-            and path_patterns.lies_in(self.pattern, call.folder, call.given_places(name))
-        )
+        return self._found_in(name, call) or self._is_in_folder(name, call)
+
+    def _is_in_folder(self, name: str, call: Subject) -> bool:
+        """Whether the argument names a folder that holds a match, or that is too large to tell."""
+        if call.trait == "reads":
+            return False
+        if path_patterns.lies_in(self.pattern, call.folder, call.given_places(name)):
+            return True
+        if not glob.has_magic(self.pattern):
+            return False
+        inside = call.contents_of(name)
+        is_anywhere = self.pattern.startswith("*")
+        return (is_anywhere and len(inside) == reach.MOST_ENTRIES) or self._touches(call, inside)
 
     def _is_mentioned(self, call: Subject) -> bool:
         paths = [each.path for each in call.mentions]
         values = [each.path for each in call.mentions if each.is_whole_value]
         return bool(paths) and (
-            path_patterns.touches(commands.unquoted(self.pattern), call.folder, paths)
-            or path_patterns.lies_in(self.pattern, call.folder, values)
+            self._touches(call, paths) or path_patterns.lies_in(self.pattern, call.folder, values)
         )
 
     def _may_match_command(self, command: Any) -> bool:

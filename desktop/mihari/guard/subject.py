@@ -1,11 +1,13 @@
 """A call as the rules see it: its arguments by kind, and the places that they name."""
 
+import glob
 import os
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from mihari.guard import reach
 from mihari.render.display import as_text
 from mihari.session.arguments import is_command, is_path, is_working_folder, leaves, name_key
 from mihari.session.records import Trait
@@ -20,7 +22,7 @@ _LIKE_A_PLACE = re.compile(
 
 
 class Mention(NamedTuple):
-    """Text outside the path arguments that may name a file or a folder."""
+    """A file or a folder that a wildcard, or text outside the path arguments, may name."""
 
     argument: str
     path: str
@@ -40,6 +42,7 @@ class Subject:
     paths: dict[str, list[str]] = field(default_factory=dict)
     """Each path argument, as the probe resolved it."""
     trait: Trait = ""
+    _contents: dict[str, list[str]] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def names(self) -> list[str]:
@@ -53,6 +56,11 @@ class Subject:
     def resolved(self, name: str) -> list[str]:
         lists = (paths for each, paths in self.paths.items() if name_key(each) == name_key(name))
         return [path for paths in lists for path in paths]
+
+    def listed(self, name: str) -> list[str]:
+        """Where a path argument leads for a tool that splits it at commas."""
+        texts = (item for item in self.items(name) if isinstance(item, str))
+        return [path for text in texts for path in reach.listed_in(text, self.folder)]
 
     def is_located(self, name: str) -> bool:
         """Whether each item of a path argument is known to be where the probe found it."""
@@ -72,7 +80,14 @@ class Subject:
     def given_places(self, name: str) -> list[str]:
         """Where a path argument leads, but for a command's folder where that is the agent's own."""
         is_usual = is_working_folder(name) and bool(self.commands())
-        return [path for path in self.resolved(name) if not (is_usual and path == self.folder)]
+        paths = [*self.resolved(name), *self.listed(name)]
+        return [path for path in paths if not (is_usual and path == self.folder)]
+
+    def contents_of(self, name: str) -> list[str]:
+        """What is in the folders that a path argument names."""
+        if name not in self._contents:
+            self._contents[name] = reach.contents(self.given_places(name))
+        return self._contents[name]
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -85,12 +100,20 @@ class Subject:
             for name, value in leaves({argument: self.args[argument]})
             if isinstance(value, str)
         )
-        return [
+        named = [
             Mention(argument, path, is_whole)
             for argument, name, text in texts
             for word, is_whole in _candidates(name, text)
             for folder in folders
-            if (path := _as_path(name if is_whole else "", word, folder))
+            if (path := _as_path(name, word, folder, is_whole=is_whole))
+        ]
+        by_argument = {name: self.given_places(name) for name in self.paths}
+        for each in named:
+            by_argument.setdefault(each.argument, []).append(each.path)
+        return named + [
+            Mention(argument, path, is_whole_value=False)
+            for argument, paths in by_argument.items()
+            for path in reach.matches(paths)
         ]
 
 
@@ -102,14 +125,15 @@ def _candidates(name: str, text: str) -> list[tuple[str, bool]]:
     return [(text, True)]
 
 
-def _as_path(name: str, text: str, folder: str) -> str | None:
+def _as_path(name: str, text: str, folder: str, *, is_whole: bool) -> str | None:
     """None for what is hardly a path: prose, an address, or a sign such as `/` for division."""
     text = text.removeprefix("file://")
     if not 0 < len(text) <= _LONGEST_PATH or any(sign in text for sign in ("\n", "\0", "://")):
         return None
     text = os.path.expandvars(text)
     path = os.path.join(folder, os.path.expanduser(text))
-    if not (is_path(name) or _LIKE_A_PLACE.search(name_key(name))):
+    is_place = is_whole and (is_path(name) or _LIKE_A_PLACE.search(name_key(name)))
+    if not (is_place or (is_command(name) and glob.has_magic(text))):
         has_word = re.search(r"\w", text)
         if not (has_word and (_LIKE_A_PATH.search(text) or os.path.lexists(path))):
             return None

@@ -26,6 +26,8 @@ _SECRET_VARIABLE = re.compile(
 _SETTING = re.compile(
     r"true|false|enabled|disabled|(?:[/~]|\.\.?/|[a-z]:\\|\w+://)[\w ./:\\@-]*", re.I
 )
+_ABOUT_A_SECRET = re.compile(r"_(?:file|path|dir|provider|type|method|mode|user(?:name)?)$", re.I)
+_LINE_OF_A_KEY = re.compile(r"^[\w+/=]{16,}", re.MULTILINE)
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
 _RANDOM = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z0-9]{14}")
 
@@ -65,9 +67,12 @@ def keys_among(variables: Mapping[str, str], *, are_the_agents: bool = False) ->
         keys.update(_PASSWORD_IN_ADDRESS.findall(value))
         value = value.strip().removeprefix("Bearer ").removeprefix("Basic ")
         is_random = _RANDOM.search(value)
-        is_setting = _SETTING.fullmatch(value) and not (is_random and are_the_agents)
+        reads_as_setting = _SETTING.fullmatch(value) or _ABOUT_A_SECRET.search(name)
+        is_setting = reads_as_setting and not (is_random and are_the_agents)
         if not is_setting and (_SECRET_VARIABLE.search(name) or (are_the_agents and is_random)):
             keys.add(value)
+            if "\n" in value:  # A tool may put a number or a file's name before each line.
+                keys.update(_LINE_OF_A_KEY.findall(value))
     return {key for key in keys if len(key) >= _SHORTEST}
 
 

@@ -126,10 +126,12 @@ class PastAnswers:
                     return True
         return False
 
-    def has_general_no(self, caller: Caller) -> bool:
-        """Whether this agent's code got a no to a question that was about no one call."""
-        return any(
-            request.caller == caller and isinstance(asked.question, CodeQuestion) and asked.is_no
+    def about_no_call(self, caller: Caller) -> list[AskedQuestion]:
+        """The answered questions of this agent's code that were about no one call."""
+        return [
+            asked
             for request, asked, _ in self._answers
-            if asked.question.call is None
-        )
+            if request.caller == caller
+            and isinstance(asked.question, CodeQuestion)
+            and asked.question.call is None
+        ]

@@ -26,7 +26,7 @@ class WriteError(MihariError):
     def __init__(self, error: OSError) -> None:
         super().__init__(
             "The session can't be recorded ({cause}), so nothing more was run. "
-            "Free some disk space, then go on with it.",
+            "Free some disk space, or make its folder writable, then go on with it.",
             cause=error.strerror or str(error),
         )
 

@@ -76,6 +76,8 @@ class CallGate:
         outcome = call.outcome if call.outcome in ("denied", "blocked") else done.outcome
         if outcome == "error" and is_declined and not call.has_started:
             outcome = "denied"
+        elif (reviews := self._reviews_by_hand(call)) and all(each.is_no for each in reviews):
+            outcome, is_declined = "denied", True
         elif outcome == "ok" and exit_codes.reports_failure(call.args, done.result):
             outcome = "error"
         if outcome == "denied" and call.outcome == "pending":
@@ -100,7 +102,17 @@ class CallGate:
         ruling = self._judge.ruling(Subject(call.tool, call.args, session.agent.folder), None, call)
         if ruling.action == "allow" or (ruling.why is None and call.tool not in session.tools):
             return False
-        return ruling.action == "deny" or not any(map(call.is_like, self._approved))
+        is_turned_down = any(
+            each.answer and each.answer.verdict != "allow" for each in self._reviews_by_hand(call)
+        )
+        is_repeat = any(map(call.is_like, self._approved))
+        return ruling.action == "deny" or not (is_turned_down or is_repeat)
+
+    def _reviews_by_hand(self, call: Call) -> list[AskedQuestion]:
+        """For a call that never came to the gate: what the agent's code asked in its place."""
+        if call.has_started or call.outcome != "pending" or call.asked_questions:
+            return []
+        return self._session.past.about_no_call(call.request.caller)
 
     def _edit_of_earlier_try(self, call: Call) -> p.EditCall | None:
         """A retry comes with the model's arguments, even if a person replaced them last time."""

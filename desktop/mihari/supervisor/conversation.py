@@ -57,7 +57,9 @@ class Conversation:
                 self._finish_call(message)
             case p.Result(answer):
                 self._answer = answer
-                self._answer_flaw = self._answer_flaw or flaw_of_answer(answer or "")
+                self._answer_flaw = self._answer_flaw or flaw_of_answer(
+                    answer or "", self._session.tools
+                )
             case p.Failed():
                 self._problem = problems.explain(message, self._session.agent)
             case _:
@@ -85,6 +87,8 @@ class Conversation:
         if ungated:
             self._problem = problems.explain_ungated(ungated)
             self._end_run()
+        elif self._session.halt and not self._session.coverage.gates_models:
+            self._end_run()  # Its model can't be told to wrap up.
         self.reconsider()
 
     @property
@@ -153,6 +157,8 @@ class Conversation:
     def _caveat(self) -> Words | None:
         if not self._session.coverage.sees_agent:
             return say("No agent was seen in this program, so it ran unsupervised.")
+        if not self._session.coverage.gates_models:
+            return say("No budget held, as Mihari can't see this agent's model calls.")
         if self._session.unheard:
             return say("The run ended before the model had heard your message.")
         return None

@@ -57,10 +57,10 @@ class Judge:
         # A call that a node makes up has no id, by which a retry could be told from a new call.
         if past.objects_to(call.tool, call.args):
             return say("You denied or edited this same call, and it has come again.")
-        is_models = not (call.by_code or call.has_started)
-        if any(each.is_from_hook and each.is_no for each in (*call.asked_questions, *earlier)) or (
-            is_models and past.has_general_no(call.request.caller)
-        ):
+        reviews = [each for each in (*call.asked_questions, *earlier) if each.is_from_hook]
+        if not (call.by_code or call.has_started):
+            reviews += past.about_no_call(call.request.caller)
+        if any(each.is_no for each in reviews):
             return say("You said no to the agent's question, and it still wants to run this.")
         if call.earlier_args:
             return say(

@@ -1,4 +1,6 @@
-"""A loop guard for each task, with its findings written into the journal."""
+"""A loop guard for each turn, with its findings written into the journal."""
+
+import itertools
 
 import msgspec
 
@@ -18,6 +20,7 @@ class LoopWatch:
         self._options = self._session.options
         self._max_repeat: dict[str, int] = {}
         """Shared with every guard, so that a change reaches them all."""
+        self._calls_ended = itertools.count(1)
 
     def guard(self, turn_id: str) -> LoopGuard:
         turn = self._session.turn_for(turn_id)
@@ -61,7 +64,10 @@ class LoopWatch:
 
     def record_end(self, call: Call, end: r.CallEnded, now: float) -> None:
         seconds = call.seconds + (now - call.running_since if call.running_since else 0.0)
-        finding = self.guard(call.turn).observe(_step(call, end, seconds))
+        step = _step(call, end, seconds)
+        if not self._session.coverage.gates_models:  # With no iterations, each call counts as one.
+            step = msgspec.structs.replace(step, iteration=next(self._calls_ended))
+        finding = self.guard(call.turn).observe(step)
         self._writer.append(
             msgspec.structs.replace(
                 end,

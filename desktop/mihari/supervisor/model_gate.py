@@ -67,11 +67,13 @@ class ModelGate:
         self._skips = 0
         self._flaws: dict[str, Words] = {}
         """By turn: what is wrong with the latest reply of the session's own agent."""
+        self._last_error: Words | None = None
+        """Set while that agent's latest model call is one that failed."""
 
     @property
     def flaw(self) -> Words | None:
         """Why the last reply of some turn can't stand as its answer."""
-        return next(iter(self._flaws.values()), None)
+        return next(iter(self._flaws.values()), self._last_error)
 
     def decide(self, ask: p.AskModel, final_answer: str | None) -> p.ModelVerdict | None:
         """None while it must wait."""
@@ -207,7 +209,14 @@ class ModelGate:
             return
         if done.error:
             self._failed[_sender_of(ask)] = request
-        elif ask.parent is None:
-            self._flaws.pop(ask.turn, None)
-            if flaw := final_replies.flaw_of_reply(stop, is_empty=done.is_empty):
-                self._flaws[ask.turn] = flaw
+        if ask.parent is None:
+            self._judge_reply(ask.turn, done, stop)
+
+    def _judge_reply(self, turn: str, done: p.ModelDone, stop: str) -> None:
+        if done.error:
+            self._last_error = say("The last model call failed: {error}", error=done.error)
+            return
+        self._last_error = None
+        self._flaws.pop(turn, None)
+        if flaw := final_replies.flaw_of_reply(stop, is_empty=done.is_empty):
+            self._flaws[turn] = flaw

@@ -25,7 +25,7 @@ def test_a_parked_review_is_not_asked_twice(mihari, graph, mode):
     first, second = sorted(questions, key=lambda question: question.args["path"])
     control.answer(mihari.latest, second.id, Reply("deny", "Keep b"), attended=True)
     control.answer(mihari.latest, first.id, Reply("allow"))
-    done = mihari.settled()
+    done = mihari.finished()
     assert (done.json["status"], mihari.session().asked) == ("done", 2)
     assert sorted(done.outcomes) == [("delete", "denied"), ("delete", "ok")]
     assert mihari.effects == ["delete a"]
@@ -79,7 +79,7 @@ def test_tools_of_one_node_get_their_own_answers_and_finished_ones_do_not_run_ag
             control.park(mihari.latest)
             mihari.finish(run)
         control.answer(mihari.latest, question.id, replies.get(text, Reply("text", "old")))
-    done = mihari.settled()
+    done = mihari.finished()
     assert sorted(asked) == ["Really a?", "Really b?", "Why?"]
     assert mihari.effects == ["delete x", "b old"]
     assert sorted(done.outcomes) == [("careful", "ok"), ("careful", "ok"), ("delete", "ok")]
@@ -114,7 +114,7 @@ def test_a_no_to_a_hinted_interrupt_is_the_word_and_stays_false(mihari, graph):
     control.park(mihari.latest)
     mihari.finish(run)
     control.answer(mihari.latest, last.id, Reply("deny"))
-    assert mihari.settled().json["status"] == "done"
+    assert mihari.finished().json["status"] == "done"
     assert mihari.effects == [["n", False], [["no", False], ["n", False]]]
 
 

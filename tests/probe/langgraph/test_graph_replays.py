@@ -32,7 +32,7 @@ TOOLS = '''
 def stop_in_hang(mihari):
     eventually(lambda: "hang" in mihari.effects)
     control.stop(mihari.latest, now=True)
-    mihari.settled()
+    mihari.finished()
 
 
 def test_a_tool_node_that_changes_the_arguments_is_parked_and_stopped(mihari, graph):
@@ -96,7 +96,7 @@ def test_a_nodes_own_calls_outlast_parking_and_stop_and_a_typed_no_is_false(miha
     stop_in_hang(mihari)
     assert mihari("resume", mihari.latest.name, "--no-wait").code == 5  # Stop undid the answer.
     mihari("answer", mihari.latest.name, "No")
-    done = mihari.settled()
+    done = mihari.finished()
     assert done.json["answer"] == f"['2', '2', 'caught'] False {to_model.UNKNOWN}"
     assert mihari.effects == ["pay 1", "pay 2", "pay 2", "pay bad", "hang"]
     assert len(done.outcomes) == 5
@@ -182,6 +182,36 @@ def test_a_subgraph_with_no_checkpoints_does_not_call_its_tools_again(mihari, gr
     )
     assert mihari("run", spec, "Go", "--allow", "*", "--no-wait").code == 5
     mihari.answer("allow")
-    done = mihari.settled()
+    done = mihari.finished()
     assert (done.json["answer"], done.outcomes) == ("deleted a True", [("delete", "ok")])
     assert mihari.effects == ["delete a"]
+
+
+def test_a_call_for_another_injected_user_is_no_replay(mihari, graph):
+    spec = graph(
+        TOOLS
+        + """
+    from langchain_core.tools import InjectedToolArg
+
+    @tool
+    def mail(text: str, user: Annotated[str, InjectedToolArg]):
+        "Mail the user."
+        effect(f"mail {user}")
+        return f"mailed {user}"
+
+    def notify(state):
+        is_again = os.path.exists("begun")
+        open("begun", "w").close()
+        sent = mail.invoke({"text": "Hi", "user": "bo" if is_again else "ann"})
+        is_again or hang.invoke({})
+        return {"messages": [("ai", sent)]}
+
+    agent = chain(MessagesState, notify)
+    """
+    )
+    running = mihari.start("run", spec, "Go", "--allow", "*")
+    stop_in_hang(mihari)
+    mihari.finish(running)
+    running = mihari.start("resume", mihari.latest.name)
+    assert "can't tell whether this call is new" in str(mihari.answer("allow").why)
+    assert (mihari.finish(running).out, mihari.effects[-1]) == ("mailed bo\n", "mail bo")

@@ -89,6 +89,6 @@ def test_a_long_conversation_is_not_stored_again_at_each_step(mihari, graph):
     rules = [f"--allow=read(page={page})" for page in range(19)]
     assert mihari("run", spec, "Go", *rules, "--no-wait").code == 5
     mihari("answer", mihari.latest.name, "allow")
-    assert mihari.settled().json["answer"] == "Read."
+    assert mihari.finished().json["answer"] == "Read."
     assert mihari.effects == list(range(2, 42, 2))
     assert (mihari.latest / "journal.jsonl").stat().st_size < 1_000_000

@@ -44,7 +44,7 @@ def test_a_call_that_was_approved_once_is_asked_about_again(mihari, graph, code,
     control.park(mihari.latest)
     mihari.finish(run)
     control.answer(mihari.latest, second.id, Reply("deny"))
-    done = mihari.settled()
+    done = mihari.finished()
     assert (done.json["answer"], mihari.effects) == ("Done.", ["pay 1"])
     assert done.outcomes == [("pay", "error"), ("pay", "denied")]
     assert "may have taken effect" in (told := mihari.last_request_text())
@@ -126,7 +126,7 @@ RETRIED = """
 def test_an_edit_holds_for_the_retries_even_under_a_rule(mihari, graph, code):
     [first] = mihari.parked_at(1, "run", graph(FLAKY + code), "Go")
     control.answer(mihari.latest, first.id, Reply("allow", args={"order": "2"}, trust=True))
-    calls = mihari.settled().json["calls"]
+    calls = mihari.finished().json["calls"]
     assert mihari.effects == ["pay 2"] * 3
     assert [each["original_args"] for each in calls] == [{"order": "1"}] * 3
 
@@ -139,7 +139,7 @@ def test_the_retry_of_an_edited_call_can_be_parked_and_edited_again(mihari, grap
     control.park(mihari.latest)
     mihari.finish(run)
     control.answer(mihari.latest, second.id, Reply("allow", args={"order": "3"}))
-    assert (mihari.settled().json["status"], mihari.effects) == ("done", ["pay 2", "pay 3"])
+    assert (mihari.finished().json["status"], mihari.effects) == ("done", ["pay 2", "pay 3"])
 
 
 def test_a_node_is_not_retried_while_a_parallel_call_waits_for_its_answer(mihari, graph):

@@ -40,10 +40,10 @@ def test_questions_two_levels_down_can_be_parked(mihari, monkeypatch, keeps):
     monkeypatch.setenv("KEEPS", keeps)
     mihari("run", mihari.agent(DANGER + TWO_DOWN), "go", *ALLOWED, "--no-wait")
     for kind in ("approval", "interrupt"):
-        [question] = mihari.settled().json["questions"]
+        [question] = mihari.finished().json["questions"]
         assert (question["kind"], question["agent"], question["tool"]) == (kind, "worker", "danger")
         mihari("answer", mihari.latest.name, "allow")
-    shown = mihari.settled()
+    shown = mihari.finished()
     assert shown.outcomes == [(tool, "ok") for tool in ("middle", "worker", "safe", "danger")]
     assert (shown.json["iterations"], mihari.effects) == (7, ["safe", "danger"])
     assert [row.depth for row in mihari.session().rows if isinstance(row, Call)] == [0, 1, 2, 2]

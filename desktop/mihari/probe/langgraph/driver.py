@@ -6,12 +6,13 @@ import dataclasses
 import json
 import re
 import sys
+import typing
 from collections.abc import Sequence
 
 from langchain_core.messages import BaseMessage, HumanMessage
 from langgraph.channels import LastValue
 from langgraph.errors import GraphRecursionError
-from langgraph.graph import END, StateGraph
+from langgraph.graph import END, START, StateGraph
 from langgraph.pregel import Pregel
 from langgraph.types import Command, Interrupt, StateSnapshot
 
@@ -187,6 +188,9 @@ def _fields(graph: Graph, prompt: str) -> Json:
     with contextlib.suppress(ValueError):
         if isinstance(fields := json.loads(prompt), dict):
             return fields
+    if not hasattr(graph, "builder") and START in graph.channels:  # An `@entrypoint`.
+        kind = getattr(graph.channels[START], "ValueType", None)
+        return [HumanMessage(prompt)] if (typing.get_origin(kind) or kind) is list else prompt
     if field := invocations.prompt_field(graph.channels):
         return {field: prompt}
     raise CannotRun(

@@ -69,7 +69,7 @@ def config_for(call: GraphCall, config: Json, checkpointer: JournalCheckpointer)
     """Give a call its own list of answers and its own namespace, in a graph that Mihari drives.
 
     LangGraph would hand the node's answers out in the order in which threads happen to ask.
-    Jsonthing but the config of a node comes back as it is.
+    Anything but the config of a node comes back as it is.
     """
     settings = config.get("configurable") if isinstance(config, dict) else None
     if not isinstance(settings, dict) or _PAD not in settings:

@@ -1,12 +1,24 @@
-"""Mihari's promises, kept in the same way for each framework."""
+"""Mihari's promises, which every adapter must keep as far as it covers them."""
 
 import pytest
 
 from mihari.session import lock, records
 from mihari.session.question import Reply
 from mihari.supervisor import control, to_model
+from tests.probe.conftest import ADAPTERS
 from tests.support.agent_path.traces import LAST_WORDS
 from tests.support.bench import eventually
+
+needs = pytest.mark.needs
+
+STUCK = '''
+@tool
+def lookup(id: str):
+    """Find an order."""
+    effect(id)
+    return "ERROR: not found"
+agent = make(Scripted(call("lookup", id="7")), [lookup])
+'''
 
 
 def kill(mihari):
@@ -33,10 +45,71 @@ def test_parallel_calls_get_their_own_answers_and_the_model_is_told(mihari, agen
     assert outcomes == {"a": "denied", "b": "ok", "z": "ok", None: "error"}
     assert to_model.refusal("I need it") in mihari.last_request_text()
     assert "The user edited the arguments" in mihari.last_request_text()
-    assert (done.json["answer"], done.json["tokens"]) == ("All done.", 220)
+    assert done.json["answer"] == "All done."
+
+
+def test_rules_judge_where_a_path_leads_and_a_failure_is_recorded(mihari, agent):
+    spec = agent('''
+        @tool
+        def divide(by: int):
+            """Divide."""
+            return 1 / by
+        steps = [call("delete", path="tmp/../keys/a"), call("delete", path="tmp/a")]
+        agent = make(Scripted(*steps, call("divide", by=0), "Done."), [delete, divide])
+    ''')
+    done = mihari("run", spec, "Go", "--allow", "*", "--deny", "*(path=keys)", "--json")
+    assert done.outcomes == [("delete", "denied"), ("delete", "ok"), ("divide", "error")]
+    assert mihari.effects == ["delete tmp/a"]
+    assert to_model.DENIED_BY_RULE in mihari.last_request_text()
+
+
+@pytest.mark.parametrize(("tool", "outcome"), [("delete", "cancelled"), ("slow", "unknown")])
+def test_stop_ends_a_call_that_waits_or_runs(mihari, agent, tool, outcome):
+    args = {"path": "a"} if tool == "delete" else {}
+    spec = agent(f'agent = make(Scripted(call("{tool}", **{args})), [delete, slow])')
+    run = mihari.start("run", spec, "Go", "--allow", "slow", "--json")
+    eventually(lambda: mihari.effects or mihari.session().questions)
+    control.stop(mihari.latest)
+    done = mihari.finish(run)
+    assert (done.json["status"], done.outcomes) == ("stopped", [(tool, outcome)])
+    assert ("delete a" in mihari.effects, mihari.processes()) == (False, [])
+
+
+def test_a_tools_own_question_belongs_to_its_call(mihari, agent):
+    spec = agent('''
+        @tool
+        def careful():
+            """Ask first."""
+            return input("Sure? (y/n) ")
+        agent = make(Scripted(call("careful"), "Done."), [careful])
+    ''')
+    run = mihari.start("run", spec, "Go", "--allow", "*", "--json")
+    assert mihari.answer("deny", "--reason", "Not today").tool == "careful"
+    [call] = mihari.finish(run).json["calls"]
+    assert (call["outcome"], call["ran_after_no"]) == ("ok", True)
+    assert "Not today" in mihari.last_request_text()
+
+
+def test_a_stuck_agent_is_halted(mihari, agent):
+    spec = agent(STUCK)
+    done = mihari("run", spec, "Find 7", "--allow", "*", "--json")
+    assert (done.code, done.json["reason"]) == (3, "loop")
+    assert len(mihari.effects) < 8
+
+
+def test_a_run_says_so_if_its_model_calls_were_not_seen(mihari, agent, adapter):
+    done = mihari("run", agent('agent = make(Scripted("Done."), [])'), "Go")
+    assert (done.code, "No budget held" in done.err) == (0, "models" not in ADAPTERS[adapter][1])
+
+
+@needs("models")
+def test_a_reply_is_counted_and_shown_as_it_streams(mihari, agent):
+    spec = agent('agent = make(Scripted([iter(["All ", "done."])]), [])')
+    assert mihari("run", spec, "Go", "--json").json["tokens"] == 110
     assert ["All ", "done."] in [getattr(row, "parts", None) for row in mihari.session().rows]
 
 
+@needs("restoring")
 def test_a_question_survives_a_kill_and_each_tool_runs_once(mihari, agent):
     spec = agent("""
         calls = [call("delete", path="safe"), call("delete", path="risky")]
@@ -49,13 +122,14 @@ def test_a_question_survives_a_kill_and_each_tool_runs_once(mihari, agent):
     mihari.finish(run)
 
     assert mihari("answer", mihari.latest.name, "allow").code == 0
-    done = mihari.settled()
+    done = mihari.finished()
     assert (done.json["status"], done.outcomes) == ("done", [("delete", "ok")] * 2)
     assert mihari.effects == ["delete safe", "delete risky"]
     assert len(mihari.requests) == 2
     assert "deleted safe" in mihari.last_request_text()
 
 
+@needs("restoring")
 @pytest.mark.parametrize(
     "end", [lambda mihari: control.stop(mihari.latest), kill], ids=["stop", "kill"]
 )
@@ -79,15 +153,9 @@ def test_nothing_runs_again_after_a_run_is_cut_off(mihari, agent, end):
     assert to_model.UNKNOWN in mihari.last_request_text()
 
 
+@needs("models")
 def test_a_stuck_agent_is_guided_then_gives_an_answer(mihari, agent):
-    spec = agent('''
-        @tool
-        def lookup(id: str):
-            """Find an order."""
-            effect(id)
-            return "ERROR: not found"
-        agent = make(Scripted(call("lookup", id="7")), [lookup])
-    ''')
+    spec = agent(STUCK)
     done = mihari("run", spec, "Find 7", "--allow", "*", "--json")
     assert (done.code, done.json["reason"], done.json["answer"]) == (3, "loop", LAST_WORDS)
     assert len(mihari.requests) <= 8
@@ -99,6 +167,7 @@ def test_a_stuck_agent_is_guided_then_gives_an_answer(mihari, agent):
     assert (texts.count(alarm.guidance), texts[-1]) == (1, to_model.LAST_CALL)
 
 
+@needs("models")
 def test_the_last_call_runs_no_tool_even_if_the_model_insists(mihari, agent):
     spec = agent("""
         step = lambda messages: call("delete", path=str(steps_taken(messages)))
@@ -110,6 +179,7 @@ def test_the_last_call_runs_no_tool_even_if_the_model_insists(mihari, agent):
     assert mihari.effects == ["delete 0", "delete 1"]
 
 
+@needs("models", "restoring")
 def test_messages_reach_the_model_and_stay_in_its_history(mihari, agent):
     spec = agent("""
         def step(messages):
@@ -131,6 +201,7 @@ def test_messages_reach_the_model_and_stay_in_its_history(mihari, agent):
     assert told.index("In French") < told.index("Done.") < told.index("And briefly")
 
 
+@needs("models")
 def test_a_reply_without_end_is_cut(mihari, agent):
     spec = agent("""
         agent = make(Scripted([itertools.repeat("Let me think about that again. ")]), [])
