@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mihari.agents.definition import Definition, check_definition, read_definition
 from mihari.agents.files import convert
-from mihari.agents.launch import plan_launch, steering_files
+from mihari.agents.launch import launch_files, plan_launch
 from mihari.agents.resolve import resolve
 from mihari.session.options import Price, Responses
 from mihari.words import MihariError
@@ -50,7 +50,7 @@ def test_files_read_the_same_however_they_were_saved(tmp_path, encoding, newline
     assert (orders.args, orders.cwd) == (["o.js", str(tmp_path / "work")], str(tmp_path))
     assert wiki.headers == {"A": "b"}
     steering = [str(tmp_path / name) for name in ("agent.toml", ".env", "mcp.json")]
-    assert steering_files(resolved.agent) == steering
+    assert launch_files(resolved.agent) == steering
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def plan_launch(agent: AgentRef) -> Launch:
     return Launch(command, variables | stored, Secrets([*known, *stored.values()]))
 
 
-def steering_files(agent: AgentRef) -> list[str]:
+def launch_files(agent: AgentRef) -> list[str]:
     """Every file that decides what the next launch runs, whether or not it exists yet."""
     files: list[str | Path] = [*agent.sources, *keys.dotenv_files(agent.sources)]
     if agent.definition:

@@ -56,7 +56,7 @@ def follow(spec: str) -> Remembered:
     here = folder_id(file.parent)
     if not here or rules.folder_id == here:
         return rules
-    for other in _namesakes(spec):
+    for other in _with_same_name(spec):
         old = agent_file(other.agent)
         if other.folder_id == here and folder_id(old.parent) != here:
             return take_rules(other.agent, Move.of_file(old.parent, file.parent))
@@ -65,7 +65,7 @@ def follow(spec: str) -> Remembered:
 
 def rules_left_behind(spec: str) -> list[Remembered]:
     """Those of agents of the same name whose files are gone: one may have been copied here."""
-    return [each for each in _namesakes(spec) if not agent_file(each.agent).exists()]
+    return [each for each in _with_same_name(spec) if not agent_file(each.agent).exists()]
 
 
 def take_rules(spec: str, move: Move) -> Remembered:
@@ -81,7 +81,7 @@ def take_rules(spec: str, move: Move) -> Remembered:
     return new
 
 
-def _namesakes(spec: str) -> list[Remembered]:
+def _with_same_name(spec: str) -> list[Remembered]:
     name = os.path.basename(spec)
     others = (each for each in remembered.load_readable() if each.agent != spec)
     return [

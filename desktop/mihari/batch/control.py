@@ -60,23 +60,23 @@ def requeue(folder: Path, numbers: Collection[int]) -> bool:
 
 def tell_runner(folder: Path, work: b.Requeued | b.Woken) -> bool:
     """True if a runner will read it. One that has closed its record is waited out."""
-    book = BatchJournal(folder)
-    book.append(work, sync=True)
+    batch_journal = BatchJournal(folder)
+    batch_journal.append(work, sync=True)
     deadline = time.monotonic() + channel.PATIENCE
-    while book.state.is_closed and lock.is_held(folder) and time.monotonic() < deadline:
+    while batch_journal.state.is_closed and lock.is_held(folder) and time.monotonic() < deadline:
         time.sleep(0.005)
-        book.poll()
-    return lock.is_held(folder) and not book.state.is_closed
+        batch_journal.poll()
+    return lock.is_held(folder) and not batch_journal.state.is_closed
 
 
 def stop(folder: Path, *, now: bool = False) -> None:
     """Returns once no task runs and none can start. Their questions are withdrawn."""
-    book = BatchJournal(folder)
+    batch_journal = BatchJournal(folder)
     deadline = time.monotonic() + channel.PATIENCE
     while lock.is_held(folder) and time.monotonic() < deadline:
-        book.poll()
-        if book.state.stop is None:  # Asked again if a runner has only now begun.
-            book.append(b.StopAsked(now))
+        batch_journal.poll()
+        if batch_journal.state.stop is None:  # Asked again if a runner has only now begun.
+            batch_journal.append(b.StopAsked(now))
         lock.wake_holder(folder)
         time.sleep(0.005)
     stop_tasks(folder, now=now)
@@ -137,16 +137,16 @@ def start(order: Order) -> Path:
 
 def run_again(folder: Path, numbers: Collection[int]) -> None:
     if not requeue(folder, numbers):
-        _see_to_a_runner(folder, waking=False)
+        _ensure_runner(folder, waking=False)
 
 
 def wake(folder: Path) -> None:
     """Have the parked tasks that a rule now decides go on, as many at a time as the batch may."""
     if not tell_runner(folder, Woken()):
-        _see_to_a_runner(folder, waking=True)
+        _ensure_runner(folder, waking=True)
 
 
-def _see_to_a_runner(folder: Path, *, waking: bool) -> None:
+def _ensure_runner(folder: Path, *, waking: bool) -> None:
     try:
         start(resume_order(folder, only_requeued=True, waking=waking))
     except MihariError:

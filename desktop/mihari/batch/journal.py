@@ -90,13 +90,13 @@ class BatchJournal:
                     self.state.apply(_decode(line))
         return self._reader.offset > before
 
-    def append(self, record: b.Record, *, sync: bool = False, unless_news: bool = False) -> None:
-        """With `unless_news`, only if nobody else has appended since the last poll."""
+    def append(self, record: b.Record, *, sync: bool = False, unless_changed: bool = False) -> None:
+        """With `unless_changed`, only if nobody else has appended since the last poll."""
         if not isinstance(record, b.StopAsked):
             agent_processes.refuse_caller()
         try:
             with journal_of(self.folder).open("r+b") as file, Lock(self.folder / "pen", 30):
-                if unless_news and self.poll():
+                if unless_changed and self.poll():
                     return
                 file.seek(-1, os.SEEK_END)
                 is_torn = file.read(1) != b"\n"

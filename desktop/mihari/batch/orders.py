@@ -81,18 +81,18 @@ def claim(order: Order, held: contextlib.ExitStack) -> BatchJournal:
         # Two cron jobs of the same second must not each find that the other isn't running.
         with Lock(folder.with_name("door"), patience=30):
             if not order.began.waking:
-                refuse_twin(batch_store.store_of(folder), plan)
+                refuse_duplicate(batch_store.store_of(folder), plan)
             held.enter_context(Lock(folder))
             if order.new:
                 batch_journal.create(folder, plan, order.prompts, order.kept)
-            book = BatchJournal(folder)
-            book.append(order.began)
+            claimed = BatchJournal(folder)
+            claimed.append(order.began)
     except BusyError:
         raise still_running(folder) from None
-    return book
+    return claimed
 
 
-def refuse_twin(store: Store, plan: b.Planned) -> None:
+def refuse_duplicate(store: Store, plan: b.Planned) -> None:
     for folder in batch_store.running(store):
         other = BatchJournal(folder).state
         if command_of(other.plan) == command_of(plan) and not other.began.waking:

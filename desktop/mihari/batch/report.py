@@ -120,16 +120,18 @@ class Report:
         return max(0.0, max(ends) + pace * (queued + self.under_way) - time.time())
 
 
-def build(book: BatchJournal, find: FindSession) -> Report:
+def build(batch_journal: BatchJournal, find: FindSession) -> Report:
     tasks = []
-    for number, prompt in enumerate(book.prompts, 1):
-        assigned = book.state.assigned.get(number)
+    for number, prompt in enumerate(batch_journal.prompts, 1):
+        assigned = batch_journal.state.assigned.get(number)
         if assigned and (session := find(assigned.session)):
             tasks.append(Task(number, prompt, session.status, session))
         else:
             status: TaskStatus = "deleted" if assigned and assigned.begun else "pending"
             tasks.append(Task(number, prompt, status))
-    return Report(book.folder, book.state, tasks, lock.is_held(book.folder))
+    return Report(
+        batch_journal.folder, batch_journal.state, tasks, lock.is_held(batch_journal.folder)
+    )
 
 
 def on_disk(store: Store, session_id: str) -> Summary | None:

@@ -26,7 +26,7 @@ _TICK = 0.03
 _ALIKE_BEFORE_WAITING = 3
 _WAITS_BEFORE_GIVING_UP = 30
 _FIRST_WAIT, _GROWTH, _LONGEST_WAIT = 2.0, 3, 300.0
-_PARTICULARS = re.compile(r"""\S*\d\S*|'[^']*'|"[^"]*\"""")
+_DETAILS = re.compile(r"""\S*\d\S*|'[^']*'|"[^"]*\"""")
 
 
 class Runner:
@@ -36,13 +36,13 @@ class Runner:
         self._signals: list[int] = []
         self._catch_signals()
         with contextlib.ExitStack() as held:
-            self._book = claim(order, held)
+            self._journal = claim(order, held)
             if order.new and not order.new.trial_of:
-                control.stop_earlier_trials(batch_store.store_of(self._book.folder), order.new)
-            self._pool = TaskPool(self._book)
-            self.report = report.build(self._book, self._pool.find)
+                control.stop_earlier_trials(batch_store.store_of(self._journal.folder), order.new)
+            self._pool = TaskPool(self._journal)
+            self.report = report.build(self._journal, self._pool.find)
             self._held = held.pop_all()
-        self._state = self._book.state
+        self._state = self._journal.state
         self.notifier = Notifier("" if order.began.waking else self._state.terms.notify, warn)
         self._backoff = Backoff()
         self._trouble: Words | None = None
@@ -55,7 +55,7 @@ class Runner:
             while not ((ending := self._step(on_change)) and self._close(ending, on_change)):
                 pass
         self._pool.wait_for_exit()
-        final = report.read(self._book.folder)
+        final = report.read(self._journal.folder)
         final.state.ended = final.state.ended or ending
         return final
 
@@ -67,7 +67,7 @@ class Runner:
             control.stop_sessions([self._pool.folder(id) for id in self._pool.live], now=now)
             # A closed terminal or a shutdown is no reason to lose a question.
             if self._state.stop or signal.SIGINT in self._signals or self._state.plan.trial_of:
-                control.stop_tasks(self._book.folder, now=now)
+                control.stop_tasks(self._journal.folder, now=now)
             return b.Ended("stopped")
         has_work = bool(self._pool.to_wake or self._upcoming())
         if has_work and not self._obstacle() and self._has_room():
@@ -93,7 +93,7 @@ class Runner:
     def _close(self, ending: b.Ended, on_change: Callable[[Report], None]) -> bool:
         """False if more work came at the last moment."""
         try:
-            self._book.append(ending, unless_news=ending.reason == "finished")
+            self._journal.append(ending, unless_changed=ending.reason == "finished")
         except MihariError:  # A full disk has been reported already.
             return True
         if not self._state.is_closed:
@@ -103,18 +103,18 @@ class Runner:
     def _catch_up(self) -> bool:
         """Whether anything has changed."""
         before = set(self._pool.live)
-        rested = self._pool.poll()
-        for each in rested:
-            self._backoff.hear(each, alone=not self._pool.live and each is rested[-1])
+        idle = self._pool.poll()
+        for each in idle:
+            self._backoff.record(each, alone=not self._pool.live and each is idle[-1])
             self._trouble = self._trouble or self._backoff.give_up or self._lacks_rules(each)
-        grew = self._book.poll()
+        grew = self._journal.poll()
         self._pool.notice_new_rules()
-        if rested and self._backoff.wait and (self._pool.to_wake or self.report.counts["pending"]):
-            self._book.append(b.BackedOff(time.time() + self._backoff.wait, self._backoff.why))
-        return grew or bool(rested) or before != self._pool.live
+        if idle and self._backoff.wait and (self._pool.to_wake or self.report.counts["pending"]):
+            self._journal.append(b.BackedOff(time.time() + self._backoff.wait, self._backoff.why))
+        return grew or bool(idle) or before != self._pool.live
 
     def _refresh(self, on_change: Callable[[Report], None]) -> None:
-        self.report = report.build(self._book, self._pool.find)
+        self.report = report.build(self._journal, self._pool.find)
         on_change(self.report)
 
     def _upcoming(self) -> int:
@@ -137,11 +137,11 @@ class Runner:
         pause = self._state.backed_off
         return not self._pool.live and (pause is None or time.time() >= pause.until)
 
-    def _lacks_rules(self, rested: Summary) -> Words | None:
+    def _lacks_rules(self, idle: Summary) -> Words | None:
         """A script's tools are only known once it has run, so its refusal comes late."""
-        if rested.reason != "question" or self._state.terms.anyway or self._state.plan.trial_of:
+        if idle.reason != "question" or self._state.terms.anyway or self._state.plan.trial_of:
             return None
-        session = journal.load(self._pool.folder(rested.id), rows=False)
+        session = journal.load(self._pool.folder(idle.id), rows=False)
         found = preflight.of_tools(session.tools.values(), session.agent, self._state.options)
         if not found.is_hopeless:
             return None
@@ -159,6 +159,8 @@ class Runner:
 
 
 class Backoff:
+    """Slows the batch down while its tasks fail alike, and says when to give up."""
+
     def __init__(self) -> None:
         self.why = Words("")
         self.give_up: Words | None = None
@@ -173,7 +175,7 @@ class Backoff:
             return 0.0
         return min(_LONGEST_WAIT, _FIRST_WAIT * _GROWTH ** float(self._waits))
 
-    def hear(self, ended: Summary, *, alone: bool = True) -> None:
+    def record(self, ended: Summary, *, alone: bool = True) -> None:
         """Tasks that were under way together count as one try: only the last is `alone`."""
         if ended.status == "stopped":
             return
@@ -185,7 +187,7 @@ class Backoff:
             return
         kind = problem.kind
         cause = problem.cause.english.replace(ended.prompt, "")
-        likeness = kind if kind == "unreachable" else _PARTICULARS.sub("", cause)
+        likeness = kind if kind == "unreachable" else _DETAILS.sub("", cause)
         self._alike = self._alike + 1 if likeness == self._kind else 1
         self._kind, self.why = likeness, problem.cause
         if self._alike <= _ALIKE_BEFORE_WAITING:

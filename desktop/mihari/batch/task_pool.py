@@ -19,16 +19,16 @@ from mihari.supervisor.commands import Request
 
 
 class TaskPool:
-    def __init__(self, book: BatchJournal) -> None:
-        self._book = book
-        self._store = batch_store.store_of(book.folder)
+    def __init__(self, batch_journal: BatchJournal) -> None:
+        self._journal = batch_journal
+        self._store = batch_store.store_of(batch_journal.folder)
         self._known: dict[str, Summary | None] = {}
         self._supervisors: list[subprocess.Popen[bytes]] = []
         self._wakings = 0
         self.live: set[str] = set()
         self.to_wake: deque[str] = deque()
         """Those that a change of rules may have freed."""
-        for assigned in book.state.assigned.values():
+        for assigned in batch_journal.state.assigned.values():
             self._read(assigned.session)
 
     def find(self, id: str) -> Summary | None:
@@ -41,28 +41,28 @@ class TaskPool:
         return self._store.root / id
 
     def start(self, number: int) -> None:
-        state = self._book.state
+        state = self._journal.state
         # A killed runner's choice of id is kept, so that a session which it did start has no twin.
         before = state.assigned.get(number)
         id = before.session if before else self._store.new_folder().name
-        self._book.append(b.Assigned(number, id), sync=True)
-        batch = r.BatchRef(self._book.folder.name, number)
+        self._journal.append(b.Assigned(number, id), sync=True)
+        batch = r.BatchRef(self._journal.folder.name, number)
         header = msgspec.structs.replace(
             state.plan.session, id=id, options=state.options, batch=batch
         )
-        prompt = self._book.prompts[number - 1]
+        prompt = self._journal.prompts[number - 1]
         folder = self.folder(id)
         if not folder.exists():
             self._supervise(
                 Request(folder=str(folder), new=header, prompt=prompt, attended=False, park=True)
             )
-        self._book.append(b.Assigned(number, id, begun=True))
+        self._journal.append(b.Assigned(number, id, begun=True))
         self._read(id)
         self.live.add(id)
 
     def notice_new_rules(self) -> None:
-        if self._wakings != self._book.state.wakings:
-            self._wakings = self._book.state.wakings
+        if self._wakings != self._journal.state.wakings:
+            self._wakings = self._journal.state.wakings
             # One that was live at the last look may have parked since.
             begun = filter(None, self._known.values())
             self.to_wake = deque(s.id for s in begun if s.questions or s.id in self.live)
@@ -81,12 +81,12 @@ class TaskPool:
     def poll(self) -> list[Summary]:
         """Those that have come to rest. One that a person set going again is live once more."""
         held = {each.name for each in lock.held_in(self._store.root) if each.name in self._known}
-        rested, self.live = self.live - held, held
-        if self._book.state.plan.trial_of:
+        idle, self.live = self.live - held, held
+        if self._journal.state.plan.trial_of:
             # Answered later, or by a new rule, it would do what the whole batch does too.
-            for id in rested:
+            for id in idle:
                 control.stop(self.folder(id))
-        found = [each for id in rested if (each := self._read(id))]
+        found = [each for id in idle if (each := self._read(id))]
         return sorted((each for each in found if not each.live), key=lambda each: each.updated)
 
     def wait_for_exit(self) -> None:

@@ -184,7 +184,7 @@ def _check(order: Order) -> None:
     assert plan
     if output := order.began.terms.output:
         export.check_target(Path(output), plan.file)
-    orders.refuse_twin(chosen_store(), plan)
+    orders.refuse_duplicate(chosen_store(), plan)
     header = plan.session
     tools = preflight.load_tools(header, order.prompts[0])
     found = None if tools is None else preflight.of_tools(tools, header.agent, header.options)

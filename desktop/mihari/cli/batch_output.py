@@ -93,7 +93,7 @@ def _next_steps(report: Report) -> list[str]:
 @contextlib.contextmanager
 def showing(start: Report) -> Iterator[Callable[[Report], None]]:
     """Gives the function to call with each new report."""
-    news = _News(start)
+    news = _Updates(start)
     if not sys.stderr.isatty():
         yield lambda report: _log(news, report)
         return
@@ -126,7 +126,7 @@ def showing(start: Report) -> Iterator[Callable[[Report], None]]:
             bar.stop()
 
 
-class _News:
+class _Updates:
     """Tells what has not been said yet."""
 
     def __init__(self, start: Report) -> None:
@@ -143,7 +143,7 @@ class _News:
         return [self._notice] if self._notice not in ("", before) else []
 
 
-def _log(news: _News, report: Report) -> None:
+def _log(news: _Updates, report: Report) -> None:
     stamp = time.strftime("%H:%M:%S")
     for task in news.tasks(report):
         gauge = f"[{report.settled}/{len(report.tasks)} · {wording.spending_line(report)}]"

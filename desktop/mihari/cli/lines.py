@@ -35,7 +35,9 @@ def lines_of(row: Row) -> list[Line]:
         case r.Prompted() | r.Told():
             return [(f"> {row.text}", "cyan")]
         case AskedQuestion():
-            return [(f"? {display.one_line(str(row.question.text))} → {_fate(row)}", "magenta")]
+            return [
+                (f"? {display.one_line(str(row.question.text))} → {_outcome_text(row)}", "magenta")
+            ]
         case r.Alarmed():
             return [("! " + sentences(row.why, tr("The agent was told.")), "yellow")]
         case r.Recovered():
@@ -69,7 +71,7 @@ def _call(call: Call) -> Line:
     return f"{call.iteration:3} {who}{mark} {'  '.join(filter(None, parts))}", colour
 
 
-def _fate(asking: AskedQuestion) -> str:
+def _outcome_text(asking: AskedQuestion) -> str:
     if answer := asking.answer:
         given = answer.verdict if answer.value is None else display.as_text(answer.value)
         return display.one_line(

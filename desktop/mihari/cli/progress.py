@@ -19,7 +19,7 @@ class Progress:
         self._banner = session.banner
         session.rows = []
 
-    def hear(self, record: r.Record) -> None:
+    def on_record(self, record: r.Record) -> None:
         assert self._session.rows is not None
         if isinstance(record, r.Saved | r.ModelStarted | r.CallStarted):
             return

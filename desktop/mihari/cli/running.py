@@ -113,7 +113,7 @@ def _supervise(request: Request, as_json: bool, *, accept_foreign: bool = False)
     prompter = Prompter(session, run.submit, interactive=has_terminal() and not request.park)
 
     def show(record: r.Record) -> None:
-        progress.hear(record)
+        progress.on_record(record)
         if isinstance(record, r.RunStarted):
             write(f"{session.agent.name} · {session.id}", err=True, bold=True)
             if not session.coverage.restorable and session.runs > 1:
@@ -123,7 +123,7 @@ def _supervise(request: Request, as_json: bool, *, accept_foreign: bool = False)
     run.run(on_idle=prompter.refresh)
     if session.live and run.ending:  # The disk took no more.
         fold.apply(session, run.ending)
-        progress.hear(run.ending)
+        progress.on_record(run.ending)
     _conclude(run.writer.folder, session, as_json)
 
 

@@ -30,9 +30,9 @@ def judge_both_forms(
     if repr(converted) != repr(call.args):  # To `==`, 1 and 1.0 and True are the same.
         forms.append(dataclasses.replace(call, args=converted))
     rulings = [judge(each, rule_sets, protected) for each in forms]
-    restraints = [text for each in rule_sets for text in (*each.deny, *each.ask)]
-    doubts = (misspelt_rule(each, schema, restraints, tools) for each in forms)
-    rulings[:0] = [Ruling("ask", why) for why in doubts if why]
+    ask_and_deny = [text for each in rule_sets for text in (*each.deny, *each.ask)]
+    slips = (misspelt_rule(each, schema, ask_and_deny, tools) for each in forms)
+    rulings[:0] = [Ruling("ask", why) for why in slips if why]
     return max(rulings, key=lambda ruling: ("allow", "ask", "deny").index(ruling.action))
 
 

@@ -1,4 +1,4 @@
-"""A rule with a misspelt name would do nothing, and say nothing."""
+"""Finding rules with a misspelt name, which would otherwise silently match nothing."""
 
 import dataclasses
 import difflib
@@ -31,12 +31,15 @@ def misspelt_tools(options: Options, known_before: set[str], known: set[str]) ->
 
 
 def misspelt_rule(
-    call: Subject, schema: dict[str, Any] | None, restraints: Iterable[str], tools: Collection[str]
+    call: Subject,
+    schema: dict[str, Any] | None,
+    ask_and_deny: Iterable[str],
+    tools: Collection[str],
 ) -> Words | None:
     """Why to ask, if an ask or deny rule might match this call but for a wrong name in it."""
     properties = (schema or {}).get("properties")
     taken = [*{**properties, **dict.fromkeys(call.names)}] if isinstance(properties, dict) else None
-    for rule in map(parse_rule, restraints):
+    for rule in map(parse_rule, ask_and_deny):
         if rule.names_in_any_case(call.tool):
             if taken is not None and _has_wrong_argument(rule, call, taken):
                 return say(

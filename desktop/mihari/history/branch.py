@@ -133,11 +133,13 @@ def _records(points: Points, point: Point, id: str) -> Iterator[r.Record]:
             case r.Configured():
                 allowed_then = record.options.allow
         yield record
-    for record in _seam(original, point, allowed_then):
+    for record in _branch_notice(original, point, allowed_then):
         yield replace(record, at=now)
 
 
-def _seam(original: Session, point: Point, allowed_then: tuple[str, ...]) -> Iterator[r.Record]:
+def _branch_notice(
+    original: Session, point: Point, allowed_then: tuple[str, ...]
+) -> Iterator[r.Record]:
     why = say(
         "Branched from session {id}, before iteration {iteration}. {caveat}",
         id=original.id,

@@ -19,9 +19,9 @@ def relocate(store: Store, spec: str, move: Move) -> int:
     moved.take_rules(spec, move)
     for folder in batch_store.folders(store):
         with contextlib.suppress(MihariError):  # One that can't be read can't be resumed.
-            book = BatchJournal(folder)
-            if (agent := book.state.plan.session.agent).spec == spec:
-                book.append(r.Relocated(move.agent(agent)), sync=True)
+            batch_journal = BatchJournal(folder)
+            if (agent := batch_journal.state.plan.session.agent).spec == spec:
+                batch_journal.append(r.Relocated(move.agent(agent)), sync=True)
     folders = [store.root / each.id for each in store.summaries() if each.agent == spec]
     return sum(_relocate_session(folder, move) for folder in folders)
 

@@ -89,7 +89,7 @@ class Index:
         self._entries: dict[str, _Entry] = {}
 
     def scan(self, sessions: Iterable[Summary], query: Query) -> Iterator[Summary | None]:
-        """Yields the matches, and None after each small step, so that a window can breathe."""
+        """Yields the matches, and None after each small step, so that a window stays responsive."""
         for session in sessions:
             missing = query.words
             if query.admits(session):

@@ -254,7 +254,7 @@ class _Timeline:
             for result in results:
                 yield from self._result(result)
             if text:
-                self._guard.hear(text)
+                self._guard.add_message(text)
                 yield r.Told(text)
         else:
             yield from self._prompt(text)

@@ -36,7 +36,7 @@ def delete(folder: Path) -> None:
 def delete_batch(folder: Path) -> None:
     """With every session that it started."""
     store = batch_store.store_of(folder)
-    _delete_batch(folder, _by_batch(store, store.summaries())[folder], _keepers(store))
+    _delete_batch(folder, _by_batch(store, store.summaries())[folder], _trials_kept(store))
 
 
 def parse_age(text: str) -> float:
@@ -62,7 +62,7 @@ def older_than(store: Store, sessions: Iterable[Summary], seconds: float) -> lis
             going.add(folder)
         else:
             old -= {each.id for each in tasks}
-    kept = {trial for folder, trial in _keepers(store).items() if folder not in going}
+    kept = {trial for folder, trial in _trials_kept(store).items() if folder not in going}
     listed = (each for each in known.values() if each.id in old)
     return [each for each in listed if not (each.batch and each.batch.id in kept)]
 
@@ -76,12 +76,12 @@ def clear_out(store: Store, shown: Iterable[Summary]) -> list[Summary]:
             if session.updated == old.updated and not session.questions:
                 _to_trash(folder)
                 gone.append(old)
-    now, keepers = _by_batch(store, store.summaries() if groups else ()), _keepers(store)
-    for batch in sorted(filter(None, groups), key=lambda each: each not in keepers):
+    now, trials_kept = _by_batch(store, store.summaries() if groups else ()), _trials_kept(store)
+    for batch in sorted(filter(None, groups), key=lambda each: each not in trials_kept):
         if _ages(now[batch]) == _ages(groups[batch]):
             with contextlib.suppress(InUseError):
-                _delete_batch(batch, now[batch], keepers)
-                keepers.pop(batch, None)
+                _delete_batch(batch, now[batch], trials_kept)
+                trials_kept.pop(batch, None)
                 gone += groups[batch]
     return gone
 
@@ -110,7 +110,7 @@ def _by_batch(store: Store, sessions: Iterable[Summary]) -> dict[Path | None, li
     return groups
 
 
-def _keepers(store: Store) -> dict[Path, str]:
+def _trials_kept(store: Store) -> dict[Path, str]:
     """Each batch that keeps a trial's tasks, and that trial's id."""
     return {
         folder: plan.kept_from
@@ -119,9 +119,9 @@ def _keepers(store: Store) -> dict[Path, str]:
     }
 
 
-def _delete_batch(folder: Path, tasks: list[Summary], keepers: dict[Path, str]) -> None:
+def _delete_batch(folder: Path, tasks: list[Summary], trials_kept: dict[Path, str]) -> None:
     store = batch_store.store_of(folder)
-    for keeper, trial in keepers.items():
+    for keeper, trial in trials_kept.items():
         if trial == folder.name:
             raise InUseError(
                 "{batch} keeps tasks of {id}. Delete that first.", batch=keeper.name, id=trial
@@ -150,10 +150,10 @@ def _close_task(store: Store, session: Summary) -> None:
             "Session {id} is a task of {batch}, which is running.", id=session.id, batch=batch.name
         )
     with contextlib.suppress(MihariError):  # One that can't be read can't be resumed.
-        book, task = BatchJournal(batch), session.batch.task
-        assigned = book.state.assigned.get(task)
+        batch_journal, task = BatchJournal(batch), session.batch.task
+        assigned = batch_journal.state.assigned.get(task)
         if assigned and assigned.session == session.id and not assigned.begun:
-            book.append(b.Assigned(task, session.id, begun=True), sync=True)
+            batch_journal.append(b.Assigned(task, session.id, begun=True), sync=True)
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 from mihari import places
 from mihari.agents import moved, remembered
-from mihari.agents.launch import steering_files
+from mihari.agents.launch import launch_files
 from mihari.guard import policy
 from mihari.guard.conversion import judge_both_forms
 from mihari.guard.policy import Ruling
@@ -23,7 +23,7 @@ class Judge:
         self._session = session
         self._remembered = remembered.Watched(session.agent.spec)
         own = [str(places.home()), os.path.realpath(folder.parent)]
-        self._protected = [*own, *steering_files(session.agent)]
+        self._protected = [*own, *launch_files(session.agent)]
         self._left_behind = moved.rules_left_behind(session.agent.spec)
 
     def ruling(self, subject: Subject, schema: dict[str, Any] | None, call: Call | None) -> Ruling:
@@ -80,8 +80,8 @@ class Judge:
 
     def _ruling_left_behind(self, subject: Subject) -> Ruling | None:
         for rules in self._left_behind:
-            restraints = map(parse_rule, rules.ask + rules.deny)
-            if any(rule.matches(subject) or rule.may_match(subject) for rule in restraints):
+            ask_and_deny = map(parse_rule, rules.ask + rules.deny)
+            if any(rule.matches(subject) or rule.may_match(subject) for rule in ask_and_deny):
                 why = say(
                     "{old} is gone, and has a rule against this call. If it has moved here, take "
                     "its rules along with `mihari relocate`; if not, revoke them.",

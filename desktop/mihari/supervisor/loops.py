@@ -51,9 +51,9 @@ class LoopWatch:
     def times_called(self, call: Call) -> int:
         return self.guard(call.turn).times_called(call.tool, call.args)
 
-    def hear(self, text: str) -> None:
+    def add_message(self, text: str) -> None:
         for guard in self._guards.values():
-            guard.hear(text)
+            guard.add_message(text)
 
     def take_changes(self) -> None:
         self._max_repeat.update(self._session.options.max_repeat)

@@ -244,7 +244,7 @@ class Run:
                 if not text.strip():
                     raise MihariError("The prompt is empty.")
                 self.writer.append(r.Told(text), sync=True)
-                self._conversation.loops.hear(text)
+                self._conversation.loops.add_message(text)
             case commands.Answer() | commands.Edit() | commands.Change() | commands.Rename():
                 amend(self.writer, command)
                 self._conversation.loops.take_changes()

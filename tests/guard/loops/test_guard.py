@@ -226,7 +226,7 @@ def test_a_range_in_the_prompt_may_miss_throughout_but_not_beyond(prompt):
 
 def test_a_list_may_come_in_a_later_message():
     run = Run()
-    run.guard.hear(", ".join(IDS))
+    run.guard.add_message(", ".join(IDS))
     assert not any(run.call("lookup", id_, MISSING).alarm for id_ in IDS)
 
 
@@ -277,7 +277,7 @@ def test_new_information_lifts_the_alarm_once():
 
 def test_a_hint_lifts_the_alarm_and_a_relapse_raises_it_again():
     run = stuck()
-    run.guard.hear("Try once more.")
+    run.guard.add_message("Try once more.")
     assert not run.call("lookup", {}, MISSING).alarm
     assert run.call("lookup", {}, MISSING).alarm
 

@@ -22,7 +22,7 @@ _LABELLED = re.compile(
     r"|in \d+\.\d+ ?m?s|at 0x[0-9a-f]{6,}|_at\W{1,4}1\d{9}[\d.]*|\(\d+\.\d+ ?m?s(?:ec)?\)"
 )
 _SERIAL = re.compile(r"\b[0-9a-f]{8}[0-9a-f-]*\b|(?:attempt|retry|try) #?\d+|\d+ ?回目")
-_PARTICULARS = re.compile(
+_DETAILS = re.compile(
     r"\b(?:line|col|column|char|character|position|offset) \d+|/tmp\w+|\d{5,}|\d+ ?行目"
 )
 
@@ -36,7 +36,7 @@ def ends(text: str, edge: int = _EDGE) -> str:
     return text if len(text) <= 2 * edge else f"{text[:edge]}\n{text[-edge:]}"
 
 
-def steady(result: str) -> str:
+def normalized(result: str) -> str:
     """The ends of a result, in lower case, without timestamps and request ids."""
     text = ends(result).lower().strip()
     masked = _LABELLED.sub("~", _CLOCK.sub("~", text))
@@ -45,13 +45,13 @@ def steady(result: str) -> str:
 
 
 def without_serials(failure: str) -> str:
-    """A long id or an attempt's number is news in a success, but not in a failure."""
+    """A long id or an attempt's number is information in a success, but not in a failure."""
     return _SERIAL.sub("~", failure)
 
 
-def without_particulars(failure: str) -> str:
+def without_details(failure: str) -> str:
     """Where in a varied request it failed, and under what number, is not how it failed."""
-    return _PARTICULARS.sub("~", failure)
+    return _DETAILS.sub("~", failure)
 
 
 def middle(text: str) -> int:
@@ -91,7 +91,7 @@ class Failure:
         self.tally = Tally()
         self.iteration: int | None = None  # of its latest call
         self._about_tool = tool.lower() in text and ("tool" in text or "ツール" in text)
-        self._words = _WORD.findall(without_particulars(_without_suggestions(text, values)))
+        self._words = _WORD.findall(without_details(_without_suggestions(text, values)))
         self._echo = set(_WORD.findall(" ".join([tool.lower(), *values])[:_MAX_ECHO]))
         self._vocabulary = set(self._words)
         self._own_words = self._vocabulary - self._echo
@@ -126,7 +126,7 @@ class Failures:
             self._known.remove(failure)
 
 
-def takes_up(missed: set[str], values: list[str]) -> bool:
+def acts_on(missed: set[str], values: list[str]) -> bool:
     """Is one of these values something that just missed, or a path that ends in it?"""
     return any(value in missed or value.rpartition("/")[2] in missed for value in values)
 

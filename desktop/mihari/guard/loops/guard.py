@@ -29,27 +29,27 @@ class LoopGuard:
     def __init__(self, prompt: str, max_repeat: Mapping[str, int] = {}) -> None:
         self._max_repeat = max_repeat
         self._history = History()
-        self._history.hear(prompt)
+        self._history.add_message(prompt)
         self._excused: set[str] = set()
         self._started: Recent[int, int] = Recent()
         self._denied: Recent[int, int] = Recent()
         # Since the last progress:
-        self._spent: Recent[int, None] = Recent()
+        self._fruitless: Recent[int, None] = Recent()
         self._tried: deque[Step] = deque(maxlen=_QUOTED)
         self._alarm: Alarm | None = None
         self._chances = _CHANCES
-        self._charged = 0  # the latest iteration that raised the alarm or used a chance
+        self._last_counted = 0  # the latest iteration that raised the alarm or used a chance
 
-    def hear(self, text: str) -> None:
+    def add_message(self, text: str) -> None:
         """A person's message: new information, which may hold a list."""
-        self._history.hear(text)
-        self._lift()
+        self._history.add_message(text)
+        self._clear_alarm()
 
     def excuse(self, tool: str) -> None:
         """A person says that what this tool does is not a loop."""
         self._excused.add(tool)
         if self._alarm and self._alarm.tool == tool:
-            self.hear("")
+            self.add_message("")
 
     def refusal(self, tool: str, args: Any) -> str | None:
         """Guidance to return in place of running this call, or None if it may run."""
@@ -57,7 +57,7 @@ class LoopGuard:
         if tool in self._excused or (limit is None and not self._alarm):
             return None
         call, _ = read_call(tool, args)
-        if self._alarm and call in self._spent:
+        if self._alarm and call in self._fruitless:
             return not_run(self._alarm.guidance)
         if limit is not None and self._started.get(call, 0) >= limit:
             return limit_reached(tool, limit)
@@ -82,47 +82,47 @@ class LoopGuard:
     def _respond(self, step: Step, verdict: Verdict) -> Finding:
         if step.denied:
             self._denied.keep(verdict.call, self._denied.get(verdict.call, 0) + 1)
-        repeat, related = verdict.repeat, verdict.kin.ids[:-1]
+        repeat, related = verdict.repeat, verdict.similar.ids[:-1]
         if verdict.progress:
             recovered = self._alarm is not None
-            self._lift()
+            self._clear_alarm()
             return Finding(repeat, related, recovered=recovered)
         if self._is_tolerated(step, verdict):
             return Finding(repeat, related)
-        self._spent.keep(verdict.call, None)
+        self._fruitless.keep(verdict.call, None)
         self._tried.append(step)
-        if verdict.hopeless or self._uses_last_chance(step, verdict):
+        if verdict.must_halt or self._uses_last_chance(step, verdict):
             halt = _alarm_for(step, verdict, finish(self._tried))
             return Finding(repeat, related, halt=halt)
         if self._alarm or not verdict.looping:
             return Finding(repeat, related)
         self._alarm = _alarm_for(step, verdict, change_course(self._tried, verdict.kind))
-        self._charged = step.iteration
+        self._last_counted = step.iteration
         return Finding(repeat, related, alarm=self._alarm)
 
     def _is_tolerated(self, step: Step, verdict: Verdict) -> bool:
         if verdict.tolerated or step.tool in self._excused:
             return True
         allowed = self._max_repeat.get(step.tool, 0)
-        return verdict.kind is not Kind.REFUSED and verdict.kin.total <= allowed
+        return verdict.kind is not Kind.REFUSED and verdict.similar.total <= allowed
 
     def _uses_last_chance(self, step: Step, verdict: Verdict) -> bool:
-        if not (self._alarm and verdict.wasted and step.iteration > self._charged):
+        if not (self._alarm and verdict.wasted and step.iteration > self._last_counted):
             return False
-        self._charged = step.iteration
+        self._last_counted = step.iteration
         self._chances -= 1
         return self._chances <= 0
 
-    def _lift(self) -> None:
-        self._spent.clear()
+    def _clear_alarm(self) -> None:
+        self._fruitless.clear()
         self._tried.clear()
         self._alarm = None
         self._chances = _CHANCES
 
 
 def _alarm_for(step: Step, verdict: Verdict, guidance: str) -> Alarm:
-    why = explain(step.tool, verdict.kind, verdict.kin.total)
-    return Alarm(step.tool, why, guidance, verdict.kin.ids[0])
+    why = explain(step.tool, verdict.kind, verdict.similar.total)
+    return Alarm(step.tool, why, guidance, verdict.similar.ids[0])
 
 
 def explain(tool: str, kind: Kind, count: int) -> Words:
@@ -141,12 +141,12 @@ def explain(tool: str, kind: Kind, count: int) -> Words:
 
 def change_course(tried: Iterable[Step], kind: Kind) -> str:
     if kind in (Kind.RUNNING, Kind.THROTTLED):
-        return f"{_recount(tried)}This needs time. Wait before you ask again, or {_ANSWER}"
-    return f"{_recount(tried)}Repeating these is unlikely to help. {_WAY_OUT}"
+        return f"{_list_of_tries(tried)}This needs time. Wait before you ask again, or {_ANSWER}"
+    return f"{_list_of_tries(tried)}Repeating these is unlikely to help. {_WAY_OUT}"
 
 
 def finish(tried: Iterable[Step]) -> str:
-    return f"{_recount(tried)}Stop trying, and {_ANSWER}"
+    return f"{_list_of_tries(tried)}Stop trying, and {_ANSWER}"
 
 
 def not_run(guidance: str) -> str:
@@ -158,7 +158,7 @@ def limit_reached(tool: str, limit: int) -> str:
     return not_run(f"The user allows {tool} to run {times} with the same arguments. {_WAY_OUT}")
 
 
-def _recount(tried: Iterable[Step]) -> str:
+def _list_of_tries(tried: Iterable[Step]) -> str:
     lines = "".join(dict.fromkeys(map(_line, tried)))
     return f"Your recent calls have brought no new information. You have tried:\n{lines}"
 

@@ -27,6 +27,8 @@ _RANGES = 32
 
 
 class Lists:
+    """The recent messages and results, any of which may hold a list of things to do."""
+
     def __init__(self) -> None:
         self._messages: deque[str] = deque(maxlen=_MESSAGES)
         self._results: deque[str] = deque(maxlen=_RESULTS)

@@ -23,6 +23,8 @@ class Recent(OrderedDict[K, V]):
 
 
 class Tally:
+    """Counts calls that are alike, in all and in the current stretch without progress."""
+
     __slots__ = ("_in_stretch", "_stretch", "attempts", "ids", "total")
 
     def __init__(self) -> None:

@@ -5,10 +5,10 @@ import msgspec
 from mihari.guard.loops.fingerprints import (
     Failure,
     Failures,
+    acts_on,
     middle,
+    normalized,
     read_call,
-    steady,
-    takes_up,
     without_serials,
 )
 from mihari.guard.loops.lists import Lists
@@ -23,8 +23,8 @@ SAME_FAILURE = 4  # whatever the arguments
 FAILED_AGAIN = 4  # repeats of several failures, taken together
 SAME_CONTENT = 5  # different calls, one answer
 # How often, whatever happens between, from a tool that has not worked since.
-STUBBORN = 6
-HOPELESS = 12
+FAILURES_TO_ALARM = 6
+FAILURES_TO_HALT = 12
 
 _FAILED = (Kind.FAILURE, Kind.EMPTY, Kind.REFUSED, Kind.THROTTLED)
 
@@ -33,15 +33,17 @@ class Verdict(msgspec.Struct):
     call: int  # the key of its tool and arguments
     kind: Kind
     repeat: int
-    kin: Tally  # the calls that it belongs with, itself included
+    similar: Tally  # the calls that it belongs with, itself included
     progress: bool = False
     tolerated: bool = False
     wasted: bool = False
     looping: bool = False
-    hopeless: bool = False
+    must_halt: bool = False
 
 
 class History:
+    """The calls of one turn. A stretch is a run of them with no progress."""
+
     def __init__(self) -> None:
         self._stretch = 0  # goes up with each progress
         self._failed_again = 0  # in this stretch
@@ -54,7 +56,7 @@ class History:
         self._lists = Lists()
         self._waiting = Waiting()
 
-    def hear(self, text: str) -> None:
+    def add_message(self, text: str) -> None:
         self._lists.add_message(text)
         self._failures = Failures()
         self._waiting = Waiting()
@@ -62,10 +64,10 @@ class History:
 
     def judge(self, step: Step) -> Verdict:
         call, values = read_call(step.tool, step.args)
-        text = steady(step.result)
+        text = normalized(step.result)
         kind = kind_of(step, values, text)
         if kind is Kind.THROTTLED:
-            text = kind.name  # its countdown is no news
+            text = kind.name  # its countdown is no information
         elif kind in _FAILED:
             text = without_serials(text)
         answer = hash((text, middle(step.result)))
@@ -86,18 +88,18 @@ class History:
         missed, self._missed = self._missed, None
         failure = content = None
         if kind in _FAILED:
-            news = changed and not same.total and kind in (Kind.FAILURE, Kind.EMPTY)
-            verdict.progress = news or (next_item and kind is not Kind.REFUSED)
+            is_new_failure = changed and not same.total and kind in (Kind.FAILURE, Kind.EMPTY)
+            verdict.progress = is_new_failure or (next_item and kind is not Kind.REFUSED)
             if not (step.blocked or verdict.tolerated or verdict.progress):
                 failure = self._failures.match(Failure(step.tool, values, text))
                 self._missed = step.tool, set(values).difference(before)
         else:
-            if missed and takes_up(missed[1], values):
+            if missed and acts_on(missed[1], values):
                 self._failures.forget(missed[0])  # acted on, as in "not there, so create it"
             content = self._note_success(step, kind, answer)
-            heard_before = content is not None and content.total > 0
+            seen_before = content is not None and content.total > 0
             paused = verdict.tolerated and step.seconds >= PAUSE
-            verdict.progress = next_item or paused or not (same.total or heard_before)
+            verdict.progress = next_item or paused or not (same.total or seen_before)
             verdict.tolerated |= changed  # a debugger's step may come back to a line
 
         if verdict.progress:
@@ -124,12 +126,12 @@ class History:
     def _count_content(self, step: Step, tally: Tally, verdict: Verdict) -> None:
         tally.add(step.id, self._stretch)
         if not verdict.progress:
-            verdict.kin = tally
+            verdict.similar = tally
             verdict.wasted = True
             verdict.looping = tally.within(self._stretch) >= SAME_CONTENT
 
     def _count_failure(self, step: Step, failure: Failure, verdict: Verdict) -> None:
-        tally = verdict.kin = failure.tally
+        tally = verdict.similar = failure.tally
         verdict.wasted = tally.within(self._stretch) > 0
         # Parallel guesses are one attempt: the model has seen none of them fail.
         attempt = failure.iteration != step.iteration
@@ -140,11 +142,11 @@ class History:
             verdict.looping = (
                 tally.within(self._stretch) >= SAME_FAILURE
                 or (verdict.wasted and self._failed_again >= FAILED_AGAIN)
-                or tally.attempts == STUBBORN
+                or tally.attempts == FAILURES_TO_ALARM
             )
-            # Searches may come up empty all through a task that is going well.
+            # Searches may come up empty all through work that is going well.
             tries = verdict.repeat + 1 if verdict.kind is Kind.EMPTY else tally.attempts
-            verdict.hopeless = min(tally.attempts, tries) >= HOPELESS
+            verdict.must_halt = min(tally.attempts, tries) >= FAILURES_TO_HALT
 
     def _advance(self) -> None:
         self._stretch += 1

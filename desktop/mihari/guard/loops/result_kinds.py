@@ -98,7 +98,7 @@ _INSPECTS = re.compile(r"lint|scan|audit|detect|check$|check_?(?:file|code)")
 
 
 def kind_of(step: Step, values: list[str], text: str) -> Kind:
-    """`values` are the arguments' values and `text` the steady form of the result."""
+    """`values` are the arguments' values and `text` the normalized form of the result."""
     if step.denied or step.blocked:
         return Kind.REFUSED
     brief = len(text) <= BRIEF

@@ -2,7 +2,7 @@
 
 _WINDOW = 24_000  # characters kept
 _CHECK_EVERY = 200
-_PROBE = 60  # the ending whose earlier appearances give the candidate periods
+_ENDING = 60  # the ending whose earlier appearances give the candidate periods
 _CANDIDATES = 8
 _ROUNDS = 6
 _PROSE_LENGTH = 1500  # repeated prose must go on for this long
@@ -34,11 +34,11 @@ class StreamWatch:
 
     def _repeats(self) -> bool:
         tail = self._tail
-        probe = tail[-_PROBE:]
+        ending = tail[-_ENDING:]
         end = len(tail)
         for _ in range(_CANDIDATES):
-            end = tail.rfind(probe, 0, end - 1) + len(probe)
-            if end < len(probe):
+            end = tail.rfind(ending, 0, end - 1) + len(ending)
+            if end < len(ending):
                 break
             unit = tail[end:]
             prose = not self._in_code and _is_prose(unit)

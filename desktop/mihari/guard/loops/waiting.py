@@ -8,7 +8,7 @@ from mihari.guard.loops.result_kinds import BRIEF, Kind
 from mihari.guard.loops.steps import Step
 
 PAUSE = 1.0  # seconds
-_HASTY_TRIES = 5
+_TRIES_WITHOUT_PAUSE = 5
 _CALLS_BETWEEN = 3
 _SLEEPS = re.compile(r"(?<![a-z])(?:sleep|wait|pause)|待")
 _POLLS = re.compile(r"stat(?:us|e)|poll|progress|watch|check|health|job")
@@ -20,6 +20,8 @@ _WORKED = (Kind.RECEIPT, Kind.CONTENT)
 
 
 class Waiting:
+    """Tells polling and backing off from a loop, by the time that passes between tries."""
+
     def __init__(self) -> None:
         self._clock = 0.0  # time spent in tools
         self._tries: Recent[object, tuple[int, float]] = Recent()  # how many; clock at the last
@@ -61,7 +63,7 @@ class Waiting:
         tries, last = self._tries.get(key, (0, started))
         tries = 1 if now - last >= PAUSE else tries + 1
         self._tries.keep(key, (tries, self._clock))
-        return tries <= _HASTY_TRIES
+        return tries <= _TRIES_WITHOUT_PAUSE
 
 
 def _may_change(kind: Kind, text: str) -> bool:

@@ -81,9 +81,11 @@ class Call:
         self.args = _copied(self.args)  # What runs is what was shown, whatever else changes.
 
         def ask() -> None:
-            wire.ask(p.AskCall(self.details(), self.trait, self.parkable)).add_done_callback(hear)
+            wire.ask(p.AskCall(self.details(), self.trait, self.parkable)).add_done_callback(
+                on_verdict
+            )
 
-        def hear(asked: "Future[p.CallVerdict]") -> None:
+        def on_verdict(asked: "Future[p.CallVerdict]") -> None:
             with contextlib.suppress(InvalidStateError):
                 try:
                     verdict = asked.result()

@@ -50,7 +50,7 @@ class Exchange(BaseCallbackHandler):
     def under_way(self) -> contextlib.AbstractContextManager[None]:
         return self._call.under_way((list(map(_payload, self.messages)), self.options.get("tools")))
 
-    def hear(self, part: BaseMessage) -> None:
+    def add_part(self, part: BaseMessage) -> None:
         """A part of the reply has come."""
         wire.raise_if_stopped()
 
@@ -115,13 +115,13 @@ class Iteration(Exchange):
             except _Cut:
                 self.finish(AIMessage(self._call.cut_text()))
 
-    def hear(self, part: BaseMessage) -> None:
+    def add_part(self, part: BaseMessage) -> None:
         blocks: list[Json] = list(part.content_blocks)
         for block in blocks:
             if block["type"] in ("text", "reasoning") and (text := block.get(block["type"])):
                 self._has_spoken = True
                 self._call.text(text, reasoning=block["type"] == "reasoning")
-        super().hear(part)
+        super().add_part(part)
         if self._call.is_cut and self.reply is None:
             raise _Cut
 
@@ -131,7 +131,7 @@ class Iteration(Exchange):
     def finish(self, reply: BaseMessage) -> None:
         self.reply = reply
         if not self._has_spoken:
-            self.hear(reply)
+            self.add_part(reply)
         super().finish(reply)
         self.mark(reply)
         if not isinstance(reply, AIMessage):
@@ -144,7 +144,7 @@ class Iteration(Exchange):
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: object) -> None:
         """Only a model that would stream anyway calls this: a stream changes a reply's shape."""
-        self.hear(chunk.message if chunk else AIMessage(token))
+        self.add_part(chunk.message if chunk else AIMessage(token))
 
 
 def _take_tools_out(

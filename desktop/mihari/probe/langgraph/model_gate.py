@@ -92,7 +92,7 @@ class _StreamCopy:
         self._is_whole = False
 
     def passed_on(self, chunk: BaseMessage) -> list[BaseMessage]:
-        self._exchange.hear(chunk)
+        self._exchange.add_part(chunk)
         if not self._chunks:
             self._exchange.mark(chunk)
         self._chunks.append(chunk)
@@ -165,7 +165,7 @@ class _Source(BaseChatModel):
     def _generate(self, *args: object, **options: object) -> ChatResult:
         raise NotImplementedError
 
-    # The caller's callbacks hear of it through the events.
+    # The caller's callbacks add_part of it through the events.
     def _stream(
         self, messages: Any, stop: Any = None, run_manager: Any = None, **options: Any
     ) -> Iterator[ChatGenerationChunk]:
