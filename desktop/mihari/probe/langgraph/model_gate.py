@@ -165,7 +165,7 @@ class _Source(BaseChatModel):
     def _generate(self, *args: object, **options: object) -> ChatResult:
         raise NotImplementedError
 
-    # The caller's callbacks add_part of it through the events.
+    # The caller's callbacks hear of it through the events.
     def _stream(
         self, messages: Any, stop: Any = None, run_manager: Any = None, **options: Any
     ) -> Iterator[ChatGenerationChunk]:
