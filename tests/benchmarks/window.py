@@ -1,6 +1,5 @@
 """The window: its launch, and how it bears scale."""
 
-import ast
 import asyncio
 import gc
 import os
@@ -21,45 +20,37 @@ from mihari.ui.workbench import Workbench
 from tests.benchmarks.rig import ms, scratch, table
 from tests.ui.window.journals import call, done, reply, store
 
-EMPTY_WINDOW = """
+CLICK_WHEN_SHOWN = """
 import os, time
-from PySide6.QtWidgets import QApplication, QMainWindow
-class Empty(QMainWindow):
-    def paintEvent(self, event):
-        now = (time.monotonic(), time.process_time())
-        print({"an empty PySide6 window is painted": now}, flush=True)
-        os._exit(0)
-app = QApplication(); window = Empty(); window.show(); app.exec()
-"""
-MIHARI_WINDOW = """
-import gc, os, time
-gc.disable()  # As `open_window` does before it imports the window.
-from mihari.ui import app
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QPushButton
 
-moments, serve = {}, app._serve
-
-def note(name):
-    moments.setdefault(name, (time.monotonic(), time.process_time()))
-
-def finish():
-    print(moments, flush=True)
+def report():
+    print(time.monotonic(), time.process_time(), flush=True)
     os._exit(0)
 
-def watch(application, frame, *others):
-    assert frame.is_painted and frame.sidebar.new.isVisible()
-    note("Mihari's controls are painted")
-    from mihari.ui.page.header import Header
-    from mihari.ui.sidebar.delegate import SessionDelegate
-    paint = SessionDelegate.paint
-    SessionDelegate.paint = lambda *args: (paint(*args), note("the first sessions are listed"))[0]
-    Header.paintEvent = lambda *_: (note("the newest session is on show"), finish())
-    QTimer.singleShot(0, lambda: note("they answer a click"))
-    if frame.pages.currentWidget() is not frame.blank:
-        QTimer.singleShot(0, finish)
-    serve(application, frame, *others)
+def click_when_shown():
+    [window] = [each for each in QApplication.topLevelWidgets() if isinstance(each, QMainWindow)]
+    if not window.windowHandle().isExposed():
+        return QTimer.singleShot(0, click_when_shown)
+    [button] = [each for each in window.findChildren(QPushButton) if each.text() == "Demos"]
+    button.clicked.connect(report)  # It runs after the window's own slot.
+    at, left = QPointF(2, 2), Qt.MouseButton.LeftButton
+    for kind in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease):
+        event = QMouseEvent(kind, at, at, left, left, Qt.KeyboardModifier.NoModifier)
+        QApplication.postEvent(button, event)
 
-app._serve = watch
+run_loop = QApplication.exec
+QApplication.exec = lambda app: (QTimer.singleShot(0, click_when_shown), run_loop())
+"""
+EMPTY_WINDOW = """
+app, window = QApplication(), QMainWindow()
+window.setCentralWidget(QPushButton("Demos"))
+window.show()
+app.exec()
+"""
+MIHARI_WINDOW = """
 from mihari.cli import main
 main()
 """
@@ -100,23 +91,24 @@ ANSWERS = {
 ROWS = []
 
 
+def time_launch(code):
+    """Seconds, and seconds of CPU, from the start of a process until its window answers a click."""
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": os.path.join(os.environ["TMPDIR"], "pyc")}
+    # The collector is off, as `open_window` has it before Qt is imported.
+    command = [sys.executable, "-c", f"import gc; gc.disable(){CLICK_WHEN_SHOWN}{code}"]
+    began = time.monotonic()
+    answered, cpu = map(float, subprocess.check_output(command, env=environment).split())
+    return answered - began, cpu
+
+
 def time_launches(title):
     """They take turns, so that a busy moment costs each the same. The first round fills caches."""
-    environment = os.environ | {"PYTHONPYCACHEPREFIX": os.path.join(os.environ["TMPDIR"], "pyc")}
-
-    def launch(code):
-        began = time.monotonic()
-        command = [sys.executable, "-c", code]
-        said = subprocess.run(command, env=environment, check=True, capture_output=True).stdout
-        moments = ast.literal_eval(said.decode())
-        return {name: (moment - began, cpu) for name, (moment, cpu) in moments.items()}
-
-    rounds = [launch(EMPTY_WINDOW) | launch(MIHARI_WINDOW) for _ in range(22)][1:]
-    columns = []
-    for clock in range(2):
-        times = [statistics.median(each[name][clock] for each in rounds) for name in rounds[0]]
-        columns.append([f"{ms(took)} ({took / times[0]:.2f}×)" for took in times])
-    table(title, ["until", "time", "CPU time"], zip(rounds[0], *columns, strict=True))
+    rounds = [(time_launch(EMPTY_WINDOW), time_launch(MIHARI_WINDOW)) for _ in range(22)][1:]
+    rows = []
+    for clock, name in enumerate(("time", "CPU time")):
+        empty, own = (statistics.median(each[n][clock] for each in rounds) for n in range(2))
+        rows.append((name, ms(empty), ms(own), f"{own / empty:.2f}×"))
+    table(title, ["until a click is answered", "an empty Qt window", "Mihari", "ratio"], rows)
 
 
 async def measure(name, begin, finished):
