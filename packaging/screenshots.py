@@ -19,9 +19,10 @@ from mihari.agents import catalog
 from mihari.session import journal
 from mihari.session.store import Store
 from mihari.supervisor import control, prepare
-from mihari.ui import language, theme
-from mihari.ui.frame import Frame
-from mihari.ui.workbench import Workbench
+from mihari.ui.shell import language
+from mihari.ui.shell.frame import Frame
+from mihari.ui.shell.main_window import Workbench
+from mihari.ui.widgets import theme
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 

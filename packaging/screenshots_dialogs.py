@@ -26,15 +26,15 @@ from mihari.session.options import AgentRef, Options
 from mihari.session.question import Approval, Input, Interrupt, LimitQuestion
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
-from mihari.ui import theme
 from mihari.ui.questions.argument_editor import ArgumentEditor
 from mihari.ui.questions.dialog import QuestionDialog
+from mihari.ui.questions.pending import Queue
 from mihari.ui.questions.queue_dialog import QueueDialog
-from mihari.ui.questions.waiting import Queue
 from mihari.ui.rules.confirm import ConfirmDialog
-from mihari.ui.rules.page import RulesDialog
-from mihari.ui.rules.tool_sheet import ToolSheet
+from mihari.ui.rules.dialog import RulesDialog
+from mihari.ui.rules.tools_dialog import ToolSheet
 from mihari.ui.watcher import SessionWatcher
+from mihari.ui.widgets import theme
 from mihari.words import say
 
 IN_THE_MANUAL = {"command-light", "diff-dark", "tools-light", "rules-dark"}

@@ -23,14 +23,15 @@ from mihari.session import records as r
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control
-from mihari.ui import garbage, theme
-from mihari.ui.frame import Frame
-from mihari.ui.questions.card_list import CardList
-from mihari.ui.workbench import Workbench
+from mihari.ui import garbage
+from mihari.ui.dialogs.card_list import CardList
+from mihari.ui.shell.frame import Frame
+from mihari.ui.shell.main_window import Workbench
+from mihari.ui.widgets import theme
 from tests.benchmarks.rig import is_quick, ms, scratch, table
 from tests.support.dialogs import approval, find_button, parked, words_in
+from tests.support.journals import call, done, reply, store
 from tests.support.trash import own_trash
-from tests.ui.window.journals import call, done, reply, store
 
 ROWS = defaultdict(list)
 BENCHES = []

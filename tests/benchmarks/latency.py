@@ -14,10 +14,11 @@ from mihari.session.question import Reply
 from mihari.session.state import Call
 from mihari.session.store import Store
 from mihari.supervisor import control, prepare
-from mihari.ui import garbage, theme
-from mihari.ui.frame import Frame
+from mihari.ui import garbage
 from mihari.ui.questions.dialog import QuestionDialog
-from mihari.ui.workbench import Workbench
+from mihari.ui.shell.frame import Frame
+from mihari.ui.shell.main_window import Workbench
+from mihari.ui.widgets import theme
 from tests.benchmarks.rig import is_quick, ms, scratch, table
 
 OPEN = QuestionDialog.open

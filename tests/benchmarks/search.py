@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QApplication
 
 from mihari.session import journal, summary
 from mihari.session.store import Store
-from mihari.ui import garbage, theme
-from mihari.ui.frame import Frame
-from mihari.ui.workbench import Workbench
+from mihari.ui import garbage
+from mihari.ui.shell.frame import Frame
+from mihari.ui.shell.main_window import Workbench
+from mihari.ui.widgets import theme
 from tests.benchmarks.rig import is_quick, median_seconds, ms, scratch, table
 from tests.benchmarks.window import ROWS, measure
-from tests.ui.window.journals import call, done, reply, store
+from tests.support.journals import call, done, reply, store
 
 
 def fill_store(count):

@@ -14,11 +14,12 @@ from PySide6.QtWidgets import QApplication
 
 from mihari.session import journal, summary
 from mihari.session.store import Store
-from mihari.ui import garbage, theme
-from mihari.ui.frame import Frame
-from mihari.ui.workbench import Workbench
+from mihari.ui import garbage
+from mihari.ui.shell.frame import Frame
+from mihari.ui.shell.main_window import Workbench
+from mihari.ui.widgets import theme
 from tests.benchmarks.rig import ms, scratch, table
-from tests.ui.window.journals import call, done, reply, store
+from tests.support.journals import call, done, reply, store
 
 CLICK_WHEN_SHOWN = """
 import os, time

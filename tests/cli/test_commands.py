@@ -13,8 +13,8 @@ from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.words import say
 from tests.support.dialogs import parked
+from tests.support.journals import done, store
 from tests.support.systems import WINDOWS, posix_only
-from tests.ui.window.journals import done, store
 
 HELLO = 'agent = Agent(model=Scripted("Hello."))\n'
 

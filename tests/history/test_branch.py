@@ -15,8 +15,8 @@ from mihari.session.writer import write_journal
 from mihari.supervisor import to_model
 from mihari.words import MihariError, say
 from tests.probe.langgraph import graphs
+from tests.support.journals import call, done, reply, store
 from tests.support.strands_folders import contents
-from tests.ui.window.journals import call, done, reply, store
 
 STUCK = """
     @tool

@@ -9,7 +9,7 @@ from mihari.render.masking import Masker
 from mihari.session import records as r
 from mihari.session.question import Input
 from mihari.words import say
-from tests.ui.window.journals import call, done, reply, store
+from tests.support.journals import call, done, reply, store
 
 TAIL = "a1B2c3D4e5F6g7H8i9J0"
 MARKUP = "```\n</pre><img src=x> ![a](http://127.0.0.1/b) [c](d)\n````\n~~~\n# e ` f\r``` \x1b[2J"

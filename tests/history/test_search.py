@@ -5,7 +5,7 @@ from mihari.session import records as r
 from mihari.session.store import Store
 from mihari.session.writer import Writer
 from mihari.supervisor import control
-from tests.ui.window.journals import call, done, store
+from tests.support.journals import call, done, store
 
 
 @pytest.fixture(autouse=True)

@@ -18,8 +18,8 @@ from mihari.session.writer import write_journal
 from mihari.supervisor import control
 from mihari.words import MihariError, say
 from tests.support.dialogs import approval, parked
+from tests.support.journals import done, store
 from tests.support.trash import own_trash
-from tests.ui.window.journals import done, store
 
 DAY = 86_400
 

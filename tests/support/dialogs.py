@@ -14,9 +14,9 @@ from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control, prepare
-from mihari.ui.plain import TextEdit
-from mihari.ui.questions import QuestionDesk
+from mihari.ui.questions.queue import QuestionDesk
 from mihari.ui.watcher import SessionWatcher
+from mihari.ui.widgets.text import TextEdit
 from mihari.words import say
 
 TOOLS = '''

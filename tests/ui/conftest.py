@@ -12,7 +12,8 @@ import qasync
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from mihari.ui import garbage, theme
+from mihari.ui import garbage
+from mihari.ui.widgets import theme
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import pytest
 from mihari import places
 from mihari.agents import catalog
 from mihari.session.summary import Summary
-from mihari.ui.dialogs.agent_picker import AgentPicker
+from mihari.ui.agents.picker import AgentPicker
 
 
 @pytest.mark.parametrize(

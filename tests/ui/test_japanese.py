@@ -14,10 +14,11 @@ from mihari.batch import orders
 from mihari.batch.records import Terms
 from mihari.batch.task_file import TaskFile
 from mihari.session.question import Input, Interrupt, LimitQuestion
-from mihari.ui import language, theme
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.plain import LineEdit, TextEdit
-from mihari.ui.rules.tool_sheet import ToolSheet
+from mihari.ui.rules.tools_dialog import ToolSheet
+from mihari.ui.shell import language
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.text import LineEdit, TextEdit
 from mihari.words import say
 from tests.support.dialogs import approval, parked
 from tests.support.proofreading import clipped_in, english_in

@@ -4,8 +4,8 @@ from PySide6.QtGui import QInputMethodEvent, QTextDocument
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mihari.ui import background
-from mihari.ui.messages import MessageDialog
-from mihari.ui.plain import LineEdit, TextEdit, tooltip
+from mihari.ui.widgets.messages import MessageDialog
+from mihari.ui.widgets.text import LineEdit, TextEdit, tooltip
 from mihari.words import MihariError
 
 

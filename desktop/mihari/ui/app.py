@@ -16,9 +16,11 @@ from PySide6.QtWidgets import QApplication
 
 from mihari import settings
 from mihari.session.store import Store
-from mihari.ui import garbage, language, theme
-from mihari.ui.frame import Frame
-from mihari.ui.instance import Instance
+from mihari.ui import garbage
+from mihari.ui.shell import language
+from mihari.ui.shell.frame import Frame
+from mihari.ui.shell.instance import Instance
+from mihari.ui.widgets import theme
 from mihari.words import MihariError
 
 _FIRST_PAINT_SECONDS = 0.3
@@ -82,9 +84,9 @@ def _serve(
     import qasync
 
     from mihari.history.strands_sessions import open_folder
-    from mihari.ui.messages import show_error
-    from mihari.ui.welcome import app_icon
-    from mihari.ui.workbench import Workbench
+    from mihari.ui.shell.main_window import Workbench
+    from mihari.ui.shell.welcome import app_icon
+    from mihari.ui.widgets.messages import show_error
 
     def answer_call(folder: str) -> None:
         frame.come_forward()

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from mihari.ui.messages import show_error
+from mihari.ui.widgets.messages import show_error
 from mihari.words import MihariError
 
 P = ParamSpec("P")

@@ -9,8 +9,8 @@ from mihari import places
 from mihari.agents import catalog
 from mihari.agents.launch import plan_launch
 from mihari.agents.resolve import resolve
-from mihari.ui.agent_form import AgentForm
-from mihari.ui.messages import MessageDialog
+from mihari.ui.agents.form import AgentForm
+from mihari.ui.widgets.messages import MessageDialog
 from tests.support.dialogs import find_button
 from tests.support.mock_providers import call
 

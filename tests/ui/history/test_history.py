@@ -10,9 +10,9 @@ from mihari.session import records as r
 from mihari.session.store import Store
 from mihari.supervisor import control
 from tests.history.test_branch import STUCK
+from tests.support.journals import call, done, store
 from tests.support.strands_folders import contents, write_folders
 from tests.support.trash import own_trash
-from tests.ui.window.journals import call, done, store
 
 
 def offered(view):

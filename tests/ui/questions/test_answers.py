@@ -12,9 +12,9 @@ from mihari import places
 from mihari.agents import remembered
 from mihari.session.state import Call
 from mihari.supervisor import control
-from mihari.ui.questions import arming
+from mihari.ui.dialogs import input_guard
 from mihari.ui.rules.rule_box import RuleBox
-from mihari.ui.timeline.lines import line_for
+from mihari.ui.session.row_summary import line_for
 from tests.probe.langgraph.graphs import PRELUDE
 from tests.support.dialogs import agent_with, begin, find_button, person_at_window, words_in
 
@@ -32,7 +32,7 @@ agent = create_agent(model, [delete, keep], middleware=[review])
 
 @pytest.fixture(autouse=True)
 def short_pause(monkeypatch):
-    monkeypatch.setattr(arming, "PAUSE_MS", 30)
+    monkeypatch.setattr(input_guard, "PAUSE_MS", 30)
 
 
 def calls_of(mihari, folder):

@@ -17,9 +17,9 @@ from mihari.session import records as r
 from mihari.session.question import Input, Interrupt, LimitQuestion
 from mihari.session.store import Store
 from mihari.supervisor import control
-from mihari.ui.questions import arming
-from mihari.ui.questions.paged_text import page_ends
-from mihari.ui.questions.text_block import TextBlock
+from mihari.ui.dialogs import input_guard
+from mihari.ui.dialogs.paged_text import page_ends
+from mihari.ui.dialogs.text_view import TextBlock
 from mihari.words import say
 from tests.support.dialogs import approval, find_button, parked, words_in
 
@@ -125,7 +125,7 @@ async def test_it_closes_when_settled_elsewhere_and_stop_withdraws_the_question(
     ids=lambda question: question.kind,
 )
 async def test_no_stray_key_or_click_answers_and_the_draft_is_kept(person, question, monkeypatch):
-    monkeypatch.setattr(arming, "PAUSE_MS", 60_000)
+    monkeypatch.setattr(input_guard, "PAUSE_MS", 60_000)
     person.window.activateWindow()
     QTest.keyClicks(person.window, "half a thought")
     person.window.moveCursor(QTextCursor.MoveOperation.PreviousWord)

@@ -10,10 +10,10 @@ from mihari.session import journal
 from mihari.session import records as r
 from mihari.session.store import Store
 from mihari.ui.rules.confirm import confirm_definition
-from mihari.ui.rules.page import RulesDialog
-from mihari.ui.rules.tool_sheet import ToolSheet
+from mihari.ui.rules.dialog import RulesDialog
+from mihari.ui.rules.tools_dialog import ToolSheet
 from tests.support.dialogs import agent_with, approval, begin, parked, words_in
-from tests.ui.window.journals import store
+from tests.support.journals import store
 
 
 async def test_rules_are_added_edited_and_revoked_with_effect_on_a_live_session(mihari, person):

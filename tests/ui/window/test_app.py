@@ -13,12 +13,12 @@ from mihari import places, settings
 from mihari.session import records as r
 from mihari.session.summary import Summary
 from mihari.supervisor import control
-from mihari.ui import theme
-from mihari.ui.instance import Instance
+from mihari.ui.shell.instance import Instance
 from mihari.ui.watcher import SessionWatcher
+from mihari.ui.widgets import theme
 from mihari.words import MihariError
 from tests.support.bench import eventually
-from tests.ui.window.journals import done, store
+from tests.support.journals import done, store
 
 
 async def test_a_second_launch_calls_the_first_and_exits(until, mihari):

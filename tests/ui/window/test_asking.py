@@ -8,10 +8,10 @@ from mihari.session import journal
 from mihari.session import records as r
 from mihari.session.question import Input
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.plain import Label
+from mihari.ui.widgets.text import Label
 from mihari.words import say
+from tests.support import journals
 from tests.support.dialogs import approval, parked
-from tests.ui.window import journals
 
 
 async def test_stop_and_stop_all_work_from_a_question(person, until):

@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 from mihari import settings
-from mihari.ui.attention import caller
+from mihari.ui.shell import notifications
 
 if not shutil.which("dbus-daemon") or sys.platform != "linux":
     pytest.skip("needs a D-Bus of its own", allow_module_level=True)
@@ -61,7 +61,7 @@ def desktop(monkeypatch):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command, env={}, text=True, **pipes) as daemon:
             monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", daemon.stdout.readline().strip())
-            monkeypatch.setattr(caller, "is_in_front", lambda: False)
+            monkeypatch.setattr(notifications, "is_in_front", lambda: False)
             yield Desktop()
             daemon.terminate()
 

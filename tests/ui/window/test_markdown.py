@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from PySide6.QtGui import QImage
 
 from mihari.session.state import Speech
-from mihari.ui import markdown
-from mihari.ui.markdown_parts import Parts
-from mihari.ui.timeline.lines import is_cut_short, line_for
+from mihari.ui.session.row_summary import is_cut_short, line_for
+from mihari.ui.widgets import markdown
+from mihari.ui.widgets.markdown_parts import Parts
 
 TABLE = "|name|count|\n|-|-|\n" + "|cell|1|\n" * 500
 

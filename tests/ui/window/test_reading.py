@@ -16,7 +16,7 @@ from mihari.session.store import Store
 from mihari.session.writer import Writer
 from mihari.supervisor import control
 from mihari.words import say
-from tests.ui.window.journals import call, done, reply, store
+from tests.support.journals import call, done, reply, store
 
 
 def edited_call():

@@ -1,1 +1,1 @@
-"""Batches in the window."""
+"""Starting a batch, and the page that follows one."""

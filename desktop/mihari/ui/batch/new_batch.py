@@ -11,16 +11,16 @@ from mihari.batch.orders import Order
 from mihari.batch.records import Terms
 from mihari.render import display
 from mihari.ui import background
+from mihari.ui.agents.picker import AgentPicker
+from mihari.ui.agents.run_options import MoreOptions
 from mihari.ui.batch.task_fields import TaskFields
 from mihari.ui.batch.terms import TermsFields
 from mihari.ui.batch.tools_box import ToolsBox
 from mihari.ui.batch.watcher import BatchWatcher
-from mihari.ui.dialogs.agent_picker import AgentPicker
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.dialogs.more_options import MoreOptions
-from mihari.ui.parts import STRETCH, button, row
-from mihari.ui.plain import Label
 from mihari.ui.rules.confirm import confirm_definition
+from mihari.ui.widgets.controls import STRETCH, button, row
+from mihari.ui.widgets.text import Label
 from mihari.words import MihariError, tr
 
 TRIAL = 3

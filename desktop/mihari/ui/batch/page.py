@@ -9,15 +9,16 @@ from mihari.batch import control, export, trial, wording
 from mihari.batch import control as batches
 from mihari.batch.report import Report
 from mihari.render import display
-from mihari.ui import background, looks, theme
+from mihari.ui import background
 from mihari.ui.batch.progress import BatchProgress
 from mihari.ui.batch.table import TasksTable
 from mihari.ui.batch.terms import ResumeDialog
 from mihari.ui.batch.watcher import BatchWatcher
-from mihari.ui.messages import choose
-from mihari.ui.parts import STRETCH, Sign, button, column, row, rule, tab_through
-from mihari.ui.plain import ElidedLabel, Label
 from mihari.ui.rules.confirm import confirm_definition
+from mihari.ui.widgets import looks, theme
+from mihari.ui.widgets.controls import STRETCH, Sign, button, column, row, rule, tab_through
+from mihari.ui.widgets.messages import choose
+from mihari.ui.widgets.text import ElidedLabel, Label
 from mihari.words import tr
 
 

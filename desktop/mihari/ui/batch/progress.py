@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 from mihari.batch import wording
 from mihari.batch.report import Report
 from mihari.session.records import Status
-from mihari.ui import looks, paint
-from mihari.ui.parts import STRETCH, column, row
-from mihari.ui.plain import Label
+from mihari.ui.widgets import looks, paint
+from mihari.ui.widgets.controls import STRETCH, column, row
+from mihari.ui.widgets.text import Label
 
 _FROM_LEFT: tuple[Status, ...] = (
     "done",

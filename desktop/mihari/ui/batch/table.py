@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from mihari.batch import wording
 from mihari.batch.report import Task
 from mihari.render import display
-from mihari.ui import icons, looks, markdown, paint, theme
-from mihari.ui.plain import tooltip
-from mihari.ui.rows_view import NO_PARENT, Index, RowsView
+from mihari.ui.widgets import icons, looks, markdown, paint, theme
+from mihari.ui.widgets.rows_view import NO_PARENT, Index, RowsView
+from mihari.ui.widgets.text import tooltip
 from mihari.words import tr
 
 NUMBER, PROMPT, STATUS, ITERATIONS, COST, RESULT = range(6)

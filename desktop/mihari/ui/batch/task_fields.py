@@ -9,10 +9,11 @@ from shiboken6 import isValid
 
 from mihari.batch.task_file import TaskFile
 from mihari.render import display
-from mihari.ui import background, theme
+from mihari.ui import background
 from mihari.ui.dialogs.fields import PathField, Rows, Suggestions
-from mihari.ui.parts import STRETCH, column
-from mihari.ui.plain import ElidedLabel, Label, LineEdit
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import STRETCH, column
+from mihari.ui.widgets.text import ElidedLabel, Label, LineEdit
 from mihari.words import MihariError, tr
 
 _PREVIEWED = 3

@@ -15,9 +15,9 @@ from mihari.guard import limits
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.dialogs.limits import as_decimal
-from mihari.ui.parts import column, row
-from mihari.ui.plain import Label, LineEdit
 from mihari.ui.rules.confirm import confirm_definition
+from mihari.ui.widgets.controls import column, row
+from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import MihariError, tr
 
 _PARSERS: dict[str, Callable[[str], Any]] = {

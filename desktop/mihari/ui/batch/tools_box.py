@@ -7,8 +7,8 @@ from mihari.batch import wording
 from mihari.batch.preflight import Survey
 from mihari.guard.rules import suggest_rule
 from mihari.render import display
-from mihari.ui.parts import column
-from mihari.ui.plain import Label, tooltip
+from mihari.ui.widgets.controls import column
+from mihari.ui.widgets.text import Label, tooltip
 from mihari.words import tr
 
 _MOST_SHOWN = 6

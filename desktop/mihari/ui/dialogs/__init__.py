@@ -1,1 +1,1 @@
-"""The dialogs for a new session, its limits and the settings."""
+"""What the dialogs are built from: forms, the framed dialog, and cards for an agent's text."""

@@ -7,9 +7,17 @@ from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QWidget
 from mihari.render import display
 from mihari.ui import background
 from mihari.ui.dialogs.scrolling import ScrollingFields
-from mihari.ui.messages import choose
-from mihari.ui.parts import STRETCH, Item, button, column, keep_on_screen, row, tab_through
-from mihari.ui.plain import Label, TextEdit
+from mihari.ui.widgets.controls import (
+    STRETCH,
+    Item,
+    button,
+    column,
+    keep_on_screen,
+    row,
+    tab_through,
+)
+from mihari.ui.widgets.messages import choose
+from mihari.ui.widgets.text import Label, TextEdit
 from mihari.words import MihariError, tr
 
 

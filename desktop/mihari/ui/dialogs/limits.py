@@ -9,7 +9,7 @@ from mihari.guard import limits
 from mihari.session.options import Choices, Options, Price
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.plain import Label, LineEdit
+from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import MihariError, tr
 
 

@@ -1,1 +1,1 @@
-"""The window's side of `mihari.history`."""
+"""Searching, renaming, branching, exporting and deleting stored sessions."""

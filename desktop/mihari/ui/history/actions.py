@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QMenu
 from mihari.history import branch
 from mihari.history.strands_sessions import ReadOnlyStore
 from mihari.session.state import Call, Speech
-from mihari.ui.page.actions import Intent
-from mihari.ui.parts import action
-from mihari.ui.rows_view import RowsView
+from mihari.ui.session.actions import Intent
+from mihari.ui.widgets.controls import action
+from mihari.ui.widgets.rows_view import RowsView
 from mihari.words import tr
 
 if TYPE_CHECKING:
-    from mihari.ui.history.intents import HistoryIntents
-    from mihari.ui.workbench import Workbench
+    from mihari.ui.history.controller import HistoryIntents
+    from mihari.ui.shell.main_window import Workbench
 
 
 class HistoryActions:
@@ -51,7 +51,7 @@ class HistoryActions:
     @cached_property
     def _do(self) -> "HistoryIntents":
         """On first use, as it brings in the dialogs, which the launch can do without."""
-        from mihari.ui.history.intents import HistoryIntents
+        from mihari.ui.history.controller import HistoryIntents
 
         return HistoryIntents(self._bench)
 

@@ -13,9 +13,9 @@ from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.parts import STRETCH, row
-from mihari.ui.plain import Label, LineEdit, TextEdit
 from mihari.ui.watcher import SessionWatcher
+from mihari.ui.widgets.controls import STRETCH, row
+from mihari.ui.widgets.text import Label, LineEdit, TextEdit
 from mihari.words import tr
 
 _DAY = 86_400

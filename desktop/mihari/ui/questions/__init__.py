@@ -1,5 +1,1 @@
-"""The dialogs in which a person answers questions."""
-
-from mihari.ui.questions.desk import QuestionDesk
-
-__all__ = ["QuestionDesk"]
+"""Asking a person the sessions' questions, one dialog at a time."""

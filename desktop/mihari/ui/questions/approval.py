@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QWidget
 from mihari.guard.rules import Rule, offered_rule, suggest_rule
 from mihari.guard.subject import Subject
 from mihari.session.question import Approval, Reply
-from mihari.ui import theme
-from mihari.ui.parts import STRETCH, column, row
-from mihari.ui.plain import Label
 from mihari.ui.questions.argument_editor import Editing
 from mihari.ui.questions.panel import Panel
-from mihari.ui.questions.segments import Segments
 from mihari.ui.rules.rule_box import RuleBox
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import STRETCH, column, row
+from mihari.ui.widgets.segments import Segments
+from mihari.ui.widgets.text import Label
 from mihari.words import MihariError, tr
 
 

@@ -10,11 +10,12 @@ from shiboken6 import isValid
 from mihari.guard.edits import check_edit, read_edit
 from mihari.render.display import as_text, one_line, visible
 from mihari.session.question import CallQuestion
-from mihari.ui import background, theme
-from mihari.ui.parts import STRETCH, button, row
-from mihari.ui.plain import TextEdit
-from mihari.ui.questions.frame import FramedDialog
+from mihari.ui import background
+from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.questions.panel import Panel
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import STRETCH, button, row
+from mihari.ui.widgets.text import TextEdit
 from mihari.words import MihariError, tr
 
 _LONGEST = 200_000

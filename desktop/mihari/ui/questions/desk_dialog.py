@@ -4,7 +4,7 @@ import sys
 
 from PySide6.QtCore import QEvent, QTimer
 
-from mihari.ui.questions.frame import FramedDialog
+from mihari.ui.dialogs.framed import FramedDialog
 
 
 class DeskDialog(FramedDialog):

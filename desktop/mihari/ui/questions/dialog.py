@@ -10,15 +10,16 @@ from PySide6.QtWidgets import QWidget
 from mihari.render.display import one_line
 from mihari.render.question import Presentation, present
 from mihari.session.question import Reply
-from mihari.ui import theme
-from mihari.ui.parts import STRETCH, Sign, action, button, column, row
-from mihari.ui.plain import Label, is_writing
-from mihari.ui.questions import answers, cards
-from mihari.ui.questions.arming import Arming
-from mihari.ui.questions.card_list import CardList
+from mihari.ui.dialogs import cards
+from mihari.ui.dialogs.card_list import CardList
+from mihari.ui.dialogs.input_guard import Arming
+from mihari.ui.dialogs.text_view import TextBlock
+from mihari.ui.questions import panels
 from mihari.ui.questions.desk_dialog import DeskDialog
-from mihari.ui.questions.text_block import TextBlock
-from mihari.ui.questions.waiting import Waiting
+from mihari.ui.questions.pending import Waiting
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import STRETCH, Sign, action, button, column, row
+from mihari.ui.widgets.text import Label, is_writing
 from mihari.words import tr
 
 Outcome = Literal["later", "done", "dismissed", "queue", "together", "again"]
@@ -53,7 +54,7 @@ class QuestionDialog(DeskDialog):
         )
         self._offer = self._sheet_offer(tools) if tools else None
         self._panel = (
-            answers.together_panel(len(group)) if len(group) > 1 else answers.panel_for(question)
+            panels.together_panel(len(group)) if len(group) > 1 else panels.panel_for(question)
         )
         self._panel.edited.connect(self._show_edited)
         self._panel.taken_in_hand.connect(self.taken_in_hand)
@@ -107,7 +108,7 @@ class QuestionDialog(DeskDialog):
         self._others.setVisible(others > 0)
         self._together.setText(tr("See {count} calls together", count=calls))
         alone = len(self._group) == 1 and self.question.kind == "approval"
-        self._together.setVisible(alone and 1 < calls <= answers.MOST_TOGETHER)
+        self._together.setVisible(alone and 1 < calls <= panels.MOST_TOGETHER)
         if self.isVisible():
             self.fit_soon()
 

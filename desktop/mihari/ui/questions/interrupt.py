@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QWidget
 
 from mihari.session.question import Interrupt, Reply
-from mihari.ui.parts import row
 from mihari.ui.questions.argument_editor import Editing
 from mihari.ui.questions.panel import Panel
+from mihari.ui.widgets.controls import row
 from mihari.words import tr
 
 

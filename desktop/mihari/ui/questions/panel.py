@@ -6,8 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from mihari.session.question import Reply
-from mihari.ui.parts import button, column, row
-from mihari.ui.plain import LineEdit, TextEdit
+from mihari.ui.widgets.controls import button, column, row
+from mihari.ui.widgets.text import LineEdit, TextEdit
 from mihari.words import tr
 
 

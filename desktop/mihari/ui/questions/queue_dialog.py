@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from mihari.render.display import brief_args
 from mihari.render.question import heading_of
 from mihari.session.summary import Summary
-from mihari.ui.icons import icon
-from mihari.ui.parts import STRETCH, button, row
-from mihari.ui.questions.cards import framed
+from mihari.ui.dialogs.cards import framed
 from mihari.ui.questions.desk_dialog import DeskDialog
 from mihari.ui.questions.dialog import SIGNS
-from mihari.ui.questions.waiting import Queue, Waiting
+from mihari.ui.questions.pending import Queue, Waiting
+from mihari.ui.widgets.controls import STRETCH, button, row
+from mihari.ui.widgets.icons import icon
 from mihari.words import tr
 
 

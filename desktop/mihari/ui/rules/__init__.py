@@ -1,1 +1,1 @@
-"""The page of rules, the sheet of tools, and the look at rules that came in a file."""
+"""Editing rules, and confirming those that someone else wrote."""

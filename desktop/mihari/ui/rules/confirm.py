@@ -10,11 +10,11 @@ from mihari.session import origin
 from mihari.session.options import AgentRef
 from mihari.session.state import Session
 from mihari.ui import background
-from mihari.ui.messages import finished
-from mihari.ui.parts import STRETCH, button, row
-from mihari.ui.questions import cards
-from mihari.ui.questions.arming import Arming
-from mihari.ui.questions.frame import FramedDialog
+from mihari.ui.dialogs import cards
+from mihari.ui.dialogs.framed import FramedDialog
+from mihari.ui.dialogs.input_guard import Arming
+from mihari.ui.widgets.controls import STRETCH, button, row
+from mihari.ui.widgets.messages import finished
 from mihari.words import tr
 
 

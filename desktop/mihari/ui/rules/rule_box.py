@@ -8,8 +8,8 @@ from PySide6.QtGui import QResizeEvent
 from mihari.guard.rules import Rule, parse_rule
 from mihari.render.display import SHOWN_CHARACTER
 from mihari.render.parts import single_line
-from mihari.ui import theme
-from mihari.ui.plain import TextEdit
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.text import TextEdit
 from mihari.words import MihariError, tr
 
 _MOST_LINES = 5

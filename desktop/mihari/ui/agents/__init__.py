@@ -1,0 +1,1 @@
+"""Choosing an agent to run, and defining a new one."""

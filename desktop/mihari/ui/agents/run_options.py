@@ -1,0 +1,91 @@
+"""What a new session and a new batch keep under a fold: how the agent runs, rules and limits."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from mihari.session.options import Choices
+from mihari.ui.agents.picker import AgentPicker
+from mihari.ui.dialogs.fields import PathField, Rows
+from mihari.ui.dialogs.limits import LimitFields
+from mihari.ui.widgets.controls import button, column, row
+from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.text import Label, LineEdit, TextEdit
+from mihari.words import MihariError, tr
+
+
+class MoreOptions(QWidget):
+    """Hidden until `fold`, which the dialog places, is clicked."""
+
+    unfolded = Signal(bool)
+
+    def __init__(self, title: str, picker: AgentPicker) -> None:
+        super().__init__()
+        self._picker = picker
+        self.fold = button(title, self._toggle, kind="flat", sign="chevron-right")
+        self.args = LineEdit(placeholder=tr("For a script, as in: --task {prompt}"))
+        self.folder = PathField("")
+        self.python = PathField(tr("The project's .venv, or else Mihari's own"), "*")
+        self.rules = {name: TextEdit() for name in ("allow", "ask", "deny")}
+        self.limits = LimitFields(columns=4)
+        rows = Rows()
+        rows.add(tr("Arguments"), self.args)
+        rows.add(tr("Working folder"), self.folder)
+        rows.add(tr("Python"), self.python)
+        rules = row()
+        names = (tr("Allow"), tr("Always ask"), tr("Deny"))
+        for name, edit in zip(names, self.rules.values(), strict=True):
+            edit.setAccessibleName(name)
+            edit.setPlaceholderText(tr("One rule a line"))
+            edit.setFixedSize(self.fontMetrics().height() * 12 - 4, self.fontMetrics().height() * 3)
+            rules.addLayout(column(Label(name, tone="muted"), edit, spacing=4))
+        self.setLayout(column(rows, rules, self.limits))
+        self.hide()
+        picker.changed.connect(self._offer_folder)
+        self._offer_folder()
+
+    def typed(self) -> dict[str, Any]:
+        """As the keyword arguments for a new session or batch."""
+        folder = self.folder.path()
+        return {
+            "args": self._arguments(),
+            "choices": self._rules() | self.limits.typed(),
+            "python": self.python.typed() or None,
+            "folder": Path(folder) if folder else None,
+        }
+
+    def _offer_folder(self) -> None:
+        """An agent with a definition works where that says, whatever is typed here."""
+        is_set = self._picker.is_definition()
+        hint = tr("Set by the agent's definition") if is_set else tr("Beside the agent's file")
+        self.folder.edit.setPlaceholderText(hint)
+        self.folder.setEnabled(not is_set)
+        if is_set:
+            self.folder.edit.clear()
+
+    def _toggle(self) -> None:
+        shown = self.isHidden()
+        self.setVisible(shown)
+        self.fold.setIcon(icon("chevron-down" if shown else "chevron-right", "muted"))
+        self.unfolded.emit(shown)
+
+    def _arguments(self) -> list[str]:
+        words = shlex.shlex(self.args.text(), posix=True)
+        words.whitespace_split, words.commenters = True, ""
+        if sys.platform == "win32":
+            words.escape = ""
+        try:
+            return list(words)
+        except ValueError:
+            raise MihariError("The arguments have a quotation mark that is not closed.") from None
+
+    def _rules(self) -> Choices:
+        rules = {
+            name: [line.strip() for line in edit.text().splitlines() if line.strip()]
+            for name, edit in self.rules.items()
+        }
+        return {name: lines for name, lines in rules.items() if lines}

@@ -1,1 +1,0 @@
-"""Getting the attention of a person who is looking elsewhere."""

@@ -1,0 +1,100 @@
+"""The batches' corner of the window: their watcher, their page, and how one is started."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from mihari.batch import control, orders
+from mihari.batch import control as batches
+from mihari.batch import store as batch_store
+from mihari.batch.records import Terms
+from mihari.batch.report import Report
+from mihari.session.store import Store
+from mihari.ui import background
+from mihari.ui.batch.watcher import BatchWatcher
+from mihari.ui.shell.frame import Frame
+from mihari.ui.watcher import SessionWatcher
+
+if TYPE_CHECKING:
+    from mihari.ui.batch.page import BatchPage
+
+
+class BatchCorner(QObject):
+    wanted = Signal(object)
+    """A batch or a session to show, by its id; None if the one on show has gone."""
+    questions_wanted = Signal(list)
+    """Those of the sessions with these ids."""
+    changed = Signal()
+    """`shown` may be different."""
+
+    def __init__(self, frame: Frame, sessions: SessionWatcher) -> None:
+        super().__init__(frame)
+        self._frame = frame
+        self.watcher = BatchWatcher(sessions, self)
+        self.page: BatchPage | None = None
+        self._awaited = ""
+        self._starting_demo = False
+        self.watcher.changed.connect(self._follow)
+        self.watcher.changed.connect(self.changed)
+        frame.pages.currentChanged.connect(self.changed)
+
+    @property
+    def shown(self) -> Report | None:
+        if self.page is None or self._frame.pages.currentWidget() is not self.page:
+            return None
+        return self.watcher.reports.get(self.page.id)
+
+    @property
+    def shown_page(self) -> "BatchPage | None":
+        return self.page if self.shown else None
+
+    def show(self, batch_id: str) -> None:
+        from mihari.ui.batch.page import BatchPage
+
+        if self.page is None:
+            self.page = BatchPage(self.watcher)
+            self.page.session_wanted.connect(self.wanted.emit)
+            self.page.questions_wanted.connect(self.questions_wanted)
+            self.page.changed.connect(self.changed)
+            self._frame.pages.addWidget(self.page)
+        self._frame.pages.setCurrentWidget(self.page)
+        self.page.open(batch_id)
+
+    def new_batch(self) -> None:
+        from mihari.ui.agents.picker import AgentPicker
+        from mihari.ui.batch.new_batch import NewBatchDialog
+
+        sessions = self.watcher.sessions
+        own = sessions.summaries.values() if sessions.store.root == Store().root else ()
+        dialog = NewBatchDialog(self._frame, self.watcher, AgentPicker(own))
+        dialog.started.connect(self._show_once_listed)
+        dialog.open()
+
+    async def start_demo(self) -> None:
+        def start() -> str:
+            terms = Terms(jobs=orders.DEMO_JOBS)
+            return batches.start(orders.new_batch(store, orders.DEMO, tasks, terms)).name
+
+        store, tasks = self.watcher.sessions.store, orders.demo_tasks()
+        if not self._starting_demo:  # A double click starts one.
+            self._starting_demo = True
+            try:
+                self._show_once_listed(await background.call(start))
+            finally:
+                self._starting_demo = False
+
+    async def stop_runners(self) -> None:
+        running = batch_store.running(self.watcher.sessions.store)
+        await asyncio.gather(*(background.call(control.stop, folder) for folder in running))
+
+    def _show_once_listed(self, batch_id: str) -> None:
+        self._awaited = batch_id
+        self._follow()
+
+    def _follow(self) -> None:
+        if self._awaited in self.watcher.reports:
+            awaited, self._awaited = self._awaited, ""
+            self.wanted.emit(awaited)
+        elif self.page and self.page.isVisible() and self.page.id not in self.watcher.reports:
+            self.wanted.emit(None)

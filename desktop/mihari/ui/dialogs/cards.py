@@ -1,0 +1,95 @@
+"""The parts of a question, as widgets."""
+
+import itertools
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from mihari.render.display import one_line
+from mihari.render.parts import Part
+from mihari.render.question import Presentation
+from mihari.ui.dialogs.paged_text import text_view
+from mihari.ui.dialogs.text_view import TextBlock
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import STRETCH, Item, Sign, button, column, row
+from mihari.words import tr
+
+_MOST_FIELDS = 24
+_LONGEST_TITLE = 60
+_LONGEST_GLIMPSE = 280
+
+
+def framed(*items: Item, kind: str = "card", tone: str = "", padding: int = 10) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("kind", kind)
+    frame.setProperty("tone", tone)
+    frame.setLayout(column(*items, margins=(12, padding, 12, padding)))
+    return frame
+
+
+def note(text: str, tone: str = "warning", sign: str = "warning") -> QFrame:
+    line = row(column(Sign(16, sign, tone), STRETCH), text_view(text))
+    return framed(line, kind="note", tone=tone)
+
+
+def question_cards(shown: Presentation, *, context_first: bool = False) -> list[QWidget]:
+    parts = part_cards(shown.parts)
+    context: list[QWidget] = [_Aside(part) for part in shown.context]
+    return [*map(note, shown.warnings), *(context + parts if context_first else parts + context)]
+
+
+def part_cards(parts: list[Part]) -> list[QWidget]:
+    cards: list[QWidget] = []
+    for are_fields, group in itertools.groupby(parts, key=lambda part: part.kind == "value"):
+        alike = list(group)
+        cards += [_fields(alike)] if are_fields else map(_card, alike)
+    return cards
+
+
+def _caption(text: str) -> TextBlock:
+    return TextBlock(one_line(text, 5000), theme.font(0.95, bold=True), color="muted")
+
+
+def _card(part: Part) -> QWidget:
+    font = None if part.kind == "prose" else theme.mono_font()
+    inside = [text_view(part.text, font, syntax=part.kind)] if part.text else []
+    if part.note:
+        inside.append(TextBlock(one_line(part.note, 5000), theme.font(0.95), color="muted"))
+        if part.kind == "diff" or part.text.count("\n") > 5:
+            inside.reverse()
+    card = QWidget()
+    card.setLayout(column(_caption(part.title), framed(*inside), spacing=5))
+    return card
+
+
+def _fields(parts: list[Part]) -> QWidget:
+    if len(parts) > _MOST_FIELDS or any(len(part.title) > _LONGEST_TITLE for part in parts):
+        text = "\n".join(f"{part.title}: " + part.text.replace("\n", "\n    ") for part in parts)
+        return framed(text_view(text, theme.mono_font()))
+    names = [_caption(part.title) for part in parts]
+    widest = max(name.fontMetrics().horizontalAdvance(name.toPlainText()) for name in names)
+    lines = []
+    for name, part in zip(names, parts, strict=True):
+        name.setFixedWidth(min(max(widest + 4, 80), 190))
+        lines.append(row(name, text_view(part.text, theme.mono_font()), spacing=12))
+    return framed(*lines)
+
+
+class _Aside(QWidget):
+    """Background to the question. A long one shows its beginning, and offers the rest."""
+
+    def __init__(self, part: Part) -> None:
+        super().__init__()
+        self._text = part.text
+        self._glimpse = TextBlock(one_line(part.text, _LONGEST_GLIMPSE))
+        self._more = button(tr("Show all"), self._unfold, kind="flat", sign="chevron-down")
+        self._column = column(_caption(part.title), self._glimpse, spacing=3)
+        self.setLayout(self._column)
+        if len(part.text) > _LONGEST_GLIMPSE or part.text.count("\n") > 5:
+            self._column.addLayout(row(self._more, STRETCH))
+        else:
+            self._glimpse.show_text(part.text)
+
+    def _unfold(self) -> None:
+        self._glimpse.hide()
+        self._more.hide()
+        self._column.addWidget(text_view(self._text))

@@ -1,0 +1,126 @@
+"""What the dialogs for questions and rules share: a heading, a body that scrolls, and a foot."""
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QDialog, QFrame, QScrollArea, QWidget
+
+from mihari.render.display import one_line
+from mihari.ui.dialogs.text_view import TextBlock
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import STRETCH, Sign, button, column, keep_on_screen, row, rule
+from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.text import Label
+from mihari.words import tr
+
+_WIDTH = 700
+_SIDE = 24
+
+
+class Body(QScrollArea):
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.resize(_WIDTH, self.height())
+
+    def fill(self, cards: list[QWidget], spacing: int = 12) -> None:
+        page = QWidget()
+        margins = (_SIDE, 2, _SIDE, 14 if cards else 0)
+        page.setLayout(column(*cards, STRETCH, spacing=spacing, margins=margins))
+        page.resize(self.size())  # Or its text is first wrapped to widths that it will never have.
+        if before := self.takeWidget():
+            before.deleteLater()  # Not at once: one of its buttons may be why we are here.
+        self.setWidget(page)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, min(self.needed_height(self.width()), 60))
+
+    def needed_height(self, width: int) -> int:
+        page = self.widget()
+        return max(page.heightForWidth(width), page.minimumSizeHint().height()) if page else 0
+
+
+class FramedDialog(QDialog):
+    """No button is its default, so Enter does nothing."""
+
+    def __init__(self, parent: QWidget, sign: str, heading: str, subheading: str) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle("Mihari")
+        self.addActions(parent.window().actions())  # Quit works from here too.
+        self.setAccessibleName(heading)
+        self.setMinimumWidth(_WIDTH - 60)
+        self.titles = column(
+            TextBlock(heading, theme.font(1.35, bold=True)),
+            TextBlock(subheading, color="muted"),
+            spacing=3,
+        )
+        self.head = row(
+            column(2, Sign(26, sign, "accent"), STRETCH, spacing=0),
+            self.titles,
+            spacing=12,
+            margins=(_SIDE, 20, _SIDE, 14),
+        )
+        self.body = Body()
+        self.body.setAccessibleName(heading)
+        self._bar = self.body.verticalScrollBar()
+        self._more = button("", self._page_down, kind="flat")
+        self._more.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._more.setCheckable(True)
+        self._bar.rangeChanged.connect(self._say_what_is_hidden)
+        self._bar.valueChanged.connect(self._say_what_is_hidden)
+        self._problem = Label(tone="danger", wrap=True, selectable=True)
+        self.foot = column(self._problem, spacing=10, margins=(_SIDE, 14, _SIDE, 16))
+        foot = QFrame()
+        foot.setProperty("kind", "page")
+        foot.setLayout(self.foot)
+        whole = column(self.head, self.body, self._more, rule(), foot, spacing=0)
+        whole.setStretch(1, 1)
+        self.setLayout(whole)
+        self._problem.hide()
+        self._more.hide()
+
+    def done(self, result: int) -> None:
+        """Hands the keyboard back, which not every window manager does by itself."""
+        inner = self.findChildren(FramedDialog)
+        behind = self.parentWidget() if QApplication.activeWindow() in (self, *inner) else None
+        for each in inner:
+            each.reject()
+        super().done(result)
+        if behind and not QApplication.activeModalWidget():
+            behind.activateWindow()
+
+    def show_problem(self, text: str) -> None:
+        self._problem.setText(one_line(text, 600))
+        self._problem.setVisible(bool(text))
+        if text:
+            self.fit_soon()
+
+    def fit_soon(self) -> None:
+        """Once the layouts have heard of what changed."""
+        QTimer.singleShot(20, self, self.fit)
+
+    def fit(self) -> None:
+        """Grow to show all of the body, as far as the screen allows."""
+        self.ensurePolished()
+        self.head.invalidate()
+        self.foot.invalidate()
+        width = self.width() if self.isVisible() else _WIDTH
+        foot = max(self.foot.heightForWidth(width), self.foot.sizeHint().height())
+        needed = self.head.heightForWidth(width) + self.body.needed_height(width) + foot + 4
+        room = self.screen().availableGeometry()
+        height = min(needed, int(room.height() * 0.88))
+        self.resize(width, max(height, self.height()) if self.isVisible() else height)
+        keep_on_screen(self)
+
+    def _say_what_is_hidden(self) -> None:
+        below = self._bar.value() < self._bar.maximum()
+        self._more.setText(tr("There is more below") if below else tr("There is more above"))
+        self._more.setEnabled(below)
+        self._more.setIcon(icon("arrow-down", "accent") if below else QIcon())
+        self._more.setChecked(below)
+        own_room = self._more.height() if self._more.isVisible() else 0
+        self._more.setVisible(self._bar.maximum() > own_room)
+
+    def _page_down(self) -> None:
+        self._bar.setValue(self._bar.value() + self._bar.pageStep() * 9 // 10)
+        self._say_what_is_hidden()

@@ -1,0 +1,167 @@
+"""One dialog, from loading what it shows to carrying out what the person chose in it."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from mihari import client
+from mihari.agents import remembered, source
+from mihari.render.question import Presentation, present
+from mihari.session import journal, origin
+from mihari.session.question import Reply
+from mihari.session.state import Session
+from mihari.session.store import Store
+from mihari.ui import background
+from mihari.ui.dialogs.colouring import command_runs
+from mihari.ui.dialogs.paged_text import first_page
+from mihari.ui.questions.dialog import Outcome, QuestionDialog
+from mihari.ui.questions.pending import Queue, Waiting
+from mihari.ui.rules.confirm import confirm_foreign
+from mihari.ui.rules.tools_dialog import ToolSheet
+from mihari.ui.widgets.messages import finished
+from mihari.words import MihariError
+
+_SECONDS_TO_RECONSIDER = 4
+
+
+class Sitting:
+    """`group` is one question, or approvals of one session that are decided together."""
+
+    def __init__(self, window: QWidget, store: Store, queue: Queue, group: list[Waiting]) -> None:
+        self._window, self._store, self._queue, self._group = window, store, queue, group
+        self.session_id = group[0].session.id
+        self._folder = store.root / self.session_id
+        self.dialog: QuestionDialog | None = None
+        self._dismissed = False
+        self._reconsidering: Future[None] | None = None
+        self._acting: asyncio.Task[bool] | None = None
+        self._in_order = asyncio.Lock()
+
+    async def hold(self, followed: Session | None, stop_all: Callable[[], object]) -> Outcome:
+        """`followed` spares reading a long journal again."""
+        self._session = followed or await background.call(journal.load, self._folder, rows=False)
+        shown, tools_to_offer = await background.call(self._load)
+        if self._dismissed:  # The window may have gone.
+            return "dismissed"
+        dialog = QuestionDialog(self._window, self._group, shown, tools_to_offer)
+        await asyncio.sleep(0.002)  # A turn for the window, between making it and showing it.
+        if self._dismissed or not self._still_waiting():
+            dialog.deleteLater()
+            return "dismissed"
+        self.dialog = dialog
+        dialog.taken_in_hand.connect(lambda args: self._act(dialog, self._keep_edit(args)))
+        dialog.replied.connect(lambda reply: self._act(dialog, self._answer(dialog, reply)))
+        dialog.stop_wanted.connect(
+            lambda: self._act(dialog, background.call(client.stop, self._folder))
+        )
+        dialog.stop_all_wanted.connect(stop_all)
+        # Someone who is typing in another program keeps their keyboard.
+        away = not self._window.isActiveWindow()
+        dialog.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, away)
+        self.refresh()
+        await finished(dialog)
+        self.dialog = None
+        if self._acting:
+            await self._acting
+        outcome = dialog.outcome
+        dialog.deleteLater()
+        if tools_to_offer and outcome != "dismissed":
+            await self._after_offer(taken=outcome == "again")
+        if self._reconsidering:  # So that questions which a new rule covers don't flash by.
+            work = background.spawn(self._window, background.result(self._reconsidering))
+            await asyncio.wait([work], timeout=_SECONDS_TO_RECONSIDER)
+        return outcome
+
+    def dismiss(self) -> None:
+        self._dismissed = True
+        if self.dialog:
+            self.dialog.leave("dismissed")
+
+    def refresh(self) -> None:
+        if self.dialog is None:
+            return
+        if waiting := self._still_waiting():
+            together = [each.key for each in self._queue.approvals_of(self.session_id)]
+            calls = len(together) if self._group[0].key in together else 0
+            others = self._queue.count() - len(waiting)
+            has_company = self._queue.has_company(self.session_id)
+            self.dialog.show_others(others, calls, has_company=has_company)
+        else:
+            self.dialog.leave("done")
+
+    async def _keep_edit(self, args: dict[str, Any]) -> bool:
+        try:
+            async with self._in_order:
+                await background.call(client.edit, self._folder, self._group[0].question.id, args)
+        except MihariError:
+            if self._still_waiting():  # Else it was settled elsewhere, and nothing is lost.
+                raise
+        return False
+
+    def _still_waiting(self) -> list[Waiting]:
+        return self._queue.still_waiting(self._group)
+
+    def _load(self) -> tuple[list[Presentation], int]:
+        session = self._session
+        self._is_foreign = origin.is_foreign(session)
+        digest = source.digest(session.agent)
+        shown = [present(replace(each.question, edit=None), digest) for each in self._group]
+        for part in (part for each in shown for part in each.parts if part.kind == "command"):
+            command_runs(first_page(part.text))
+        tools = sum(tool.trait != "internal" for tool in list(session.tools.values()))
+        if self._group[0].question.kind == "approval" and tools > 1 and not self._is_foreign:
+            with contextlib.suppress(MihariError):  # The question itself says what is wrong.
+                return shown, 0 if remembered.load(session.agent.spec).sheet_offered else tools
+        return shown, 0
+
+    def _act(self, dialog: QuestionDialog, work: Coroutine[Any, Any, bool | None]) -> None:
+        """If the work fails or gives False, the dialog stays, with what was typed in it."""
+
+        async def attempt() -> None:
+            try:
+                if await work is not False:
+                    dialog.leave("done")
+            except MihariError as error:
+                if not dialog.isVisible():
+                    raise
+                dialog.show_problem(str(error))
+            finally:
+                # The editor may be applied while its opening is still being recorded.
+                if self._acting is asyncio.current_task():
+                    dialog.set_busy(False)
+
+        dialog.set_busy(True)
+        self._acting = background.spawn(self._window, attempt())
+
+    async def _answer(self, dialog: QuestionDialog, reply: Reply) -> bool:
+        waiting = self._still_waiting()
+        would_start = any(not each.session.live for each in self._queue.of(self.session_id))
+        needs_accepting = self._is_foreign and would_start
+        if needs_accepting and not await confirm_foreign(dialog, self._session):
+            return False
+        for each in waiting:
+            attended = None if each.session.batch else True
+            reconsidering = await background.call(
+                client.answer,
+                self._folder,
+                each.question.id,
+                reply,
+                attended=attended,
+                accept_foreign=needs_accepting,
+            )
+            self._reconsidering = reconsidering if reply.always else None
+        return True
+
+    async def _after_offer(self, *, taken: bool) -> None:
+        if taken:
+            sheet = ToolSheet(self._window, self._store, self._session)
+            if not await finished(sheet):
+                return  # After Cancel, the offer stands.
+            self._reconsidering = sheet.reconsidering
+        await background.call(remembered.change, self._session.agent.spec, sheet_offered=True)

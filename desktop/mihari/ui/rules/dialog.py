@@ -1,0 +1,209 @@
+"""The page that lists, adds, edits and revokes rules."""
+
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from pathlib import PurePath
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QWidget
+from shiboken6 import isValid
+
+from mihari.agents import remembered
+from mihari.client import Rules
+from mihari.guard.policy import RuleSet
+from mihari.render.display import one_line
+from mihari.render.parts import single_line
+from mihari.session import journal
+from mihari.session.options import AgentRef
+from mihari.ui import background
+from mihari.ui.dialogs.card_list import CardList
+from mihari.ui.dialogs.cards import framed
+from mihari.ui.dialogs.framed import FramedDialog
+from mihari.ui.dialogs.paged_text import text_view
+from mihari.ui.dialogs.text_view import TextBlock
+from mihari.ui.rules.holders import AgentRules, Holder, SessionRules, doubts_about
+from mihari.ui.rules.rule_box import RuleBox, action_titles
+from mihari.ui.rules.tools_dialog import ToolSheet
+from mihari.ui.watcher import SessionWatcher
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import STRETCH, button, icon_button, row
+from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.messages import finished
+from mihari.ui.widgets.segments import Segments
+from mihari.ui.widgets.text import Label
+from mihari.words import MihariError, tr
+
+_TONES = {"deny": "danger", "ask": "warning", "allow": "ok"}
+
+
+class RulesDialog(FramedDialog):
+    def __init__(
+        self, parent: QWidget, watcher: SessionWatcher, first: AgentRef | None = None
+    ) -> None:
+        """`first` is the agent whose rules it opens with."""
+        hint = tr("The strictest rule that matches wins. With none, Mihari asks.")
+        super().__init__(parent, "shield", tr("Rules"), hint)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._window, self._watcher = parent.window(), watcher
+        self._holders: list[Holder] = []
+        self._replacing: Rules = {}
+        self.holder_box = QComboBox(minimumContentsLength=30)
+        self.holder_box.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.holder_box.setAccessibleName(tr("Agent or session"))
+        self.head.addWidget(self.holder_box, alignment=Qt.AlignmentFlag.AlignTop)
+        self.action, self.rule = Segments(action_titles()), RuleBox()
+        self.rule.submitted.connect(self._save)
+        self._add = button(tr("Add"), self._save, kind="primary")
+        self._cancel = button(tr("Cancel"), self._stop_editing)
+        self._form = QWidget()
+        self._form.setLayout(row(self.action, self.rule, self._cancel, self._add))
+        self._sheet = button(tr("All tools…"), lambda: self._do(self._open_sheet()), sign="sliders")
+        self.may_match = Label(tone="warning", wrap=True, selectable=True)
+        self.foot.addWidget(self.may_match)
+        self.foot.addWidget(self._form)
+        self.foot.addLayout(row(self._sheet, STRETCH, button(tr("Close"), self.reject)))
+        self.resize(820, 540)
+        self._list_holders(first)
+        self.holder_box.currentIndexChanged.connect(self._choose_holder)
+        self._choose_holder()
+
+    @property
+    def _holder(self) -> Holder:
+        return self._holders[self.holder_box.currentIndex()]
+
+    def _list_holders(self, first: AgentRef | None) -> None:
+        store = self._watcher.store
+        sessions = sorted(self._watcher.summaries.values(), key=lambda each: -each.updated)
+        names = {each.agent: each.name for each in sessions if each.agent}
+        try:
+            saved = [
+                each.agent for each in remembered.load_all() if each.allow + each.ask + each.deny
+            ]
+        except MihariError as error:
+            saved = []
+            self.show_problem(str(error))
+        shown = {first.spec: first.name} if first and first.spec else {}
+        names |= shown
+        for spec in dict.fromkeys([*shown, *saved, *names]):
+            name = one_line(names.get(spec) or PurePath(spec).name, 60)
+            self._holders.append(AgentRules(store, spec))
+            self.holder_box.addItem(icon("file", "muted"), tr("Agent: {name}", name=name))
+        for each in sessions:
+            if each.live or each.questions:
+                name = f"{one_line(each.title or each.prompt or each.name, 40)} · {each.id}"
+                self._holders.append(SessionRules(store, each.id))
+                self.holder_box.addItem(icon("running", "muted"), tr("Session: {name}", name=name))
+
+    def _choose_holder(self) -> None:
+        self._stop_editing()
+        self.may_match.hide()
+        self.holder_box.setVisible(bool(self._holders))
+        self._form.setEnabled(bool(self._holders))
+        self._sheet.setEnabled(bool(self._holders and self._session_with_tools()))
+        if self._holders:
+            self._about, self._cards = TextBlock("", color="muted"), CardList(self._line, 6)
+            self._nothing = framed(Label(tr("No rules yet."), tone="muted"))
+            self.body.fill([self._about, self._cards, self._nothing], spacing=6)
+            self._nothing.hide()
+            self._do(self._show_rules())
+        else:
+            text = tr("No rules yet. Run an agent, and what you choose to remember is listed here.")
+            self.body.fill([Label(text, tone="muted", wrap=True)])
+
+    async def _show_rules(self) -> None:
+        holder = self._holder
+        rules = await background.call(holder.read)
+        if not isValid(self) or holder != self._holder:
+            return
+        about = tr("For this session alone. Its agent's remembered rules apply as well.")
+        if isinstance(holder, AgentRules):
+            about = tr("For every session of {agent}", agent=one_line(holder.spec, 1000))
+        listed = [(action, rule) for action in _TONES for rule in getattr(rules, action)]
+        self._about.show_text(about)
+        self._cards.show_cards(listed)
+        self._cards.setVisible(bool(listed))
+        self._nothing.setVisible(not listed)
+        self._do(self._show_doubts(holder, rules))
+
+    async def _show_doubts(self, holder: Holder, rules: RuleSet) -> None:
+        if not isValid(self):
+            return
+        session = holder.id if isinstance(holder, SessionRules) else self._session_with_tools()
+        if not session:
+            return
+        doubts = await background.call(doubts_about, rules, self._watcher.folder(session))
+        if isValid(self) and holder == self._holder:
+            self.may_match.setText("\n".join(one_line(str(each), 200) for each in doubts[:5]))
+            self.may_match.setVisible(bool(doubts))
+
+    def _line(self, listed: tuple[str, str]) -> QWidget:
+        action, rule = listed
+        name = Label(action_titles()[action], tone=_TONES[action], kind="heading")
+        name.setMinimumWidth(56)
+        text = text_view(single_line(rule), theme.mono_font())
+        edit = icon_button("edit", tr("Edit"), lambda: self._edit(action, rule))
+        revoke = icon_button(
+            "trash", tr("Revoke"), lambda: self._do(self._change({}, {action: [rule]}))
+        )
+        line = row(name, text, edit, revoke, spacing=4)
+        line.setAlignment(text, Qt.AlignmentFlag.AlignVCenter)
+        card = framed(line, padding=3)
+        card.setAccessibleName(rule)
+        return card
+
+    def _edit(self, action: str, rule: str) -> None:
+        self._replacing = {action: [rule]}
+        self.action.choose(action)
+        self.rule.show_rule(rule)
+        self.rule.setFocus()
+        self._add.setText(tr("Save"))
+        self._cancel.show()
+
+    def _stop_editing(self) -> None:
+        self._replacing = {}
+        self.rule.show_rule("")
+        self._add.setText(tr("Add"))
+        self._cancel.hide()
+
+    def _save(self) -> None:
+        async def save() -> None:
+            await self._change({self.action.value: [self.rule.rule().text]}, self._replacing)
+            if isValid(self):
+                self._stop_editing()
+
+        self._do(save())
+
+    async def _change(self, add: Rules, revoke: Rules) -> None:
+        self.show_problem("")
+        await self._take_effect(await background.call(self._holder.change, add, revoke))
+
+    async def _take_effect(self, reconsidering: Future[None]) -> None:
+        background.spawn(self._window, background.result(reconsidering))
+        if isValid(self):
+            await self._show_rules()
+
+    def _session_with_tools(self) -> str | None:
+        """The agent's latest session that got as far as the model."""
+        spec = self._holder.spec if isinstance(self._holder, AgentRules) else None
+        known = [s for s in self._watcher.summaries.values() if s.agent == spec and s.iterations]
+        return max(known, key=lambda each: each.created).id if known else None
+
+    async def _open_sheet(self) -> None:
+        folder = self._watcher.folder(self._session_with_tools() or "")
+        session = await background.call(journal.load, folder, rows=False)
+        if isValid(self) and await finished(sheet := ToolSheet(self, self._watcher.store, session)):
+            await self._take_effect(sheet.reconsidering)
+
+    def _do(self, work: Coroutine[Any, Any, None]) -> None:
+        async def attempt() -> None:
+            try:
+                await work
+            except MihariError as error:
+                if not isValid(self):
+                    raise
+                self.show_problem(str(error))
+
+        background.spawn(self._window, attempt())

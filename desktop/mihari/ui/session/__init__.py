@@ -1,0 +1,1 @@
+"""Starting and steering a session, and the page that shows one."""

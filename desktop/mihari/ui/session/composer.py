@@ -1,0 +1,81 @@
+"""The message box."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from mihari.session.state import Session
+from mihari.supervisor.prepare import takes_prompt
+from mihari.ui.widgets.controls import button, row
+from mihari.ui.widgets.text import TextEdit
+from mihari.words import tr
+
+_MOST_LINES = 6
+
+
+class Composer(QWidget):
+    """Keeps a draft for each session, until it has been delivered."""
+
+    sent = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._drafts: dict[str, str] = {}
+        self._session_id = ""
+        self._hinting = False
+        self.box = TextEdit(enter_submits=True)
+        self.box.setAccessibleName(tr("Message"))
+        self.box.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.send = button(tr("Send"), self._send, sign="send")
+        layout = row(self.box, self.send, margins=(20, 10, 20, 10))
+        layout.setAlignment(self.send, Qt.AlignmentFlag.AlignBottom)
+        self.setLayout(layout)
+        self.box.submitted.connect(self._send)
+        self.box.textChanged.connect(self._fit)
+        self._fit()
+
+    def show_session(self, session: Session) -> None:
+        if session.id != self._session_id:
+            self._drafts[self._session_id] = self.box.text()
+            self._session_id, self._hinting = session.id, False
+            self.box.setPlainText(self._drafts.pop(session.id, ""))
+        self.setEnabled(bool(session.header) and (session.live or takes_prompt(session.agent)))
+        if not self._hinting:
+            self._invite(_invitation(session))
+
+    def invite_hint(self) -> None:
+        self._hinting = True
+        self._invite(tr("Tell the agent what to try instead…"))
+        self.box.setFocus()
+
+    def give_back(self, session_id: str, text: str) -> None:
+        """A message could not be delivered."""
+        if session_id == self._session_id:
+            self.box.setPlainText(f"{text}\n{self.box.text()}".rstrip())
+        else:
+            self._drafts[session_id] = f"{text}\n{self._drafts.get(session_id, '')}".rstrip()
+
+    def _invite(self, text: str) -> None:
+        if text != self.box.placeholderText():
+            self.box.setPlaceholderText(text)
+            self.box.viewport().update()  # Qt doesn't, while the box is empty.
+
+    def _send(self) -> None:
+        if (text := self.box.text()).strip():
+            self._hinting = False
+            self.box.clear()
+            self.sent.emit(text)
+
+    def _fit(self) -> None:
+        lines = min(max(int(self.box.document().size().height()), 1), _MOST_LINES)
+        self.box.setFixedHeight(lines * self.box.fontMetrics().lineSpacing() + 13)
+        self.send.setEnabled(not self.box.document().isEmpty())
+
+
+def _invitation(session: Session) -> str:
+    if session.live:
+        return tr("Message the agent. It reads this before its next step.")
+    if not takes_prompt(session.agent):
+        return tr("This script takes no prompt.")
+    if session.questions:
+        return tr("A new prompt withdraws the question that waits.")
+    return tr("Give the agent its next prompt…")

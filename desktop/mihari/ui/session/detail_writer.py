@@ -1,0 +1,181 @@
+"""Writes the pane's document: headings, text, code, images and links. Never through HTML."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, QUrl
+from PySide6.QtGui import (
+    QFont,
+    QGuiApplication,
+    QImageReader,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocumentFragment,
+    QTextFrameFormat,
+    QTextImageFormat,
+    QTextTable,
+)
+
+from mihari.render import display
+from mihari.render.row_filter import RowFilter
+from mihari.session import records as r
+from mihari.ui.widgets import markdown, theme
+from mihari.ui.widgets.markdown_parts import Parts
+from mihari.words import tr
+
+Action = Callable[[], object]
+_PAGE = 4000
+_COLUMN = 90
+"""In less room, a table's words would break. So a wide one scrolls."""
+_IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
+
+
+class Sheet:
+    """`state` holds what the person has unfolded or paged to, and outlives the sheet."""
+
+    def __init__(self, state: dict[Any, Any], width: int, sought: RowFilter | None = None) -> None:
+        self._sought = sought if sought and sought.text else None
+        self.document = markdown.SealedDocument()
+        self.document.setDocumentMargin(16)
+        self.actions: dict[str, Action] = {}
+        self.state = state
+        self._width = max(width - 48, 80)
+        self._cursor = QTextCursor(self.document)
+
+    def discard(self) -> None:
+        self.document.deleteLater()  # PySide keeps every document that a widget was ever given.
+        self.actions.clear()  # They refer back to the sheet, and hold what it showed.
+
+    def hides_match(self, value: Any) -> bool:
+        """Whether Find's match is in a value so long that its tree would have it folded away."""
+        if self._sought is None:
+            return False
+        text = display.as_text(value)
+        return len(text) > _PAGE // 4 and self._sought.is_in(text)
+
+    def write(self, text: str, color: str = "text", font: QFont | None = None) -> None:
+        self._cursor.insertText(markdown.readable(text), _style(color, font))
+
+    def link(self, text: str, action: Action, font: QFont | None = None) -> None:
+        address = f"#{len(self.actions)}"
+        self.actions[address] = action
+        style = _style("accent", font)
+        style.setAnchor(True)
+        style.setAnchorHref(address)
+        self._cursor.insertText(markdown.readable(text), style)
+
+    def switch(self, text: str, key: object, value: object, font: QFont | None = None) -> None:
+        """A link that changes the state."""
+        self.link(text, lambda: self.state.update({key: value}), font)
+
+    def new_line(self, above: int = 2) -> None:
+        shape = QTextBlockFormat()
+        shape.setTopMargin(above)
+        if self._cursor.block().length() > 1:
+            self._cursor.insertBlock(shape, QTextCharFormat())
+        elif self._cursor.position():
+            self._cursor.setBlockFormat(shape)
+
+    def line(self, text: str, color: str = "text", font: QFont | None = None) -> None:
+        self.new_line()
+        self.write(text[:_PAGE], color, font)
+
+    def heading(self, text: str, copies: Callable[[], str] | None = None) -> None:
+        self.new_line(14)
+        self.write(text, "muted", theme.font(0.88, bold=True))
+        if copies:
+            self.aside(tr("Copy"), lambda: QGuiApplication.clipboard().setText(copies()))
+
+    def aside(self, text: str, action: Action) -> None:
+        self.write("    ")
+        self.link(text, action, theme.font(0.88))
+
+    def prose(self, text: str, key: str = "prose") -> None:
+        self.line(self._page_of(text, key))
+
+    def markdown(self, text: str) -> None:
+        parts = Parts(text)
+        rendered = markdown.render(parts[self._pager("markdown", parts.text, parts.starts)])
+        for table in rendered.rootFrame().childFrames():
+            if isinstance(table, QTextTable) and table.columns() * _COLUMN > self._width:
+                shape = table.format()
+                shape.setWidth(table.columns() * _COLUMN)
+                table.setFormat(shape)
+        with self._frame(QTextFrameFormat()):
+            self._cursor.insertFragment(QTextDocumentFragment(rendered))
+
+    def code(self, text: str, key: str) -> None:
+        shown = self._page_of(text, key)
+        with self.box():
+            self.write(shown.rstrip("\r\n"), font=theme.mono_font())
+
+    def box(self) -> contextlib.AbstractContextManager[None]:
+        shape = QTextFrameFormat()
+        shape.setBackground(theme.colors().named("window"))
+        shape.setPadding(8)
+        return self._frame(shape)
+
+    def image(self, image: r.Image) -> None:
+        source = QBuffer()
+        source.setData(QByteArray(image.data))
+        reader = QImageReader(source)
+        is_picture = bytes(reader.format().data()).decode() in _IMAGE_FORMATS
+        picture = reader.read() if is_picture else None
+        if picture is None or picture.isNull():
+            self.line(tr("An image that can't be shown."), "muted")
+            return
+        name = f"image:{len(self.actions)}"
+        self.document.addResource(self.document.ResourceType.ImageResource, QUrl(name), picture)
+        room = QSize(self._width, 600).boundedTo(picture.size())
+        size = picture.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+        shape = QTextImageFormat()
+        shape.setName(name)
+        shape.setWidth(size.width())
+        shape.setHeight(size.height())
+        self.heading(tr("Image"))
+        self.aside(tr("Copy"), lambda: QGuiApplication.clipboard().setImage(picture))
+        self.new_line(4)
+        self._cursor.insertImage(shape)
+
+    @contextlib.contextmanager
+    def _frame(self, shape: QTextFrameFormat) -> Iterator[None]:
+        shape.setTopMargin(4)
+        shape.setBottomMargin(14)
+        self._cursor.insertFrame(shape)
+        yield
+        self._cursor.movePosition(QTextCursor.MoveOperation.End)
+
+    def _page_of(self, text: str, name: str) -> str:
+        page = self._pager(name, text, range(0, len(text), _PAGE))
+        return text[page * _PAGE : (page + 1) * _PAGE]
+
+    def _pager(self, name: str, text: str, starts: Sequence[int]) -> int:
+        """Long text comes a page at a time, since laying out all of it would stall the window."""
+        key, pages = f"{name}, page", len(starts)
+        if self._sought and pages > 1 and key not in self.state:
+            self.state[key] = _page_with(self._sought, text, starts)
+        page: int = max(min(self.state.get(key, 0), pages - 1), 0)
+        if pages > 1:
+            self.line(tr("Part {n} of {total}", n=page + 1, total=pages), "muted", theme.font(0.88))
+            for word, step in ((tr("Previous"), -1), (tr("Next"), 1)):
+                self.write("    ")
+                self.switch(word, key, (page + step) % pages, theme.font(0.88))
+        return page
+
+
+def _page_with(sought: RowFilter, text: str, starts: Sequence[int]) -> int:
+    overlap = max(map(len, sought.forms)) - 1
+    for page, (start, end) in enumerate(pairwise([*starts, len(text)])):
+        if sought.is_in(text[start : end + overlap]):
+            return page
+    return 0
+
+
+def _style(color: str, font: QFont | None) -> QTextCharFormat:
+    style = QTextCharFormat()
+    style.setForeground(theme.colors().named(color))
+    style.setFont(font or theme.font())
+    return style

@@ -1,0 +1,62 @@
+"""One session with all its rows, kept up to date for as long as it is on show."""
+
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from mihari.session.journal import Follower
+from mihari.ui.session.overview import Overview
+from mihari.words import MihariError
+
+_CHUNK_SIZE = 500
+_SLICE_SECONDS = 0.01
+_LIVE_INTERVAL_MS = 20
+
+
+class Feed(QObject):
+    changed = Signal()
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._follower = Follower(folder)
+        self.session = self._follower.session
+        self.overview = Overview(self.session)
+        self.is_ready = False
+        """All that was written before it was opened has been read."""
+        self.error: MihariError | None = None
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.poll)
+
+    def poll(self) -> None:
+        was = self._progress()
+        try:
+            caught_up = self._read_a_while()
+            self.error = None
+        except MihariError as error:
+            caught_up, self.error = True, error
+        self.is_ready = self.is_ready or caught_up
+        if not caught_up or (self.session.live and not self.error):
+            self._timer.start(_LIVE_INTERVAL_MS if caught_up else 0)
+        if self.is_ready and self._progress() != was:
+            self.changed.emit()
+
+    def wake(self) -> None:
+        """The journal has grown. A session that is live is being polled anyway."""
+        if not self._timer.isActive():
+            self.poll()
+
+    def close(self) -> None:
+        self._timer.stop()
+
+    def _progress(self) -> object:
+        return self.is_ready, self.error is None, self._follower.reader.offset, self.session.live
+
+    def _read_a_while(self) -> bool:
+        deadline = time.monotonic() + _SLICE_SECONDS
+        while time.monotonic() < deadline:
+            records = self._follower.poll(_CHUNK_SIZE)
+            self.overview.sync()
+            if len(records) < _CHUNK_SIZE:
+                return True
+        return False

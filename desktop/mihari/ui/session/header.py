@@ -1,0 +1,53 @@
+"""A session's name and state, and the buttons that apply to it just now."""
+
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from mihari.render import display
+from mihari.session.state import Session
+from mihari.ui.session.actions import SessionActions
+from mihari.ui.widgets import looks, theme
+from mihari.ui.widgets.controls import Sign, action_button, button, column, icon_button, row
+from mihari.ui.widgets.text import ElidedLabel, Label
+from mihari.words import tr
+
+
+class Header(QWidget):
+    def __init__(self, actions: SessionActions) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.title = ElidedLabel(kind="title")
+        self._sign = Sign(16)
+        self.status = Label(kind="heading")
+        self.source = ElidedLabel(tone="muted")
+        self.find_button = icon_button("search", tr("Find in this session"))
+        self.answer = action_button(actions.answer, kind="primary", sign="question")
+        self.go_on = action_button(actions.go_on, kind="primary", sign="play")
+        self.run_again = action_button(actions.run_again, sign="repeat")
+        self.pause = action_button(actions.pause, sign="pause")
+        self.resume = action_button(actions.resume, kind="primary", sign="play")
+        # It keeps its place when there is nothing to stop, so a second click starts nothing.
+        self.stop = button(actions.stop.text(), actions.stop.trigger, kind="danger", sign="stop")
+        actions.stop.enabledChanged.connect(self.stop.setEnabled)
+        self.stop.setEnabled(actions.stop.isEnabled())
+        self.kill = action_button(actions.kill, kind="danger", sign="close")
+        state = row(self._sign, self.status, 4, self.source, spacing=5)
+        state.setStretchFactor(self.source, 1)
+        layout = row(
+            column(self.title, state, spacing=2),
+            self.find_button,
+            *(self.answer, self.go_on, self.run_again, self.pause, self.resume),
+            *(self.kill, self.stop),
+        )
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def show_session(self, session: Session, *, stopping: bool) -> None:
+        agent, look = session.agent, looks.STATUS[session.status]
+        self.title.set_text(session.title or agent.name)
+        self._sign.set(*look)
+        status = display.status_word(session.status, session.reason)
+        self.status.setText(tr("Stopping…") if stopping and session.live else status)
+        theme.restyle(self.status, tone=look.tone)
+        is_demo = agent.spec.startswith("demo:")
+        source = tr("Demo on a scripted model") if is_demo else agent.spec
+        self.source.set_text(f"{session.id} · {source}")

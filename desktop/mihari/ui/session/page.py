@@ -1,0 +1,188 @@
+"""Puts a session's header, gauges, timeline, pane and message box together."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QSplitter, QStackedLayout, QWidget
+
+from mihari.history.strands_sessions import is_read_only
+from mihari.session.state import Call, Ending, Row, Session
+from mihari.ui.session.actions import SessionActions
+from mihari.ui.session.banner import WarningBanner
+from mihari.ui.session.composer import Composer
+from mihari.ui.session.controller import Intents
+from mihari.ui.session.detail_pane import DetailPane
+from mihari.ui.session.feed import Feed
+from mihari.ui.session.find_bar import FindBar
+from mihari.ui.session.gauges import Gauges
+from mihari.ui.session.header import Header
+from mihari.ui.session.placard import Placard
+from mihari.ui.session.row_summary import is_cut_short
+from mihari.ui.session.strip import Strip
+from mihari.ui.session.timeline import TimelineView
+from mihari.ui.widgets.controls import column, rule, tab_through
+from mihari.words import tr
+
+
+class SessionPage(QFrame):
+    changed = Signal()
+    """The session on show has, or there is now none."""
+
+    def __init__(self, intents: Intents, actions: SessionActions) -> None:
+        super().__init__()
+        self.setProperty("kind", "page")
+        self._intents, self._actions = intents, actions
+        self.feed = Feed(Path())
+        self.header = Header(actions)
+        self.gauges = Gauges()
+        self.banner = WarningBanner(actions)
+        self.strip = Strip()
+        self.find_bar = FindBar()
+        self.timeline = TimelineView()
+        self.pane = DetailPane()
+        self.composer = Composer()
+        self.placard = Placard()
+        self._lay_out()
+        self._connect()
+
+    @property
+    def session(self) -> Session:
+        return self.feed.session
+
+    @property
+    def shows_session(self) -> bool:
+        return self.feed.is_ready and self._faces.currentWidget() is self._content
+
+    def open(self, folder: Path) -> None:
+        self.close_session()
+        self.feed = Feed(folder)
+        self.feed.changed.connect(self._refresh)
+        self.feed.changed.connect(self.changed)
+        self.feed.poll()
+        if not self.feed.is_ready:
+            self.placard.say("clock", tr("Opening the session…"))
+            self._faces.setCurrentWidget(self.placard)
+
+    def close_session(self) -> None:
+        self.feed.close()
+        self.feed = Feed(Path())
+        self._actions.follow(None)
+        self.gauges.show_session(self.session)
+        self.timeline.rows.show(self.session, self.find_bar.sieve())
+        self.find_bar.dismiss()
+        self.changed.emit()
+
+    def jump(self, position: int) -> None:
+        if self.timeline.rows.number_of(position) is None:
+            self.find_bar.dismiss()
+        self.timeline.pick(position)
+
+    def _lay_out(self) -> None:
+        self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self.splitter.addWidget(self.timeline)
+        self.splitter.addWidget(self.pane)
+        self.splitter.setSizes([600, 350])
+        layout = column(
+            column(self.header, margins=(20, 14, 20, 8)),
+            column(self.gauges, margins=(12, 0, 12, 4)),
+            column(self.strip, self.banner, margins=(20, 0, 20, 10)),
+            *(self.find_bar, rule(), self.splitter, rule(), self.composer),
+            spacing=0,
+        )
+        layout.setStretchFactor(self.splitter, 1)
+        self._content = QWidget()
+        self._content.setLayout(layout)
+        self._faces = QStackedLayout(self)
+        self._faces.addWidget(self._content)
+        self._faces.addWidget(self.placard)
+        tab_through(layout)
+
+    def _connect(self) -> None:
+        self._intents.changed.connect(self._refresh)
+        self.header.find_button.clicked.connect(self.find_bar.open)
+        self.gauges.clicked.connect(self._change_limit)
+        self.banner.hint_wanted.connect(self.composer.invite_hint)
+        self.banner.calls_wanted.connect(self._show_loop)
+        self.strip.jumped.connect(self.jump)
+        self.pane.jumped.connect(self.jump)
+        self.find_bar.changed.connect(self._sift)
+        self.find_bar.closed.connect(self._leave_find)
+        self.find_bar.text.submitted.connect(self.timeline.pick_next)
+        self.timeline.picked.connect(self._show_details)
+        self.timeline.rows.synced.connect(self._count_matches)
+        self.composer.sent.connect(self._send)
+
+    def _refresh(self) -> None:
+        session = self.session
+        if not self.feed.is_ready:
+            return
+        if self.feed.error or not (session.header or session.rows):
+            cause = self.feed.error or tr("Its journal is empty.")
+            self.placard.say("warning", tr("This session can't be opened"), str(cause))
+            self._faces.setCurrentWidget(self.placard)
+            self._actions.follow(None)
+            return
+        self._faces.setCurrentWidget(self._content)
+        self._actions.follow(session)
+        self.header.show_session(session, stopping=session.id in self._intents.stopping)
+        self.gauges.show_session(session)
+        self.banner.show_session(session)
+        self.composer.show_session(session)
+        for part in (self.gauges, self.composer):
+            part.setHidden(is_read_only(session))
+        if self.timeline.rows.session is session:
+            self.timeline.rows.sync()
+        else:
+            self._sift()
+        self._show_details()
+
+    def _sift(self) -> None:
+        kept = self.timeline.selected_position()
+        self.timeline.rows.show(self.session, self.find_bar.sieve())
+        if kept is not None:
+            self.timeline.pick(kept)
+        self._show_details()
+
+    def _count_matches(self) -> None:
+        rows = self.timeline.rows
+        found = "" if rows.sieve.is_open else tr("{count} found", count=rows.rowCount())
+        self.find_bar.count.setText(found)
+
+    def _leave_find(self) -> None:
+        if self.feed.is_ready:
+            self.timeline.setFocus()
+
+    def _show_details(self) -> None:
+        row = self.timeline.selected()
+        call = row if isinstance(row, Call) else None
+        self.timeline.link_to(call)
+        self.strip.draw(self.feed.overview, call)
+        sought = self.timeline.rows.sieve if row else None
+        self.pane.show_row(row or self._latest_of_note(), self.feed.overview, sought)
+
+    def _latest_of_note(self) -> Row | None:
+        """For the pane while nothing is selected: what the timeline has no room for."""
+        last = self.session.rows[-1] if self.session.rows else None
+        if isinstance(last, Ending) and (last.record.problem or is_cut_short(last.record.answer)):
+            return last
+        return self.feed.overview.calls[-1] if self.feed.overview.calls else None
+
+    def _show_loop(self) -> None:
+        loop = self.session.banner
+        if loop and (position := self.feed.overview.position_of(loop.first)) is not None:
+            self.jump(position)
+
+    def _change_limit(self, name: str) -> None:
+        self._intents.spawn(self._intents.change_limits(self.session, name))
+
+    def _send(self, text: str) -> None:
+        async def deliver(session: Session) -> None:
+            delivered = False
+            try:
+                delivered = await self._intents.message(session, text)
+            finally:
+                if not delivered:
+                    self.composer.give_back(session.id, text)
+
+        self.timeline.follow()
+        self._intents.spawn(deliver(self.session))

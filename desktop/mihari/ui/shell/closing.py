@@ -1,0 +1,44 @@
+"""What becomes of the sessions when the window closes."""
+
+from PySide6.QtWidgets import QWidget
+
+from mihari.batch import wording
+from mihari.render.display import one_line
+from mihari.ui.batch.controller import BatchCorner
+from mihari.ui.session.controller import Intents
+from mihari.ui.watcher import SessionWatcher
+from mihari.ui.widgets.messages import choose
+from mihari.words import tr
+
+
+async def settle_sessions(
+    window: QWidget, watcher: SessionWatcher, intents: Intents, batches: BatchCorner
+) -> bool:
+    """Park those that only wait, and ask about the rest. False: the person is staying."""
+
+    def live(*, parkable: bool) -> list[str]:
+        watcher.poll()  # An answer may have been given a moment ago.
+        sessions = watcher.summaries.values()
+        return [each.id for each in sessions if each.live and each.parkable == parkable]
+
+    working = [watcher.summaries[id] for id in live(parkable=False)]
+    runners = batches.watcher.running
+    if working or runners:
+        names = [each.title or each.name for each in working if not (each.batch and runners)]
+        names += map(wording.title, runners)
+        stop, leave = tr("Stop Them"), tr("Leave Them Running")
+        text = tr(
+            "Still running: {names}. If you leave them running, they keep to their rules and "
+            "limits, and any question waits until you are back.",
+            names=one_line(", ".join(names), 200),
+        )
+        choice = await choose(window, tr("Stop the agents before you go?"), text, leave, stop)
+        if choice is None:
+            return False
+        if choice == stop:
+            await batches.stop_runners()
+            await intents.stop_each(live(parkable=False))
+    # One that a terminal is running goes on waiting there.
+    waiting = [id for id in live(parkable=True) if not watcher.summaries[id].foreground]
+    await intents.park_each(waiting)
+    return True

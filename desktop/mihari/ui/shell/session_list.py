@@ -1,0 +1,118 @@
+"""The sessions in their groups: those that need a person, that run, to review, and the rest."""
+
+import time
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QObject, Qt, QTimer
+
+from mihari.render import display
+from mihari.session.summary import Summary
+from mihari.ui.batch.watcher import BatchEntry, BatchWatcher
+from mihari.ui.history.finder import Finder
+from mihari.ui.widgets.rows_view import NO_PARENT, Index
+from mihari.words import tr
+
+_REGROUP_MS = 40
+_REVIEW_SECONDS = 3 * 24 * 3600
+"""Long enough for a weekend."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+def title_of(session: Summary) -> str:
+    return display.one_line(session.title or (session.name if session.name != "?" else session.id))
+
+
+def status_of(session: Summary) -> str:
+    if isinstance(session, BatchEntry):
+        return session.word
+    return display.status_word(session.status, session.reason)
+
+
+def gist_of(session: Summary) -> str:
+    """What it asks, or went wrong, or else what it was asked."""
+    if session.questions and not isinstance(session, BatchEntry):
+        question = session.questions[0]
+        asks = tr("{tool}?", tool=question.tool) if question.tool else str(question.text)
+        return display.one_line(asks)
+    return display.one_line(str(session.problem.cause) if session.problem else session.prompt)
+
+
+class SessionsModel(QAbstractListModel):
+    def __init__(self, watcher: BatchWatcher, finder: Finder, parent: QObject) -> None:
+        super().__init__(parent)
+        self._watcher, self._finder = watcher, finder
+        self.entries: list[Heading | Summary] = []
+        self.row_of: dict[str, int] = {}
+        self.heading_rows: list[int] = []
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self.regroup)
+        finder.changed.connect(self.regroup)
+        watcher.changed.connect(self._take)
+        watcher.sessions.changed.connect(self._take)
+
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
+        return 0 if parent.isValid() else len(self.entries)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        if index.row() in self.heading_rows:
+            return Qt.ItemFlag.NoItemFlags
+        return super().flags(index)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role != Qt.ItemDataRole.DisplayRole or not index.isValid():
+            return None
+        entry = self.entries[index.row()]
+        if isinstance(entry, Heading):
+            return entry.text
+        return f"{title_of(entry)}, {status_of(entry)}, {gist_of(entry)}"
+
+    def regroup(self) -> None:
+        self._soon.stop()
+        groups: list[list[Summary]] = [[], [], [], []]
+        found = self._finder.matches()  # A batch's tasks among them, each on its own row.
+        listed = self._watcher.listed() if found is None else found
+        newest_first = sorted(listed, key=attrgetter("created", "id"), reverse=True)
+        for session in newest_first:
+            groups[_group_of(session)].append(session)
+        self.beginResetModel()
+        self.entries, self.heading_rows = [], []
+        names = (tr("Needs you"), tr("Running"), tr("Needs review"), tr("Earlier"))
+        for name, group in zip(names, groups, strict=True):
+            if group:
+                self.heading_rows.append(len(self.entries))
+                self.entries += [Heading(name), *group]
+        self.row_of = {
+            entry.id: row for row, entry in enumerate(self.entries) if isinstance(entry, Summary)
+        }
+        self.endResetModel()
+
+    def _take(self, ids: list[str]) -> None:
+        for id in ids:
+            if not self._update_in_place(id) and not self._soon.isActive():
+                self._soon.start(_REGROUP_MS if self.entries else 0)
+
+    def _update_in_place(self, id: str) -> bool:
+        row = self.row_of.get(id)
+        if row is None and not self._finder.query.is_open:
+            return True  # The finder says when it has come to match.
+        latest = self._watcher.entries.get(id) or self._watcher.sessions.summaries.get(id)
+        if latest and self._watcher.holds(latest):
+            return row is None
+        if row is None or latest is None:
+            return False
+        before, self.entries[row] = self.entries[row], latest
+        self.dataChanged.emit(self.index(row), self.index(row))
+        return isinstance(before, Summary) and _group_of(before) == _group_of(latest)
+
+
+def _group_of(session: Summary) -> int:
+    if session.questions or session.live:
+        return 0 if session.questions else 1
+    is_recent = time.time() - session.updated < _REVIEW_SECONDS
+    return 2 if session.status == "halted" and is_recent else 3

@@ -1,0 +1,94 @@
+"""What the window shows while no session is: the demos, and how to bring an agent."""
+
+import functools
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPushButton, QWidget
+
+from mihari import places
+from mihari.agents import catalog
+from mihari.ui.widgets.controls import STRETCH, Sign, button, column, row
+from mihari.ui.widgets.text import Label
+from mihari.words import tr
+
+_SIGNS = {
+    "demo:cleanup": "trash",
+    "demo:counter": "hash",
+    "demo:lookup": "search",
+    "demo:night": "list",
+}
+
+
+def app_icon() -> QIcon:
+    return QIcon(str(places.resource("icons", "mihari.svg")))
+
+
+class Welcome(QFrame):
+    demo_chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("kind", "page")
+        logo = QLabel()
+        logo.setPixmap(app_icon().pixmap(QSize(52, 52), self.devicePixelRatioF()))
+        pitch = tr("Approve what they do, catch them in a loop, and stop them at once.")
+        title = Label(tr("Watch over your agents"), kind="title")
+        words = column(STRETCH, title, Label(pitch, tone="muted"), STRETCH, spacing=2)
+        self.tiles = {demo.spec: _Tile(demo) for demo in catalog.demos()}
+        grid = QGridLayout()
+        grid.setSpacing(12)
+        for number, (spec, tile) in enumerate(self.tiles.items()):
+            tile.clicked.connect(functools.partial(self.demo_chosen.emit, spec))
+            is_odd_one = number == len(self.tiles) - 1 and number % 2 == 0
+            grid.addWidget(tile, *divmod(number, 2), 1, 2 if is_odd_one else 1)
+        self.open_agent = button(tr("Run an Agent…"), sign="folder")
+        self.new_agent = button(tr("New Agent…"), sign="plus")
+        scripted = tr("Each is a real agent on a scripted model. It needs no key and no network.")
+        own = tr("Drop its .py or .toml file here, or put “mihari run” where you had “python”.")
+        body = QWidget()
+        body.setMaximumWidth(self.fontMetrics().height() * 36)
+        body.setLayout(
+            column(
+                row(logo, words, STRETCH, spacing=14),
+                22,
+                _section(tr("Try a demo"), scripted),
+                grid,
+                16,
+                _section(tr("Bring your own"), own),
+                row(self.open_agent, self.new_agent, STRETCH),
+                spacing=10,
+            )
+        )
+        middle = row(STRETCH, body, STRETCH)
+        middle.setStretchFactor(body, 100)
+        self.setLayout(column(STRETCH, middle, STRETCH, margins=(24, 8, 24, 24)))
+
+
+class _Tile(QPushButton):
+    def __init__(self, demo: catalog.Demo) -> None:
+        super().__init__()
+        self.setProperty("kind", "tile")
+        self.setAccessibleName(demo.name)
+        self.setAccessibleDescription(demo.description)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        sign = Sign(22, _SIGNS.get(demo.spec, "swap"), "accent")
+        about = Label(demo.description, tone="muted", wrap=True)
+        words = column(Label(demo.name, kind="heading"), about, STRETCH, spacing=2)
+        layout = row(column(sign, STRETCH), words, spacing=12, margins=(14, 14, 14, 8))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, self.fontMetrics().height() * 3 + 34)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+
+def _section(heading: str, text: str) -> QWidget:
+    section = QWidget()
+    about = Label(text, tone="muted", wrap=True)
+    section.setLayout(column(Label(heading, kind="heading"), about, spacing=2))
+    return section

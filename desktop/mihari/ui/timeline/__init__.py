@@ -1,1 +1,0 @@
-"""A session's rows, from its first prompt to its latest ending."""

@@ -1,0 +1,55 @@
+"""The line icons of resources/icons/, in any colour and sharp at any scale."""
+
+import functools
+
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPixmap
+
+from mihari import places
+from mihari.ui.widgets import theme
+
+_COLOR_IN_FILES = b"#7b8494"
+
+
+def icon(name: str, color: str | QColor | None = None) -> QIcon:
+    """`color` may name one of the theme's, as in "danger"; the icon then follows the theme."""
+    return QIcon(_Engine(name, color.name() if isinstance(color, QColor) else color or "text"))
+
+
+def draw(painter: QPainter, rect: QRect, name: str, color: str = "text") -> None:
+    side = min(rect.width(), rect.height())
+    pixels = round(side * painter.device().devicePixelRatioF())
+    square = QRect(0, 0, side, side)
+    square.moveCenter(rect.center())
+    painter.drawPixmap(square, _render(name, theme.colors().named(color).name(), pixels))
+
+
+@functools.lru_cache(maxsize=512)
+def _render(name: str, color: str, pixels: int) -> QPixmap:
+    from PySide6.QtSvg import QSvgRenderer
+
+    source = places.resource("icons", f"{name}.svg").read_bytes()
+    pixmap = QPixmap(pixels, pixels)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(source.replace(_COLOR_IN_FILES, color.encode())).render(painter)
+    return pixmap
+
+
+class _Engine(QIconEngine):
+    def __init__(self, name: str, color: str) -> None:
+        super().__init__()
+        self._name, self._color = name, color
+
+    def clone(self) -> QIconEngine:
+        return _Engine(self._name, self._color)
+
+    def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+        draw(painter, rect, self._name, "muted" if mode == QIcon.Mode.Disabled else self._color)
+
+    def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
+        pixmap = QPixmap(size)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            self.paint(painter, QRect(QPoint(), size), mode, state)
+        return pixmap

@@ -1,0 +1,51 @@
+"""Small dialogs that tell or ask, with no nested event loop."""
+
+import asyncio
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from mihari.render import display
+from mihari.ui.widgets.controls import STRETCH, button, column, row
+from mihari.ui.widgets.text import Label
+from mihari.words import tr
+
+
+class MessageDialog(QDialog):
+    """Finishes with the number of the chosen button, from 1; with 0 if it is dismissed."""
+
+    def __init__(self, parent: QWidget, title: str, text: str, *choices: str) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle("Mihari")
+        self.setAccessibleName(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.heading = Label(title, kind="title", wrap=True)
+        self.message = Label(display.visible(text[:4000]), wrap=True, selectable=True)
+        self.message.setMinimumWidth(420)
+        dismiss = button(tr("Cancel") if choices else tr("Close"), self.reject)
+        buttons = row(STRETCH, dismiss)
+        for number, choice in enumerate(choices, 1):
+            chosen = button(choice, kind="primary" if number == len(choices) else "")
+            chosen.clicked.connect(lambda _checked=False, number=number: self.done(number))
+            buttons.addWidget(chosen)
+        self.setLayout(column(self.heading, self.message, 12, buttons, margins=(24, 20, 24, 20)))
+        dismiss.setDefault(True)
+        dismiss.setFocus()
+
+
+async def finished(dialog: QDialog) -> int:
+    """Open a dialog and wait for its result."""
+    result: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(lambda code: None if result.done() else result.set_result(code))
+    dialog.open()
+    return await result
+
+
+async def choose(parent: QWidget, title: str, text: str, *choices: str) -> str | None:
+    """The choice that the person made, if any. The last is drawn as the usual one."""
+    number = await finished(MessageDialog(parent, title, text, *choices))
+    return choices[number - 1] if number else None
+
+
+def show_error(parent: QWidget, error: Exception | str) -> None:
+    MessageDialog(parent, tr("Mihari could not do that"), str(error)).open()
