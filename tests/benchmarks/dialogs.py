@@ -23,8 +23,8 @@ from mihari.session import records as r
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control
-from mihari.ui import garbage
-from mihari.ui.dialogs.card_list import CardList
+from mihari.ui import background
+from mihari.ui.dialogs.cards import CardList
 from mihari.ui.shell.frame import Frame
 from mihari.ui.shell.main_window import Workbench
 from mihari.ui.widgets import theme
@@ -243,7 +243,7 @@ USUAL = {
 
 
 async def run(scales):
-    garbage.collect_on_this_thread()
+    background.collect_on_this_thread()
     for count, scale in enumerate(scales):
         if count == 1:
             ROWS.clear()  # The first round was to load the modules.

@@ -14,7 +14,7 @@ from mihari.session.question import Reply
 from mihari.session.state import Call
 from mihari.session.store import Store
 from mihari.supervisor import control, prepare
-from mihari.ui import garbage
+from mihari.ui import background
 from mihari.ui.questions.dialog import QuestionDialog
 from mihari.ui.shell.frame import Frame
 from mihari.ui.shell.main_window import Workbench
@@ -91,7 +91,7 @@ async def run(mihari, count):
     frame.show()
     bench = Workbench(frame, Store())
     gc.freeze()
-    garbage.collect_on_this_thread()
+    background.collect_on_this_thread()
     events = await watch(mihari, bench, count, allow=["stamp"])
     questions = await watch(mihari, bench, count, allow=[])
     rows = [

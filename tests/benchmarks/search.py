@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from mihari.session import journal, summary
 from mihari.session.store import Store
-from mihari.ui import garbage
+from mihari.ui import background
 from mihari.ui.shell.frame import Frame
 from mihari.ui.shell.main_window import Workbench
 from mihari.ui.widgets import theme
@@ -35,7 +35,7 @@ async def run(count):
     bench = Workbench(frame, Store())
     search = bench.sidebar.search
     gc.freeze()
-    garbage.collect_on_this_thread()
+    background.collect_on_this_thread()
     await measure(f"List {count:,} sessions", lambda: None, lambda: bench.page.feed.is_ready)
     await asyncio.sleep(1)
     for name, text in (("First search", f"{count - 1}-7"), ("Next search, all match", "注文")):

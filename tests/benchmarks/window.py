@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from mihari.session import journal, summary
 from mihari.session.store import Store
-from mihari.ui import garbage
+from mihari.ui import background
 from mihari.ui.shell.frame import Frame
 from mihari.ui.shell.main_window import Workbench
 from mihari.ui.widgets import theme
@@ -155,7 +155,7 @@ async def run():
         await measure(f"Open {name}", lambda: bench.show_session(id), lambda: page.feed.is_ready)
 
     gc.freeze()
-    garbage.collect_on_this_thread()
+    background.collect_on_this_thread()
     await asyncio.sleep(0)
     await measure("List 5,000 sessions", lambda: None, lambda: bench.watcher.is_loaded)
     await measure_opening("100,000 records", "long")

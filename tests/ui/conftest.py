@@ -12,7 +12,7 @@ import qasync
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from mihari.ui import garbage
+from mihari.ui import background
 from mihari.ui.widgets import theme
 
 
@@ -20,7 +20,7 @@ from mihari.ui.widgets import theme
 def themed_app(qapp):
     qapp.setQuitOnLastWindowClosed(False)
     theme.apply(qapp, "light")
-    garbage.collect_on_this_thread()
+    background.collect_on_this_thread()
     return qapp
 
 

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 from mihari import settings
 from mihari.session.store import Store
-from mihari.ui import garbage
+from mihari.ui import background
 from mihari.ui.shell import language
 from mihari.ui.shell.frame import Frame
 from mihari.ui.shell.instance import Instance
@@ -106,5 +106,5 @@ def _serve(
         if complaint:
             show_error(frame, complaint)
         gc.freeze()  # Or each full collection would walk all of Qt's classes.
-        garbage.collect_on_this_thread()
+        background.collect_on_this_thread()
         loop.run_forever()

@@ -2,10 +2,12 @@
 
 import asyncio
 import functools
+import gc
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
+from PySide6.QtCore import QAbstractEventDispatcher
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
@@ -52,3 +54,14 @@ async def _showing_errors(parent: QWidget, work: Coroutine[Any, Any, object]) ->
             show_error(parent, error)
         return False
     return True
+
+
+def collect_on_this_thread() -> None:
+    gc.disable()
+    QAbstractEventDispatcher.instance().aboutToBlock.connect(_collect_if_due)
+
+
+def _collect_if_due() -> None:
+    due = [count > most for count, most in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+    if due[0]:
+        gc.collect(max(generation for generation, is_due in enumerate(due) if is_due))

@@ -18,8 +18,7 @@ from mihari.session.question import Input, Interrupt, LimitQuestion
 from mihari.session.store import Store
 from mihari.supervisor import control
 from mihari.ui.dialogs import input_guard
-from mihari.ui.dialogs.paged_text import page_ends
-from mihari.ui.dialogs.text_view import TextBlock
+from mihari.ui.dialogs.text_view import TextBlock, page_ends
 from mihari.words import say
 from tests.support.dialogs import approval, find_button, parked, words_in
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from mihari.session.state import Speech
 from mihari.ui.session.row_summary import is_cut_short, line_for
 from mihari.ui.widgets import markdown
-from mihari.ui.widgets.markdown_parts import Parts
+from mihari.ui.widgets.markdown import Parts
 
 TABLE = "|name|count|\n|-|-|\n" + "|cell|1|\n" * 500
 

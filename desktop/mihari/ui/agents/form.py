@@ -1,20 +1,23 @@
 """The dialog itself: a name, one of two pages, and limits."""
 
+from pathlib import Path
+
 import msgspec
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QWidget
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QSizePolicy, QWidget
 
-from mihari.agents.definition import Definition
+from mihari.agents import source
+from mihari.agents.definition import Definition, ToolName
 from mihari.agents.saving import save_agent
 from mihari.ui import background
-from mihari.ui.agents.code_page import CodePage
-from mihari.ui.agents.model_page import ModelPage
-from mihari.ui.dialogs.fields import PathField, Rows
+from mihari.ui.agents.model_fields import ModelFields
+from mihari.ui.dialogs.fields import PathField, Rows, Suggestions
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.widgets.controls import STRETCH, button, row
-from mihari.ui.widgets.text import Label, LineEdit
-from mihari.words import tr
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import STRETCH, column, row
+from mihari.ui.widgets.text import Label, LineEdit, TextEdit
+from mihari.words import MihariError, tr
 
 
 class AgentForm(FormDialog):
@@ -92,3 +95,76 @@ class AgentForm(FormDialog):
         await background.call(save_agent, name, self.definition(), key)
         self.saved.emit(name)
         return True
+
+
+def _tool_choices() -> dict[tuple[ToolName, ...], str]:
+    return {
+        ("list_files", "read"): tr("Read files"),
+        ("write", "edit"): tr("Write files"),
+        ("shell",): tr("Run commands"),
+        ("web_fetch",): tr("Fetch web pages"),
+        ("python_repl",): tr("Run Python"),
+        ("handoff_to_user",): tr("Ask me questions"),
+    }
+
+
+class ModelPage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.model = ModelFields()
+        self.instructions = TextEdit(placeholder=tr("What it is for, and how it should work"))
+        self.instructions.setFixedHeight(self.fontMetrics().lineSpacing() * 4 + 8)
+        self.instructions.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.tools = {names: QCheckBox(text) for names, text in _tool_choices().items()}
+        self.tools["list_files", "read"].setChecked(True)
+        self.servers = PathField(tr("A JSON file with mcpServers (optional)"), "*.json")
+
+        grid = QGridLayout()
+        grid.setContentsMargins(0, 6, 0, 6)
+        grid.setVerticalSpacing(8)
+        for index, box in enumerate(self.tools.values()):
+            grid.addWidget(box, *divmod(index, 3))
+        note = tr("Mihari asks before a tool runs, unless it only reads in the working folder.")
+        grid.addWidget(Label(note, tone="muted", wrap=True), 2, 0, 1, 3)
+        rows = Rows()
+        rows.add(tr("Instructions"), self.instructions)
+        rows.add(tr("Tools"), grid)
+        rows.add(tr("MCP servers"), self.servers)
+        self.setLayout(column(self.model, rows, spacing=16))
+
+    def definition(self) -> Definition:
+        tools = [name for names, box in self.tools.items() if box.isChecked() for name in names]
+        return Definition(
+            **self.model.values(),
+            system_prompt=self.instructions.text().strip() or None,
+            tools=tuple(tools) or None,
+            mcp_servers=self.servers.path(),
+        )
+
+
+class CodePage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.file = PathField("agent.py", "*.py")
+        self.attribute = Suggestions()
+        self.attribute.edit.setPlaceholderText(tr("None: run the whole file as a script"))
+        self.python = PathField(tr("A .venv near the file, else Mihari's own"), "*")
+        rows = Rows()
+        rows.add(tr("File"), self.file)
+        rows.add(tr("Agent in it"), self.attribute)
+        rows.add("Python", self.python)
+        self.setLayout(rows)
+        self.file.edit.textChanged.connect(self._suggest_agents)
+
+    def definition(self) -> Definition:
+        if not (file := self.file.path()):
+            raise MihariError("Choose the agent's Python file.")
+        name = self.attribute.text()
+        return Definition(source=f"{file}:{name}" if name else file, python=self.python.path())
+
+    def _suggest_agents(self) -> None:
+        file = self.file.path() or ""
+        self.attribute.clear()
+        if file.lower().endswith(".py"):
+            self.attribute.addItems(source.likely_agents(Path(file)))
+            self.attribute.setCurrentIndex(-1)  # Loading by name would skip the file's own loop.

@@ -13,7 +13,8 @@ from mihari.render.display import one_line
 from mihari.ui import background
 from mihari.ui.dialogs.fields import Rows, Suggestions
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import button, row
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import row
 from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import MihariError, say, tr
 

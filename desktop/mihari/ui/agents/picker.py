@@ -11,8 +11,9 @@ from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui.agents.form import AgentForm
 from mihari.ui.dialogs.fields import Suggestions
-from mihari.ui.widgets.controls import button, column, row
+from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 

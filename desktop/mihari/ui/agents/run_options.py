@@ -12,8 +12,9 @@ from mihari.session.options import Choices
 from mihari.ui.agents.picker import AgentPicker
 from mihari.ui.dialogs.fields import PathField, Rows
 from mihari.ui.dialogs.limits import LimitFields
-from mihari.ui.widgets.controls import button, column, row
+from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import Label, LineEdit, TextEdit
 from mihari.words import MihariError, tr
 

@@ -1,29 +1,40 @@
 """The dialog that starts a batch. It names the tools that would ask before anything runs."""
 
+import asyncio
+from pathlib import Path
+
 import msgspec
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QCheckBox, QFrame, QListWidget, QListWidgetItem, QWidget
+from shiboken6 import isValid
 
 from mihari.batch import control as batches
 from mihari.batch import orders, preflight, trial, wording
 from mihari.batch import store as batch_store
 from mihari.batch.orders import Order
+from mihari.batch.preflight import Survey
 from mihari.batch.records import Terms
+from mihari.batch.task_file import TaskFile
+from mihari.guard.rules import suggest_rule
 from mihari.render import display
 from mihari.ui import background
 from mihari.ui.agents.picker import AgentPicker
 from mihari.ui.agents.run_options import MoreOptions
-from mihari.ui.batch.task_fields import TaskFields
 from mihari.ui.batch.terms import TermsFields
-from mihari.ui.batch.tools_box import ToolsBox
 from mihari.ui.batch.watcher import BatchWatcher
+from mihari.ui.dialogs.fields import PathField, Rows, Suggestions
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.rules.confirm import confirm_definition
-from mihari.ui.widgets.controls import STRETCH, button, row
-from mihari.ui.widgets.text import Label
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import STRETCH, column, row
+from mihari.ui.widgets.text import ElidedLabel, Label, LineEdit, tooltip
 from mihari.words import MihariError, tr
 
 TRIAL = 3
+_PREVIEWED = 3
+_PAUSE_MS = 250
+_MOST_SHOWN = 6
 
 
 class NewBatchDialog(FormDialog):
@@ -138,3 +149,126 @@ class NewBatchDialog(FormDialog):
         self._forget_trial()
         if self.picker.spec() == orders.DEMO and not self.tasks.file.path():
             self.tasks.fill(orders.demo_tasks())
+
+
+class TaskFields(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.file = PathField(tr("A prompt on each line, or CSV or JSON Lines"), "*")
+        self.template = LineEdit(placeholder=tr("The prompt column, or as in: Look up {order}"))
+        self.encoding = Suggestions()
+        self.encoding.offer(["utf-8", "cp932", "cp1252", "utf-16"])
+        rows = Rows()
+        rows.add(tr("File of tasks"), self.file)
+        rows.add(tr("Template"), self.template)
+        rows.add(tr("Encoding"), self.encoding)
+        self.verdict = Label(tone="muted", wrap=True, selectable=True)
+        self.prompts = [ElidedLabel() for _ in range(_PREVIEWED)]
+        card = QFrame()
+        card.setProperty("kind", "card")
+        card.setFixedHeight(self.fontMetrics().height() * (_PREVIEWED + 1) + 28)
+        card.setLayout(
+            column(self.verdict, *self.prompts, STRETCH, spacing=2, margins=(12, 8, 12, 6))
+        )
+        self.setLayout(column(rows, card))
+        self._reading: asyncio.Task[bool] | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._read_again)
+        for edit in (self.file.edit, self.template, self.encoding.edit):
+            edit.textChanged.connect(lambda: self._pause.start())
+        self._show(tr("The first tasks appear here."), [])
+
+    def chosen(self) -> TaskFile:
+        if not (path := self.file.path()):
+            raise MihariError("Name the file of tasks.")
+        return TaskFile(Path(path), self.template.text().strip(), self.encoding.text() or "utf-8")
+
+    def fill(self, tasks: TaskFile) -> None:
+        self.file.edit.setText(str(tasks.path))
+        self.template.setText(tasks.template)
+
+    def _read_again(self) -> None:
+        if self._reading and not self._reading.done():
+            self._pause.start()
+        else:
+            self._reading = background.spawn(self, self._preview())
+
+    async def _preview(self) -> None:
+        try:
+            prompts = await background.call(self.chosen().read)
+            verdict = tr("Tasks: {count}", count=len(prompts))
+        except MihariError as error:
+            prompts, verdict = [], str(error.words.values.get("cause", error))
+        if isValid(self):
+            self._show(verdict, prompts)
+            theme.restyle(self.verdict, tone="muted" if prompts else "danger")
+
+    def _show(self, verdict: str, prompts: list[str]) -> None:
+        self.verdict.setText(display.one_line(verdict, 400))
+        for place, label in enumerate(self.prompts):
+            label.set_text(prompts[place] if place < len(prompts) else "")
+            label.setVisible(place < len(prompts))
+
+
+class ToolsBox(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("kind", "note")
+        self.setProperty("tone", "warning")
+        self._asking: list[str] = []
+        self._items: dict[str, QListWidgetItem] = {}
+        """By the rule that ticking it adds."""
+        self.about = Label(wrap=True)
+        self.tools = QListWidget()
+        self.tools.setProperty("kind", "bare")
+        self.tools.setAccessibleName(tr("Tools to allow"))
+        self.tools.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.tools.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.anyway = QCheckBox(tr("Start anyway, and answer each task later"))
+        self.setLayout(column(self.about, self.tools, self.anyway, margins=(12, 10, 12, 10)))
+        self.forget()
+
+    def forget(self) -> None:
+        self.show_survey(Survey([], []))
+
+    def has_shown(self, found: Survey | None) -> bool:
+        return set(found.asking) <= set(self._asking) if found else self._is_of_script
+
+    def show_survey(self, found: Survey | None) -> None:
+        """None stands for a script."""
+        self._asking, self._is_of_script = found.asking if found else [], found is None
+        self._items.clear()
+        self.tools.clear()
+        self.tools.hide()
+        self.about.setText(wording.tools_line(found))
+        self.anyway.setChecked(False)
+        self.anyway.setVisible(found is not None and found.is_hopeless)
+        self.setVisible(found is None)
+        if found:
+            for name in found.asking:
+                self._offer(suggest_rule(name, {}), wording.asking_tool(found, name))
+
+    def offer_rules(self, rules: list[str]) -> None:
+        for rule in rules:
+            self._offer(rule, rule)
+
+    def allowed(self) -> list[str]:
+        ticked = Qt.CheckState.Checked
+        return [rule for rule, item in self._items.items() if item.checkState() == ticked]
+
+    def _offer(self, rule: str, text: str) -> None:
+        if rule in self._items:
+            return
+        item = self._items[rule] = QListWidgetItem(display.one_line(text), self.tools)
+        item.setCheckState(Qt.CheckState.Unchecked)
+        item.setToolTip(tooltip(text))
+        rows = min(len(self._items), _MOST_SHOWN)
+        self.tools.setFixedHeight(rows * self.tools.sizeHintForRow(0) + 2)
+        self.about.setText(
+            tr(
+                "A task that calls one of these tools waits for you. Tick those that may run "
+                "unasked."
+            )
+        )
+        self.tools.show()
+        self.show()

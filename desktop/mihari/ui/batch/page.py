@@ -2,24 +2,36 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QFrame
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
 
 from mihari.batch import control, export, trial, wording
 from mihari.batch import control as batches
 from mihari.batch.report import Report
 from mihari.render import display
+from mihari.session.records import Status
 from mihari.ui import background
-from mihari.ui.batch.progress import BatchProgress
 from mihari.ui.batch.table import TasksTable
 from mihari.ui.batch.terms import ResumeDialog
 from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.rules.confirm import confirm_definition
-from mihari.ui.widgets import looks, theme
-from mihari.ui.widgets.controls import STRETCH, Sign, button, column, row, rule, tab_through
+from mihari.ui.widgets import icons, paint, theme
+from mihari.ui.widgets.controls import Sign, button, rule
+from mihari.ui.widgets.layout import STRETCH, column, row, tab_through
 from mihari.ui.widgets.messages import choose
 from mihari.ui.widgets.text import ElidedLabel, Label
 from mihari.words import tr
+
+_FROM_LEFT: tuple[Status, ...] = (
+    "done",
+    "halted",
+    "failed",
+    "stopped",
+    "waiting",
+    "paused",
+    "running",
+)
 
 
 class BatchPage(QFrame):
@@ -81,7 +93,7 @@ class BatchPage(QFrame):
 
     def _show(self) -> None:
         report = self.report
-        look = looks.STATUS[report.status]
+        look = icons.STATUS[report.status]
         self.title.set_text(wording.title(report))
         self._sign.set(*look)
         self.status.setText(wording.status_word(report))
@@ -143,3 +155,48 @@ class BatchPage(QFrame):
             lambda file: background.run(self, export.save, self.report, Path(file), force=True)
         )
         dialog.open()
+
+
+class _Bar(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(8)
+        self.shares: list[tuple[str, float]] = []
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint.box(painter, self.rect(), "border", 4)
+            shape = QPainterPath()
+            shape.addRoundedRect(self.rect(), 4, 4)
+            painter.setClipPath(shape)
+            left = 0.0
+            for tone, share in self.shares:
+                paint.box(painter, QRectF(left, 0, share * self.width(), self.height()), tone, 0)
+                left += share * self.width()
+
+
+class BatchProgress(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar = _Bar()
+        self.counts = Label()
+        self.spending = Label(tone="muted")
+        self.setLayout(column(self._bar, row(self.counts, STRETCH, self.spending), spacing=6))
+        self._clock = QTimer(self, singleShot=True, interval=1000)
+        self._clock.timeout.connect(self._show_spending)
+
+    def show_report(self, report: Report) -> None:
+        self._report = report
+        total = len(report.tasks)
+        self._bar.shares = [
+            (paint.fill(icons.STATUS[each].tone), report.counts[each] / total)
+            for each in _FROM_LEFT
+        ]
+        self._bar.update()
+        self.counts.setText(wording.counts_line(report))
+        self._show_spending()
+
+    def _show_spending(self) -> None:
+        self.spending.setText(wording.spending_line(self._report))
+        if self._report.has_runner and self.isVisible():
+            self._clock.start()

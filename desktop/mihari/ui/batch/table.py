@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from mihari.batch import wording
 from mihari.batch.report import Task
 from mihari.render import display
-from mihari.ui.widgets import icons, looks, markdown, paint, theme
+from mihari.ui.widgets import icons, markdown, paint, theme
 from mihari.ui.widgets.rows_view import NO_PARENT, Index, RowsView
 from mihari.ui.widgets.text import tooltip
 from mihari.words import tr
@@ -100,7 +100,7 @@ class _Delegate(QStyledItemDelegate):
         line = paint.Line(painter, option.rect.adjusted(8, 0, -8, 0), gap=6)
         text, font = self._model.data(index), theme.font(0.95)
         if column == STATUS:
-            look = looks.STATUS[task.session.status] if task.session else looks.OUTCOME["pending"]
+            look = icons.STATUS[task.session.status] if task.session else icons.OUTCOME["pending"]
             icons.draw(painter, line.take_left(16), *look)
             line.left(text, font, look.tone)
         elif column in _FIGURES:

@@ -16,7 +16,7 @@ from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.dialogs.limits import as_decimal
 from mihari.ui.rules.confirm import confirm_definition
-from mihari.ui.widgets.controls import column, row
+from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import MihariError, tr
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLayout, QWidget
 
-from mihari.ui.widgets.controls import icon_button, row
+from mihari.ui.widgets.controls import icon_button
+from mihari.ui.widgets.layout import row
 from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import tr
 

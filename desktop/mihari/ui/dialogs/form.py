@@ -1,24 +1,18 @@
 """A dialog that stays open, with all that was typed, until its work has succeeded."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QLayout, QLineEdit, QScrollArea, QWidget
 
 from mihari.render import display
 from mihari.ui import background
-from mihari.ui.dialogs.scrolling import ScrollingFields
-from mihari.ui.widgets.controls import (
-    STRETCH,
-    Item,
-    button,
-    column,
-    keep_on_screen,
-    row,
-    tab_through,
-)
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import STRETCH, Item, column, keep_on_screen, row, tab_through
 from mihari.ui.widgets.messages import choose
 from mihari.ui.widgets.text import Label, TextEdit
 from mihari.words import MihariError, tr
+
+_TITLE_BAR = 40
 
 
 class FormDialog(QDialog):
@@ -105,3 +99,35 @@ class FormDialog(QDialog):
             self.is_busy = False
             self.ok.setEnabled(True)
             self.body.updateGeometry()  # A problem takes some of its room.
+
+
+class ScrollingFields(QScrollArea):
+    """As tall as its fields, unless that would push `foot` off the screen."""
+
+    def __init__(self, fields: QLayout, foot: QLayout) -> None:
+        super().__init__(widgetResizable=True)
+        self._fields, self._foot = fields, foot
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        page = QWidget()
+        page.setLayout(fields)
+        self.setWidget(page)
+
+    def sizeHint(self) -> QSize:
+        width = self._fields.sizeHint().width()
+        needed = _height_of(self._fields, width)
+        room = self.screen().availableSize().height() - _TITLE_BAR - _height_of(self._foot, width)
+        if needed <= room:
+            return QSize(width, needed)
+        return QSize(width + self.verticalScrollBar().sizeHint().width(), room)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:  # Rows come and go, and messages wrap.
+            self.updateGeometry()
+        return super().eventFilter(watched, event)
+
+
+def _height_of(layout: QLayout, width: int) -> int:
+    wraps = layout.hasHeightForWidth()
+    return layout.heightForWidth(width) if wraps else layout.sizeHint().height()

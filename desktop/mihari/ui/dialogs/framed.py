@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QApplication, QDialog, QFrame, QScrollArea, QWidge
 from mihari.render.display import one_line
 from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import STRETCH, Sign, button, column, keep_on_screen, row, rule
+from mihari.ui.widgets.controls import Sign, button, rule
 from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.layout import STRETCH, column, keep_on_screen, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 

@@ -1,13 +1,45 @@
 """Text from an agent, wrapped anywhere and as tall as it needs, with its hidden parts marked."""
 
+import functools
+import itertools
 import math
+import re
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFont, QTextOption
-from PySide6.QtWidgets import QSizePolicy, QTextEdit
+from PySide6.QtCore import QRegularExpression, QSize, Qt
+from PySide6.QtGui import (
+    QFont,
+    QGuiApplication,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextOption,
+)
+from PySide6.QtWidgets import QSizePolicy, QTextEdit, QWidget
 
-from mihari.ui.dialogs import colouring
+from mihari.render.display import SHOWN_CHARACTER
 from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import column, row
+from mihari.ui.widgets.text import Label
+from mihari.words import tr
+
+_PAGE_CHARACTERS = 8000
+_PAGE_OF_LINES = re.compile(r"(?:.*\n?){,300}")
+
+
+class _Look(NamedTuple):
+    color: str
+    background: str = ""
+    bold: bool = False
+
+
+_HIDDEN = _Look("warning", "warning_soft", bold=True)
+_DIFF_LOOKS = {"+": _Look("ok", "ok_soft"), "-": _Look("danger", "danger_soft"), " ": _Look("text")}
+_WORD_STARTS_COMMAND = ("&&", "||", ";", "|", "&", "$(", "`", "(")
 
 
 class TextBlock(QTextEdit):
@@ -57,4 +89,128 @@ class TextBlock(QTextEdit):
 
     def _paint(self) -> None:
         self.clear()
-        colouring.write(self.document(), self._text, self._syntax, self._color)
+        write(self.document(), self._text, self._syntax, self._color)
+
+
+def page_ends(text: str) -> list[int]:
+    """At the end of a line, wherever a line ends within the page."""
+    ends = [_page_end(text, 0)]
+    while ends[-1] < len(text):
+        ends.append(_page_end(text, ends[-1]))
+    return ends
+
+
+def first_page(text: str) -> str:
+    end = _page_end(text, 0)
+    return text if end == len(text) else text[:end].removesuffix("\n")
+
+
+def _page_end(text: str, start: int) -> int:
+    lines = _PAGE_OF_LINES.match(text, start, start + _PAGE_CHARACTERS)
+    assert lines
+    if lines.end() == len(text):
+        return len(text)
+    return text.rfind("\n", *lines.span()) + 1 or lines.end()
+
+
+def text_view(text: str, font: QFont | None = None, *, syntax: str = "") -> QWidget:
+    ends = page_ends(text)
+    if len(ends) == 1:
+        return TextBlock(text, font, syntax=syntax)
+    return PagedText(text, ends, TextBlock("", font, syntax=syntax))
+
+
+class PagedText(QWidget):
+    def __init__(self, text: str, ends: list[int], block: TextBlock) -> None:
+        super().__init__()
+        self._text, self._edges, self._block = text, [0, *ends], block
+        self._where = Label(tone="warning", kind="heading", wrap=True)
+        self._rest = Label(tone="warning", kind="heading", wrap=True)
+        self._previous = button(tr("Previous"), lambda: self._turn_to(self._page - 1), kind="flat")
+        self._next = button(tr("Next"), lambda: self._turn_to(self._page + 1), kind="flat")
+        self._last = button(tr("Last"), lambda: self._turn_to(len(ends)), kind="flat")
+        copy = button(
+            tr("Copy all"), lambda: QGuiApplication.clipboard().setText(text), kind="flat"
+        )
+        bar = row(self._where, self._previous, self._next, self._last, copy, spacing=2)
+        bar.setStretch(0, 1)
+        self.setLayout(column(bar, block, self._rest))
+        self._turn_to(1)
+
+    def _turn_to(self, page: int) -> None:
+        self._page, pages = page, len(self._edges) - 1
+        start, end = self._edges[page - 1 : page + 1]
+        carried_over = "… " if start and self._text[start - 1] != "\n" else ""
+        self._block.show_text(carried_over + self._text[start:end].removesuffix("\n"))
+        self._where.setText(tr("Long text: page {page} of {pages}", page=page, pages=pages))
+        self._rest.setText(tr("It goes on: see Next, above this text."))
+        self._rest.setVisible(page < pages)
+        self._previous.setEnabled(page > 1)
+        self._next.setEnabled(page < pages)
+        self._last.setEnabled(page < pages)
+
+
+def write(document: QTextDocument, text: str, syntax: str, color: str) -> None:
+    """`color` is for text of no known `syntax`."""
+    cursor, colors = QTextCursor(document), theme.colors()
+    cursor.beginEditBlock()
+    if syntax == "diff":
+        _write_diff(cursor, text, colors)
+    else:
+        for run, look in command_runs(text) if syntax == "command" else [(text, _Look(color))]:
+            cursor.insertText(run, _format(look, colors))
+    hidden = QRegularExpression(SHOWN_CHARACTER.pattern)
+    found = document.find(hidden, 0)
+    while not found.isNull():
+        found.setCharFormat(_format(_HIDDEN, colors))
+        found = document.find(hidden, found)
+    cursor.endEditBlock()
+
+
+@functools.cache
+def _format(look: _Look, colors: theme.Colors) -> QTextCharFormat:
+    made = QTextCharFormat()
+    made.setForeground(colors.named(look.color))
+    if look.background:
+        made.setBackground(colors.named(look.background))
+    if look.bold:
+        made.setFontWeight(QFont.Weight.Bold)
+    return made
+
+
+def _write_diff(cursor: QTextCursor, text: str, colors: theme.Colors) -> None:
+    for number, line in enumerate(text.split("\n")):
+        look = _DIFF_LOOKS.get(line[:1], _Look("muted"))
+        block = QTextBlockFormat()
+        if look.background:
+            block.setBackground(colors.named(look.background))
+        if number:
+            cursor.insertBlock()
+        cursor.setBlockFormat(block)
+        cursor.insertText(line, _format(_Look(look.color), colors))
+
+
+@functools.lru_cache(maxsize=32)
+def command_runs(command: str) -> list[tuple[str, _Look]]:
+    """Slow, so a dialog works it out beforehand, off the window's thread."""
+    groups = itertools.groupby(_tokens(command), key=itemgetter(1))
+    return [("".join(text for text, _ in alike), look) for look, alike in groups]
+
+
+def _tokens(command: str) -> Iterator[tuple[str, _Look]]:
+    """Each program stands out, and so does each sign that joins or redirects commands."""
+    from pygments.lexers.shell import BashLexer
+    from pygments.token import Keyword, Name, String
+
+    starts = True
+    tokens: Iterator[Any] = BashLexer().get_tokens_unprocessed(command)
+    for _, kind, text in tokens:
+        if kind in String and text != "`":
+            yield text, _Look("ok")
+        elif text in _WORD_STARTS_COMMAND or text.strip("0123456789").startswith((">", "<")):
+            yield text, _Look("danger", bold=True)
+        elif kind in Keyword or kind in Name.Variable:
+            yield text, _Look("warning")
+        else:
+            yield text, _Look("accent" if starts else "text", bold=starts)
+        starts = text in _WORD_STARTS_COMMAND or (text.isspace() and (starts or "\n" in text))

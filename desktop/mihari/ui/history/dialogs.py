@@ -14,7 +14,7 @@ from mihari.session.summary import Summary
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.watcher import SessionWatcher
-from mihari.ui.widgets.controls import STRETCH, row
+from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.text import Label, LineEdit, TextEdit
 from mihari.words import tr
 

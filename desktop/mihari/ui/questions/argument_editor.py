@@ -12,42 +12,13 @@ from mihari.render.display import as_text, one_line, visible
 from mihari.session.question import CallQuestion
 from mihari.ui import background
 from mihari.ui.dialogs.framed import FramedDialog
-from mihari.ui.questions.panel import Panel
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import STRETCH, button, row
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.text import TextEdit
 from mihari.words import MihariError, tr
 
 _LONGEST = 200_000
-
-
-class Editing:
-    """A panel's Edit button, and what has come of it."""
-
-    def __init__(self, panel: Panel, question: CallQuestion) -> None:
-        self._panel, self._question = panel, question
-        self.args: dict[str, Any] | None = None
-        """None while they are the model's own."""
-        self.button = button(tr("Edit"), self._open, kind="flat", sign="edit")
-        self.button.setToolTip(tr("Change the arguments before the call runs."))
-        self.button.setEnabled(isinstance(question.args, dict))
-        panel.edit_given.connect(self._take)
-
-    def _open(self) -> None:
-        args = self._question.args if self.args is None else self.args
-        try:
-            editor = ArgumentEditor(self._panel, self._question, args)
-        except MihariError as error:
-            self._panel.troubled.emit(str(error))
-        else:
-            editor.applied.connect(self._panel.edit_given)
-            editor.applied.connect(self._panel.taken_in_hand)
-            self._panel.taken_in_hand.emit(args)
-            editor.open()
-
-    def _take(self, args: dict[str, Any]) -> None:
-        self.args = None if args == self._question.args else args
-        self._panel.edited.emit(self.args)
 
 
 class ArgumentEditor(FramedDialog):

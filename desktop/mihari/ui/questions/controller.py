@@ -18,8 +18,7 @@ from mihari.session.question import Reply
 from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.ui import background
-from mihari.ui.dialogs.colouring import command_runs
-from mihari.ui.dialogs.paged_text import first_page
+from mihari.ui.dialogs.text_view import command_runs, first_page
 from mihari.ui.questions.dialog import Outcome, QuestionDialog
 from mihari.ui.questions.pending import Queue, Waiting
 from mihari.ui.rules.confirm import confirm_foreign

@@ -1,24 +1,26 @@
 """The dialog for a question, or for several calls at once. It shows, and emits intentions."""
 
 import dataclasses
+import sys
 from typing import Literal
 
 import msgspec
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from mihari.render.display import one_line
 from mihari.render.question import Presentation, present
 from mihari.session.question import Reply
 from mihari.ui.dialogs import cards
-from mihari.ui.dialogs.card_list import CardList
+from mihari.ui.dialogs.cards import CardList
+from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.dialogs.input_guard import Arming
 from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.questions import panels
-from mihari.ui.questions.desk_dialog import DeskDialog
 from mihari.ui.questions.pending import Waiting
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import STRETCH, Sign, action, button, column, row
+from mihari.ui.widgets.controls import Sign, action, button
+from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label, is_writing
 from mihari.words import tr
 
@@ -26,6 +28,30 @@ Outcome = Literal["later", "done", "dismissed", "queue", "together", "again"]
 """`again`: after the sheet of tools. `dismissed`: it made way, and was not put off."""
 
 SIGNS = {"approval": "shield", "interrupt": "question", "input": "speech", "limit": "halted"}
+
+
+class DeskDialog(FramedDialog):
+    def open(self) -> None:
+        super().open()
+        self._let_close_through()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowUnblocked:  # An inner dialog has closed.
+            QTimer.singleShot(0, self, self._let_close_through)
+        return super().event(event)
+
+    def _let_close_through(self) -> None:
+        """Have the close button of the window behind work, while this stays modal.
+
+        Windows and macOS show that button as disabled. On Linux it looks usable, but Qt drops its
+        event for a window that is marked as blocked. The mark is worked out again whenever a
+        transient parent is set; keys, clicks and shortcuts are held back by checks of their own.
+        """
+        own = self.windowHandle()
+        if sys.platform == "linux" and self.isVisible() and (behind := own.transientParent()):
+            own.setTransientParent(None)  # type: ignore[arg-type]
+            behind.setTransientParent(behind.transientParent())
+            own.setTransientParent(behind)
 
 
 class QuestionDialog(DeskDialog):

@@ -1,18 +1,90 @@
 """The controls with which each kind of question is answered."""
 
-from PySide6.QtWidgets import QPushButton
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from mihari.guard import replies
+from mihari.guard.rules import Rule, offered_rule, suggest_rule
+from mihari.guard.subject import Subject
 from mihari.render.display import one_line
-from mihari.session.question import Approval, Input, LimitQuestion, Question, Reply
-from mihari.ui.questions.approval import ApprovalPanel
-from mihari.ui.questions.interrupt import InterruptPanel
-from mihari.ui.questions.panel import Panel
-from mihari.ui.widgets.controls import button, row
-from mihari.ui.widgets.text import Label, LineEdit
-from mihari.words import tr
+from mihari.session.question import (
+    Approval,
+    CallQuestion,
+    Input,
+    Interrupt,
+    LimitQuestion,
+    Question,
+    Reply,
+)
+from mihari.ui.questions.argument_editor import ArgumentEditor
+from mihari.ui.rules.rule_box import RuleBox
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import Segments, button
+from mihari.ui.widgets.layout import STRETCH, column, row
+from mihari.ui.widgets.text import Label, LineEdit, TextEdit
+from mihari.words import MihariError, tr
 
 MOST_TOGETHER = 20
+
+
+class Panel(QWidget):
+    """The fields above the dialog's last row, and the `buttons` that go in that row."""
+
+    replied = Signal(Reply)
+    grew = Signal()
+    troubled = Signal(str)
+    edited = Signal(object)
+    """The arguments that will run in place of the model's, or None."""
+    edit_given = Signal(object)
+    """Arguments to take as an edit."""
+    taken_in_hand = Signal(object)
+    """The arguments to keep with the question, as the editor opens and when it is applied."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields, self.buttons = column(), QWidget()
+        self.setLayout(self.fields)
+        self._row = row()
+        self.buttons.setLayout(self._row)
+        self.first_field: QWidget | None = None
+
+    def take_focus(self) -> None:
+        if self.first_field:
+            self.first_field.setFocus()
+
+    def add_button(self, text: str, reply: Callable[[], Reply], kind: str = "") -> QPushButton:
+        made = button(text, lambda: self.replied.emit(reply()), kind=kind)
+        self.place(made)
+        return made
+
+    def place(self, made: QPushButton) -> None:
+        self._row.addWidget(made)
+
+    def add_deny(self, text: str) -> None:
+        reason = LineEdit(placeholder=tr("If you deny: a reason for the model (optional)"))
+        reason.setAccessibleName(reason.placeholderText())
+        self.fields.addWidget(reason)
+        self.add_button(text, lambda: Reply("deny", reason.text()))
+
+    def add_trust(self) -> QPushButton:
+        trust = self.add_button(tr("Trust for this session"), lambda: Reply("allow", trust=True))
+        trust.setToolTip(tr("Approve, and give the same answer whenever this session asks this."))
+        return trust
+
+    def text_answer(self, hint: str, lines: int, kind: str = "") -> tuple[TextEdit, QPushButton]:
+        """Never sent with Enter alone, which may have been meant for the message box behind."""
+        box = TextEdit(placeholder=hint)
+        box.setAccessibleName(hint)
+        box.setFixedHeight(box.fontMetrics().lineSpacing() * lines + 16)
+        send = button(tr("Send"), lambda: self.replied.emit(Reply("text", box.text())), kind=kind)
+        send.setEnabled(False)
+        box.submitted.connect(send.click)
+        box.textChanged.connect(lambda: send.setEnabled(bool(box.text().strip())))
+        return box, send
 
 
 def panel_for(question: Question) -> Panel:
@@ -97,3 +169,140 @@ def _words_panel() -> Panel:
     panel.fields.addWidget(box)
     panel.place(send)
     return panel
+
+
+class Editing:
+    """A panel's Edit button, and what has come of it."""
+
+    def __init__(self, panel: Panel, question: CallQuestion) -> None:
+        self._panel, self._question = panel, question
+        self.args: dict[str, Any] | None = None
+        """None while they are the model's own."""
+        self.button = button(tr("Edit"), self._open, kind="flat", sign="edit")
+        self.button.setToolTip(tr("Change the arguments before the call runs."))
+        self.button.setEnabled(isinstance(question.args, dict))
+        panel.edit_given.connect(self._take)
+
+    def _open(self) -> None:
+        args = self._question.args if self.args is None else self.args
+        try:
+            editor = ArgumentEditor(self._panel, self._question, args)
+        except MihariError as error:
+            self._panel.troubled.emit(str(error))
+        else:
+            editor.applied.connect(self._panel.edit_given)
+            editor.applied.connect(self._panel.taken_in_hand)
+            self._panel.taken_in_hand.emit(args)
+            editor.open()
+
+    def _take(self, args: dict[str, Any]) -> None:
+        self.args = None if args == self._question.args else args
+        self._panel.edited.emit(self.args)
+
+
+class ApprovalPanel(Panel):
+    def __init__(self, question: Approval) -> None:
+        super().__init__()
+        self._question = question
+        self._editing = Editing(self, question)
+        self.edited.connect(self._follow_edit)
+        self._span = Segments(
+            {
+                "once": tr("Once"),
+                "session": tr("This session"),
+                "always": tr("Always for this agent"),
+            }
+        )
+        self._span.chosen.connect(self._show_span)
+        self.rule = RuleBox()
+        self.rule.textChanged.connect(self._check_rule)
+        self._meaning = Label(wrap=True)
+        self._rule_part = QWidget()
+        self._rule_part.setLayout(column(self.rule, self._meaning, spacing=4))
+        allow = Label(tr("Allow"), tone="muted")
+        self.fields.addLayout(row(allow, self._span, STRETCH, self._editing.button))
+        self.fields.addWidget(self._rule_part)
+        self.add_deny(tr("Deny"))
+        self._approve = self.add_button(tr("Approve"), self._approval, "primary")
+        self._rule_part.hide()
+
+    @property
+    def _call(self) -> Subject:
+        question = self._question
+        if self._editing.args is None:
+            return Subject(question.tool or "", question.args, question.folder, question.paths)
+        return Subject(question.tool or "", self._editing.args, question.folder)
+
+    def _approval(self) -> Reply:
+        rule = None if self._span.value == "once" else self.rule.rule().text
+        always = self._span.value == "always"
+        return Reply("allow", args=self._editing.args, rule=rule, always=always)
+
+    def _show_span(self) -> None:
+        once = self._span.value == "once"
+        if not once and not self.rule.text():
+            self.rule.show_rule(offered_rule(replace(self._question, edit=self._editing.args)))
+        self._rule_part.setVisible(not once)
+        self._approve.setText(tr("Approve") if once else tr("Approve and save the rule"))
+        self._check_rule()
+        self.grew.emit()
+
+    def _check_rule(self) -> None:
+        try:
+            (tone, text), usable = self._meaning_of(self.rule.rule()), True
+        except MihariError as error:
+            tone, text, usable = "danger", str(error), False
+        self._meaning.setText(text)
+        theme.restyle(self._meaning, tone=tone)
+        self._approve.setEnabled(usable or self._span.value == "once")
+
+    def _meaning_of(self, rule: Rule) -> tuple[str, str]:
+        if rule.arg is None and "*" in rule.tool:
+            return "warning", tr("This rule lets every tool that it matches run without asking.")
+        if rule.text == self._question.rule:
+            return "muted", tr("Only calls with this very value will run unasked.")
+        if self._question.why:
+            return "warning", tr("Whatever this rule allows, a call like this one will still ask.")
+        if self._editing.args is None and not rule.allows(self._call):
+            return "warning", tr("This rule does not cover this call, so the same would ask again.")
+        if rule.arg is None:
+            return "muted", tr("This tool will run without asking, whatever its arguments.")
+        if rule.text == suggest_rule(self._call.tool, self._call.args):
+            return "muted", tr(
+                "Only this very command will run unasked, whatever the other arguments."
+            )
+        return "muted", tr("Calls that match will run without asking. * stands for any text.")
+
+    def _follow_edit(self) -> None:
+        if not self.rule.is_edited():
+            self.rule.clear()
+        self._show_span()
+
+
+class InterruptPanel(Panel):
+    def __init__(self, question: Interrupt) -> None:
+        super().__init__()
+        decisions = question.choices or ("approve", "reject")
+        self._takes_approve = "approve" in decisions
+        self._editing = Editing(self, question)
+        typed = QWidget()
+        typed.setLayout(row(*self.text_answer(tr("Another answer, as text or JSON"), 1)))
+        self._unedited_only = [typed]
+        self.fields.addLayout(row(typed, self._editing.button))
+        self._editing.button.setVisible("edit" in decisions)
+        if "reject" in decisions:
+            self.add_deny(tr("Deny"))
+        if question.can_trust and self._takes_approve:
+            self._unedited_only.append(self.add_trust())
+        self._approve = self.add_button(
+            tr("Approve"), lambda: Reply("allow", args=self._editing.args), "primary"
+        )
+        self.edited.connect(self._offer_what_fits)
+        self._offer_what_fits()
+
+    def _offer_what_fits(self) -> None:
+        """Trust, or a typed yes, would run the original while the edit is what is shown."""
+        is_edited = self._editing.args is not None
+        for control in self._unedited_only:
+            control.setEnabled(not is_edited)
+        self._approve.setEnabled(is_edited or self._takes_approve)

@@ -9,11 +9,11 @@ from mihari.render.display import brief_args
 from mihari.render.question import heading_of
 from mihari.session.summary import Summary
 from mihari.ui.dialogs.cards import framed
-from mihari.ui.questions.desk_dialog import DeskDialog
-from mihari.ui.questions.dialog import SIGNS
+from mihari.ui.questions.dialog import SIGNS, DeskDialog
 from mihari.ui.questions.pending import Queue, Waiting
-from mihari.ui.widgets.controls import STRETCH, button, row
+from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.layout import STRETCH, row
 from mihari.words import tr
 
 

@@ -13,7 +13,8 @@ from mihari.ui import background
 from mihari.ui.dialogs import cards
 from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.dialogs.input_guard import Arming
-from mihari.ui.widgets.controls import STRETCH, button, row
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.messages import finished
 from mihari.words import tr
 

@@ -2,39 +2,73 @@
 
 from collections.abc import Coroutine
 from concurrent.futures import Future
-from pathlib import PurePath
+from dataclasses import dataclass
+from pathlib import Path, PurePath
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 from shiboken6 import isValid
 
+from mihari import client
 from mihari.agents import remembered
 from mihari.client import Rules
 from mihari.guard.policy import RuleSet
+from mihari.guard.spelling import misspelt_tools
 from mihari.render.display import one_line
 from mihari.render.parts import single_line
 from mihari.session import journal
-from mihari.session.options import AgentRef
+from mihari.session.options import AgentRef, Options
+from mihari.session.store import Store
 from mihari.ui import background
-from mihari.ui.dialogs.card_list import CardList
-from mihari.ui.dialogs.cards import framed
+from mihari.ui.dialogs.cards import CardList, framed
 from mihari.ui.dialogs.framed import FramedDialog
-from mihari.ui.dialogs.paged_text import text_view
-from mihari.ui.dialogs.text_view import TextBlock
-from mihari.ui.rules.holders import AgentRules, Holder, SessionRules, doubts_about
+from mihari.ui.dialogs.text_view import TextBlock, text_view
 from mihari.ui.rules.rule_box import RuleBox, action_titles
 from mihari.ui.rules.tools_dialog import ToolSheet
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import STRETCH, button, icon_button, row
+from mihari.ui.widgets.controls import Segments, button, icon_button
 from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.messages import finished
-from mihari.ui.widgets.segments import Segments
 from mihari.ui.widgets.text import Label
-from mihari.words import MihariError, tr
+from mihari.words import MihariError, Words, tr
 
 _TONES = {"deny": "danger", "ask": "warning", "allow": "ok"}
+
+
+@dataclass(frozen=True)
+class AgentRules:
+    store: Store
+    spec: str
+
+    def read(self) -> RuleSet:
+        return remembered.load(self.spec)
+
+    def change(self, add: Rules, revoke: Rules) -> Future[None]:
+        return client.change_agent_rules(self.store, self.spec, add, revoke)
+
+
+@dataclass(frozen=True)
+class SessionRules:
+    store: Store
+    id: str
+
+    def read(self) -> RuleSet:
+        return journal.load(self.store.root / self.id, rows=False).options
+
+    def change(self, add: Rules, revoke: Rules) -> Future[None]:
+        return client.change_session(self.store.root / self.id, add, revoke)
+
+
+Holder = AgentRules | SessionRules
+
+
+def doubts_about(rules: RuleSet, session: Path) -> list[Words]:
+    """Those that seem to misspell a tool which this session had."""
+    options = Options(allow=tuple(rules.allow), ask=tuple(rules.ask), deny=tuple(rules.deny))
+    return misspelt_tools(options, set(), set(journal.load(session, rows=False).tools))
 
 
 class RulesDialog(FramedDialog):

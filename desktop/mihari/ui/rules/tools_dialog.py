@@ -14,14 +14,13 @@ from mihari.session.options import without
 from mihari.session.records import ToolInfo
 from mihari.session.state import Session
 from mihari.session.store import Store
-from mihari.ui.dialogs.card_list import CardList
-from mihari.ui.dialogs.cards import framed
+from mihari.ui.dialogs.cards import CardList, framed
 from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.rules.rule_box import action_titles
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import STRETCH, button, column, row
-from mihari.ui.widgets.segments import Segments
+from mihari.ui.widgets.controls import Segments, button
+from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import tooltip
 from mihari.words import MihariError, tr
 

@@ -9,7 +9,8 @@ from mihari.render import display
 from mihari.session.state import Banner, Session
 from mihari.ui.session.actions import SessionActions
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import STRETCH, Sign, action_button, button, column, row
+from mihari.ui.widgets.controls import Sign, action_button, button
+from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 

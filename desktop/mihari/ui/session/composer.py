@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QWidget
 
 from mihari.session.state import Session
 from mihari.supervisor.prepare import takes_prompt
-from mihari.ui.widgets.controls import button, row
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import row
 from mihari.ui.widgets.text import TextEdit
 from mihari.words import tr
 

@@ -5,7 +5,8 @@ from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
 from mihari.render.row_filter import Only, RowFilter
-from mihari.ui.widgets.controls import button, icon_button, row
+from mihari.ui.widgets.controls import button, icon_button
+from mihari.ui.widgets.layout import row
 from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import tr
 

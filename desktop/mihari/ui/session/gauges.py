@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from mihari.render import display
 from mihari.session.state import Session
-from mihari.ui.widgets import icons, looks, paint, theme
-from mihari.ui.widgets.controls import row
+from mihari.ui.widgets import icons, paint, theme
+from mihari.ui.widgets.layout import row
 from mihari.words import sentences, tr
 
 
@@ -26,7 +26,7 @@ class Gauge(QAbstractButton):
 
     @property
     def tone(self) -> str:
-        return looks.gauge_tone(self.share)
+        return paint.gauge_tone(self.share)
 
     def set(self, used: str, limit: str, share: float) -> None:
         if (used, limit, share) != (self.used, self.limit, self.share):

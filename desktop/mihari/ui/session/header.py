@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from mihari.render import display
 from mihari.session.state import Session
 from mihari.ui.session.actions import SessionActions
-from mihari.ui.widgets import looks, theme
-from mihari.ui.widgets.controls import Sign, action_button, button, column, icon_button, row
+from mihari.ui.widgets import icons, theme
+from mihari.ui.widgets.controls import Sign, action_button, button, icon_button
+from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import ElidedLabel, Label
 from mihari.words import tr
 
@@ -42,7 +43,7 @@ class Header(QWidget):
         self.setLayout(layout)
 
     def show_session(self, session: Session, *, stopping: bool) -> None:
-        agent, look = session.agent, looks.STATUS[session.status]
+        agent, look = session.agent, icons.STATUS[session.status]
         self.title.set_text(session.title or agent.name)
         self._sign.set(*look)
         status = display.status_word(session.status, session.reason)

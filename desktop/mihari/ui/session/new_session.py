@@ -13,7 +13,7 @@ from mihari.ui.agents.picker import AgentPicker
 from mihari.ui.agents.run_options import MoreOptions
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.session.controller import Intents
-from mihari.ui.widgets.controls import STRETCH, row
+from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.text import TextEdit
 from mihari.words import tr
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedLayout, QWidget
 
 from mihari.history.strands_sessions import is_read_only
+from mihari.render import display
 from mihari.session.state import Call, Ending, Row, Session
 from mihari.ui.session.actions import SessionActions
 from mihari.ui.session.banner import WarningBanner
@@ -16,11 +17,12 @@ from mihari.ui.session.feed import Feed
 from mihari.ui.session.find_bar import FindBar
 from mihari.ui.session.gauges import Gauges
 from mihari.ui.session.header import Header
-from mihari.ui.session.placard import Placard
 from mihari.ui.session.row_summary import is_cut_short
 from mihari.ui.session.strip import Strip
 from mihari.ui.session.timeline import TimelineView
-from mihari.ui.widgets.controls import column, rule, tab_through
+from mihari.ui.widgets.controls import Sign, rule
+from mihari.ui.widgets.layout import STRETCH, column, row, tab_through
+from mihari.ui.widgets.text import Label
 from mihari.words import tr
 
 
@@ -186,3 +188,22 @@ class SessionPage(QFrame):
 
         self.timeline.follow()
         self._intents.spawn(deliver(self.session))
+
+
+class Placard(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._sign = Sign(36)
+        self._title = Label(kind="title")
+        self.text = Label(tone="muted", wrap=True, selectable=True)
+        for label in (self._title, self.text):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        sign = row(STRETCH, self._sign, STRETCH)
+        self.setLayout(
+            column(STRETCH, sign, self._title, self.text, STRETCH, margins=(80, 0, 80, 40))
+        )
+
+    def say(self, sign: str, title: str, text: str = "") -> None:
+        self._sign.set(sign, "muted")
+        self._title.setText(title)
+        self.text.setText(display.visible(text))

@@ -10,9 +10,9 @@ from mihari.render import display
 from mihari.session import records as r
 from mihari.session.answers import AskedQuestion
 from mihari.session.state import Call, Ending, Row, Speech
-from mihari.ui.widgets import looks
-from mihari.ui.widgets.looks import Look
-from mihari.ui.widgets.markdown_parts import Parts
+from mihari.ui.widgets import icons
+from mihari.ui.widgets.icons import Look
+from mihari.ui.widgets.markdown import Parts
 from mihari.words import tr
 
 _LONGEST_REPLY, _MOST_REPLY_LINES = 6000, 150
@@ -89,14 +89,14 @@ def line_for(row: Row, before: Row | None = None) -> Line:
 
 def state_of(call: Call) -> tuple[Look, str]:
     if call.outcome == "pending" and any(asking.is_open for asking in call.asked_questions):
-        return looks.STATUS["waiting"], tr("waits for you")
+        return icons.STATUS["waiting"], tr("waits for you")
     if call.running_since is not None:
-        return looks.STATUS["running"], tr("running")
+        return icons.STATUS["running"], tr("running")
     if call.outcome == "ok" and call.related:
         return Look("repeat", "warning"), display.outcome_word(call.outcome)
     if call.outcome == "ok" and display.remark_on(call):
         return Look("info", "warning"), display.outcome_word(call.outcome)
-    return looks.OUTCOME[call.outcome], display.outcome_word(call.outcome)
+    return icons.OUTCOME[call.outcome], display.outcome_word(call.outcome)
 
 
 def fate_of(asking: AskedQuestion) -> str:
@@ -183,7 +183,7 @@ def _ending(ending: Ending, before: Row | None) -> Line:
         tr("The record says — {tally}", tally=display.tally_line(ending.tally)),
     ]
     return Line(
-        looks.STATUS[record.status],
+        icons.STATUS[record.status],
         display.status_word(record.status, record.reason),
         body=_start_of_reply(ending.unsaid_answer),
         style="markdown",

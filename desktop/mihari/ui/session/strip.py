@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from mihari.session.state import Call, Session
 from mihari.ui.session.overview import Overview
 from mihari.ui.session.row_summary import line_for, state_of
-from mihari.ui.widgets import looks, paint, theme
+from mihari.ui.widgets import paint, theme
 from mihari.ui.widgets.text import tooltip
 from mihari.words import tr
 
@@ -111,7 +111,7 @@ class Strip(QWidget):
         left, right, top = self._left(first), self._left(last + 1), 9
         glow = QColor(255, 190, 40, 60)
         painter.fillRect(QRectF(left, top, right - left, self.height() - top), glow)
-        painter.setPen(QPen(theme.colors().named(looks.fill("warning")), 2))
+        painter.setPen(QPen(theme.colors().named(paint.fill("warning")), 2))
         corners = ((left, top + 8), (left, top), (right, top), (right, top + 8))
         painter.drawPolyline([QPointF(x, y) for x, y in corners])
         if right - left > 70:
@@ -125,5 +125,5 @@ class Strip(QWidget):
         (paint.box if call.has_started else paint.outline)(painter, body, color, 2)
         if (tone := state_of(call)[0].tone) in ("warning", "danger"):
             paint.box(
-                painter, QRectF(body.left(), body.top() - 7, body.width(), 5), looks.fill(tone), 2
+                painter, QRectF(body.left(), body.top() - 7, body.width(), 5), paint.fill(tone), 2
             )

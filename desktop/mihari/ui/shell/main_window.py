@@ -18,9 +18,9 @@ from mihari.ui.session.controller import Intents
 from mihari.ui.session.page import SessionPage
 from mihari.ui.shell.closing import settle_sessions
 from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.listing import Listing
 from mihari.ui.shell.menus import Menus
 from mihari.ui.shell.notifications import Caller
+from mihari.ui.shell.sidebar import Listing
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.text import is_writing
 from mihari.words import tr

@@ -5,27 +5,71 @@ import html
 import importlib
 import logging
 import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QObject, QRect, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QIcon, QPainter
+from PySide6.QtWidgets import QSystemTrayIcon
 
 from mihari import places, settings
 from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui import background
-from mihari.ui.batch.watcher import BatchWatcher
+from mihari.ui.batch.watcher import BatchEntry, BatchWatcher
 from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.news import News, Reporter
-from mihari.ui.shell.tray import Tray
 from mihari.ui.shell.welcome import app_icon
-from mihari.words import MihariError
+from mihari.ui.widgets import theme
+from mihari.words import MihariError, tr
 
+_WORTH_TELLING = ("waiting", "halted", "failed", "done")
 if TYPE_CHECKING:
     from desktop_notifier import DesktopNotifier
 
 _LONGEST_READ = 10_000
+_SIDE = 64
+
+
+@dataclass(frozen=True)
+class News:
+    id: str
+    title: str
+    body: str
+    """Whole, since a key that was cut in half would not be masked."""
+
+
+class Reporter:
+    """Remembers how each row of the list stood, so that a change is told once."""
+
+    def __init__(self, known: Iterable[Summary]) -> None:
+        self._before = {each.id: _standing(each) for each in known}
+
+    def news_of(self, row: Summary) -> News | None:
+        status, asks = self._before.get(row.id, ("running", False))
+        self._before[row.id] = _standing(row)
+        name = display.one_line(row.title or row.name, 60)
+        is_turn = row.status != status and row.status in _WORTH_TELLING
+        if is_turn and row.status != "waiting":
+            word = display.status_word(row.status, row.reason)
+            return News(row.id, tr("{name}: {status}", name=name, status=word), _body(row))
+        if is_turn or (row.questions and not asks):  # A batch runs on while some of its tasks wait.
+            return News(row.id, tr("{name} needs you", name=name), _body(row))
+        return None
+
+
+def _standing(row: Summary) -> tuple[str, bool]:
+    return row.status, bool(row.questions)
+
+
+def _body(row: Summary) -> str:
+    if isinstance(row, BatchEntry):
+        return row.prompt
+    if row.questions:
+        return str(row.questions[0].text)
+    cause = row.problem.cause if row.problem else None
+    return str(cause or row.why or row.answer or "")
 
 
 class Caller(QObject):
@@ -118,3 +162,35 @@ def _masked(news: News, folder: Path) -> tuple[str, str]:
 
 def is_in_front() -> bool:
     return QGuiApplication.applicationState() == Qt.ApplicationState.ApplicationActive
+
+
+class Tray(QSystemTrayIcon):
+    def __init__(self, plain: QIcon, parent: QObject) -> None:
+        super().__init__(plain, parent)
+        self._plain = plain
+        self.badge = 0
+        self.setToolTip("Mihari")
+        if self.isSystemTrayAvailable():
+            self.show()
+
+    def set_badge(self, count: int) -> None:
+        if count != self.badge:
+            self.badge = count
+            self.setIcon(self._badged(count) if count else self._plain)
+            self.setToolTip(tr("Mihari: {count} to look at", count=count) if count else "Mihari")
+
+    def _badged(self, count: int) -> QIcon:
+        pixmap = self._plain.pixmap(_SIDE, _SIDE)
+        spot = QRect(_SIDE - 40, _SIDE - 40, 40, 40)
+        with QPainter(pixmap) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colors().named("danger"))
+            painter.drawEllipse(spot)
+            font = painter.font()
+            font.setPixelSize(26)
+            font.setBold(True)
+            painter.setFont(font)
+            painter.setPen(theme.colors().named("surface"))
+            painter.drawText(spot, Qt.AlignmentFlag.AlignCenter, str(count) if count < 10 else "9+")
+        return QIcon(pixmap)

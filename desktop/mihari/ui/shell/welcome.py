@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPushButton, QWidget
 
 from mihari import places
 from mihari.agents import catalog
-from mihari.ui.widgets.controls import STRETCH, Sign, button, column, row
+from mihari.ui.widgets.controls import Sign, button
+from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 

@@ -1,31 +1,20 @@
 """Small pieces that every screen is built from."""
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
-from typing import TypeVar
+from collections.abc import Callable
 
-from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
+    QButtonGroup,
     QFrame,
-    QHBoxLayout,
-    QLayout,
     QPushButton,
-    QScrollArea,
-    QSplitter,
-    QVBoxLayout,
     QWidget,
 )
 
 from mihari.ui.widgets.icons import draw, icon
+from mihari.ui.widgets.layout import row
 
-STRETCH = None
-Item = QWidget | QLayout | int | None
-"""A widget, a layout, a gap in pixels, or `STRETCH`."""
-Margins = tuple[int, int, int, int]
 Keys = str | QKeySequence.StandardKey
-_Box = TypeVar("_Box", bound=QBoxLayout)
 
 _ICON_COLORS = {"primary": "on_accent", "danger": "danger", "flat": "muted"}
 
@@ -93,51 +82,24 @@ def rule() -> QFrame:
     return line
 
 
-def keep_on_screen(window: QWidget) -> None:
-    """Lift a window that has grown past the bottom of the screen."""
-    room = window.screen().availableGeometry()
-    if window.isVisible() and (over := window.frameGeometry().bottom() - room.bottom()) > 0:
-        window.move(window.x(), max(room.top(), window.y() - over))
+class Segments(QWidget):
+    chosen = Signal()
 
+    def __init__(self, titles: dict[str, str], value: str = "") -> None:
+        """`titles` are by value. The first is chosen, unless `value` names another."""
+        super().__init__()
+        self._values = list(titles)
+        self._group = QButtonGroup(self)
+        for number, title in enumerate(titles.values()):
+            self._group.addButton(made := button(title), number)
+            made.setCheckable(True)
+        self.setLayout(row(*self._group.buttons(), spacing=4))
+        self.choose(value or self._values[0])
+        self._group.idClicked.connect(self.chosen)
 
-def tab_through(layout: QLayout) -> None:
-    """Have Tab visit a layout's widgets in the order that they are laid out."""
-    for before, after in pairwise(_tab_stops(layout)):
-        QWidget.setTabOrder(before, after)
+    @property
+    def value(self) -> str:
+        return self._values[self._group.checkedId()]
 
-
-def _tab_stops(layout: QLayout) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))):
-        widget = item.widget()
-        if isinstance(widget, QScrollArea) and not widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
-            widget = widget.widget()
-        if inner := widget.layout() if widget else item.layout():
-            yield from _tab_stops(inner)
-        elif isinstance(widget, QSplitter):
-            yield from filter(None, map(widget.widget, range(widget.count())))
-        elif widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
-            yield widget
-
-
-def row(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QHBoxLayout:
-    return _fill(QHBoxLayout(), items, spacing, margins)
-
-
-def column(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QVBoxLayout:
-    return _fill(QVBoxLayout(), items, spacing, margins)
-
-
-def _fill(box: _Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> _Box:
-    box.setSpacing(spacing)
-    box.setContentsMargins(*margins)
-    for item in items:
-        match item:
-            case QWidget():
-                box.addWidget(item)
-            case QLayout():
-                box.addLayout(item)
-            case int():
-                box.addSpacing(item)
-            case _:
-                box.addStretch(1)
-    return box
+    def choose(self, value: str) -> None:
+        self._group.button(self._values.index(value)).setChecked(True)

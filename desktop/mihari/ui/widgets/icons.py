@@ -1,14 +1,44 @@
 """The line icons of resources/icons/, in any colour and sharp at any scale."""
 
 import functools
+from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPixmap
 
 from mihari import places
+from mihari.session import records as r
 from mihari.ui.widgets import theme
 
 _COLOR_IN_FILES = b"#7b8494"
+
+
+class Look(NamedTuple):
+    sign: str
+    """An icon's name."""
+    tone: str
+    """A colour's name in the theme."""
+
+
+STATUS: dict[r.Status, Look] = {
+    "running": Look("running", "accent"),
+    "waiting": Look("question", "warning"),
+    "paused": Look("paused", "muted"),
+    "done": Look("done", "ok"),
+    "stopped": Look("stopped", "muted"),
+    "halted": Look("halted", "danger"),
+    "failed": Look("failed", "danger"),
+}
+
+OUTCOME: dict[r.Outcome, Look] = {
+    "pending": Look("pending", "muted"),
+    "ok": Look("check", "ok"),
+    "error": Look("close", "danger"),
+    "denied": Look("shield", "warning"),
+    "blocked": Look("blocked", "warning"),
+    "cancelled": Look("cancelled", "muted"),
+    "unknown": Look("question", "danger"),
+}
 
 
 def icon(name: str, color: str | QColor | None = None) -> QIcon:

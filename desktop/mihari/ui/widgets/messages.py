@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from mihari.render import display
-from mihari.ui.widgets.controls import STRETCH, button, column, row
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 
