@@ -76,23 +76,23 @@ async def tour() -> None:
     await stage_clean_up()
     async with open_bench() as bench:
         frame = bench.frame
-        await until(lambda: bench.desk.dialog)
-        assert bench.desk.dialog
-        await shoot("question", frame, bench.desk.dialog)
-        bench.desk.dialog.reject()
-        await bench.intents.start_demo("demo:counter")
-        await until(lambda: bench.desk.dialog)
-        bench.desk.dialog.reject()
+        await until(lambda: bench.questions.dialog)
+        assert bench.questions.dialog
+        await shoot("question", frame, bench.questions.dialog)
+        bench.questions.dialog.reject()
+        await bench.sessions.start_demo("demo:counter")
+        await until(lambda: bench.questions.dialog)
+        bench.questions.dialog.reject()
         for demo, name in (("demo:pingpong", "window-dark"), ("demo:lookup", "window")):
             theme.choose("dark" if name.endswith("dark") else "light")
-            await bench.intents.start_demo(demo)
+            await bench.sessions.start_demo(demo)
             await until(lambda: bench.page.session.status == "halted")
             await shoot(name, frame)
 
 
 async def tour_in_japanese() -> None:
     async with open_bench() as bench:
-        await bench.intents.start_demo("demo:lookup")
+        await bench.sessions.start_demo("demo:lookup")
         await until(lambda: bench.page.session.status == "halted")
         await shoot("window-ja", bench.frame)
 
@@ -108,7 +108,7 @@ def main() -> None:
         IMAGES.mkdir(exist_ok=True)
         app = QApplication()
         app.setQuitOnLastWindowClosed(False)
-        language.speak(app, "ja" if is_japanese else "en")
+        language.apply(app, "ja" if is_japanese else "en")
         theme.apply(app, "light")
         qasync.run(tour_in_japanese() if is_japanese else tour())
 

@@ -28,11 +28,11 @@ from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.ui.questions.argument_editor import ArgumentEditor
 from mihari.ui.questions.dialog import QuestionDialog
-from mihari.ui.questions.pending import Queue
+from mihari.ui.questions.pending import PendingQuestions
 from mihari.ui.questions.queue_dialog import QueueDialog
 from mihari.ui.rules.confirm import ConfirmDialog
 from mihari.ui.rules.dialog import RulesDialog
-from mihari.ui.rules.tools_dialog import ToolSheet
+from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets import theme
 from mihari.words import say
@@ -103,7 +103,7 @@ def shown(question):
 
 
 def dialogs(window, watcher):
-    queue = Queue(watcher)
+    queue = PendingQuestions(watcher)
     waiting = queue.all()
     for each in waiting:
         offered = len(TOOLS) if each.question.id == "request" else 0
@@ -113,7 +113,7 @@ def dialogs(window, watcher):
     yield "together", QuestionDialog(window, waiting[:3], [shown(w.question) for w in waiting[:3]])
     yield "edit", ArgumentEditor(window, waiting[0].question, waiting[0].question.args)
     yield "queue", QueueDialog(window, queue)
-    yield "tools", ToolSheet(window, watcher.store, load(watcher.folder(waiting[0].session.id)))
+    yield "tools", ToolsDialog(window, watcher.store, load(watcher.folder(waiting[0].session.id)))
     yield "rules", RulesDialog(window, watcher)
     parts = review.rule_parts(Options().updated(RULES)) + review.launch_parts(AGENT)
     warning = "Whoever wrote its definition chose these."

@@ -123,7 +123,7 @@ async def queue(size):
     for n in range(size):
         parked(f"s{n}", approval(order=n), at=n + 1, batch=r.BatchRef("unasked", n))
     bench = await window()
-    await measure("Queue: questions", size, bench.desk.show_queue)
+    await measure("Queue: questions", size, bench.questions.show_queue)
     parked("late", approval(), batch=r.BatchRef("unasked", 0))
     await measure("Queue: one more joins", size, int, lambda: "late" in bench.watcher.summaries)
 
@@ -187,7 +187,7 @@ async def history(size):
     bench.page.jump(2 * size - 2)
     await measure("Branch: iterations, to its dialog", size, bench.history.branch.trigger)
     on_top().message.setPlainText("Try another way.")
-    bench.desk.close()
+    bench.questions.close()
     await measure("Branch: until it runs", size, click("Branch"), lambda: not on_top())
     await bench.stop_all()
 
@@ -243,7 +243,7 @@ USUAL = {
 
 
 async def run(scales):
-    background.collect_on_this_thread()
+    background.collect_garbage_on_this_thread()
     for count, scale in enumerate(scales):
         if count == 1:
             ROWS.clear()  # The first round was to load the modules.

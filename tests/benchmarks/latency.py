@@ -51,7 +51,7 @@ class Paints(QObject):
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
-            dialog = self._bench.desk.dialog
+            dialog = self._bench.questions.dialog
             if watched is self._bench.page.timeline.viewport():
                 for row in (self._bench.page.session.rows or [])[-3:]:
                     if isinstance(row, Call):
@@ -69,7 +69,7 @@ async def watch(mihari, bench, count, allow):
     request = prepare.new_session(
         Store(), mihari.agent(AGENT.format(count=count)), "go", choices=choices
     )
-    await bench.intents.start(request)
+    await bench.sessions.start(request)
     id, answered = request.new.id, set()
     while id not in bench.watcher.summaries or bench.watcher.summaries[id].live:
         await asyncio.sleep(0.05)
@@ -91,7 +91,7 @@ async def run(mihari, count):
     frame.show()
     bench = Workbench(frame, Store())
     gc.freeze()
-    background.collect_on_this_thread()
+    background.collect_garbage_on_this_thread()
     events = await watch(mihari, bench, count, allow=["stamp"])
     questions = await watch(mihari, bench, count, allow=[])
     rows = [

@@ -35,7 +35,7 @@ async def run(count):
     bench = Workbench(frame, Store())
     search = bench.sidebar.search
     gc.freeze()
-    background.collect_on_this_thread()
+    background.collect_garbage_on_this_thread()
     await measure(f"List {count:,} sessions", lambda: None, lambda: bench.page.feed.is_ready)
     await asyncio.sleep(1)
     for name, text in (("First search", f"{count - 1}-7"), ("Next search, all match", "注文")):

@@ -148,14 +148,14 @@ async def run():
     frame.resize(1240, 780)
     frame.show()
     bench = Workbench(frame, Store())
-    bench.desk.close()
+    bench.questions.close()
     page, known = bench.page, bench.watcher.summaries
 
     async def measure_opening(name, id):
         await measure(f"Open {name}", lambda: bench.show_session(id), lambda: page.feed.is_ready)
 
     gc.freeze()
-    background.collect_on_this_thread()
+    background.collect_garbage_on_this_thread()
     await asyncio.sleep(0)
     await measure("List 5,000 sessions", lambda: None, lambda: bench.watcher.is_loaded)
     await measure_opening("100,000 records", "long")

@@ -14,7 +14,7 @@ from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control, prepare
-from mihari.ui.questions.queue import QuestionDesk
+from mihari.ui.questions.queue import QuestionQueue
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets.text import TextEdit
 from mihari.words import say
@@ -77,7 +77,7 @@ class Person:
         self.window = TextEdit()
         self.window.show()
         self.watcher = SessionWatcher(parent=self.window)
-        self.desk = QuestionDesk(self.window, self.watcher)
+        self.questions = QuestionQueue(self.window, self.watcher)
 
     async def sees(self, text):
         """The dialog on top, once it says this."""
@@ -100,7 +100,7 @@ class Person:
         return await self.until(summary)
 
     def leave_at_once(self):
-        self.desk.close()
+        self.questions.close()
         self.watcher.close()
 
     async def is_left_alone(self):

@@ -54,12 +54,12 @@ class Person:
 
     async def answer(self, text):
         """Click a button of the question's dialog, and wait for that dialog to go."""
-        dialog = await self._until(lambda: self.bench.desk.dialog)
+        dialog = await self._until(lambda: self.bench.questions.dialog)
         await self.click(text, dialog)
-        await self._until(lambda: self.bench.desk.dialog is not dialog)
+        await self._until(lambda: self.bench.questions.dialog is not dialog)
 
     async def press_in_question(self, keys):
-        await self.press(keys, await self._until(lambda: self.bench.desk.dialog))
+        await self.press(keys, await self._until(lambda: self.bench.questions.dialog))
 
     async def press(self, keys, window=None):
         window = window or QApplication.activeModalWidget() or self.bench.frame

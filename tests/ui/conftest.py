@@ -20,7 +20,7 @@ from mihari.ui.widgets import theme
 def themed_app(qapp):
     qapp.setQuitOnLastWindowClosed(False)
     theme.apply(qapp, "light")
-    background.collect_on_this_thread()
+    background.collect_garbage_on_this_thread()
     return qapp
 
 

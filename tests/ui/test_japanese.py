@@ -15,7 +15,7 @@ from mihari.batch.records import Terms
 from mihari.batch.task_file import TaskFile
 from mihari.session.question import Input, Interrupt, LimitQuestion
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.rules.tools_dialog import ToolSheet
+from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.shell import language
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.text import LineEdit, TextEdit
@@ -34,9 +34,9 @@ CONTENT = """
 
 @pytest.fixture
 def reader(person, themed_app):  # noqa: F811
-    language.speak(themed_app, "ja")
+    language.apply(themed_app, "ja")
     yield Reader(person)
-    language.speak(themed_app, "en")
+    language.apply(themed_app, "en")
 
 
 class Reader:
@@ -100,7 +100,7 @@ async def test_the_forms(reader, until):
     bench.new_batch()
     tasks = (await reader.person.dialog()).tasks
     tasks.fill(orders.demo_tasks())
-    await until(tasks.verdict.text)
+    await until(tasks.summary.text)
     await reader.read_dialog("new batch", "タスクごとのルールと上限")
     await bench.edit_settings()
     await reader.read_dialog("settings")
@@ -123,10 +123,10 @@ async def test_each_kind_of_question(reader, until):
         parked(f"orders{number}", question, at=number + 1.0)
     bench = await reader.open_window()
     for kind in questions:
-        await until(lambda: bench.desk.dialog and bench.desk.dialog.isVisible())
+        await until(lambda: bench.questions.dialog and bench.questions.dialog.isVisible())
         clicks = ("このエージェントで常に", "編集") if kind == "approval" else ()
         await reader.read_dialog(kind, *clicks)
-    bench.desk.show_queue()
+    bench.questions.show_queue()
     await reader.read_dialog("queue")
     await reader.read("waiting", bench.frame)
     assert not reader.faults, "\n".join(reader.faults)
@@ -134,7 +134,7 @@ async def test_each_kind_of_question(reader, until):
 
 async def test_a_session_that_loops(reader, until):
     bench = await reader.open_window()
-    await bench.intents.start_demo("demo:lookup")
+    await bench.sessions.start_demo("demo:lookup")
     await reader.person.sees_status("中断（ループ）")
     await reader.person.sees_row("見つかりませんでした")
     reader.person.select("A-1042")
@@ -150,7 +150,7 @@ async def test_a_session_that_loops(reader, until):
     await reader.read_dialog("limits")
     bench.edit_rules()
     await reader.read_dialog("rules")
-    ToolSheet(bench.frame, bench.watcher.store, bench.page.session).open()
+    ToolsDialog(bench.frame, bench.watcher.store, bench.page.session).open()
     await reader.read_dialog("tools")
     assert not reader.faults, "\n".join(reader.faults)
 

@@ -19,7 +19,7 @@ from mihari.session.store import Store
 from mihari.ui import background
 from mihari.ui.shell import language
 from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.instance import Instance
+from mihari.ui.shell.instance import SingleInstance
 from mihari.ui.widgets import theme
 from mihari.words import MihariError
 
@@ -32,7 +32,7 @@ def main(sessions: Path | None = None) -> int:
     app.setDesktopFileName("mihari")
     app.setQuitOnLastWindowClosed(False)
     try:
-        instance = Instance()
+        instance = SingleInstance()
     except OSError as error:
         file, cause = str(error.filename), error.strerror or ""
         raise MihariError("{file}: {cause}", file=file, cause=cause) from None
@@ -43,7 +43,7 @@ def main(sessions: Path | None = None) -> int:
         chosen = settings.load()
     except MihariError as error:
         chosen, complaint = settings.Settings(), error
-    language.speak(app, chosen.language)
+    language.apply(app, chosen.language)
     theme.apply(app, chosen.theme)
     frame = Frame()
     if not sessions and _is_empty(Store()):
@@ -75,7 +75,7 @@ def _paint(app: QApplication, frame: Frame) -> None:
 def _serve(
     app: QApplication,
     frame: Frame,
-    instance: Instance,
+    instance: SingleInstance,
     sessions: Path | None,
     complaint: MihariError | None,
 ) -> None:
@@ -89,7 +89,7 @@ def _serve(
     from mihari.ui.widgets.messages import show_error
 
     def answer_call(folder: str) -> None:
-        frame.come_forward()
+        frame.bring_to_front()
         if folder:
             bench.open_folder(folder)
 
@@ -98,7 +98,7 @@ def _serve(
         app.setWindowIcon(app_icon())
         bench = Workbench(frame, open_folder(sessions) if sessions else Store())
         bench.closed.connect(lambda: loop.call_soon(loop.stop))
-        instance.called.connect(answer_call)
+        instance.launched_again.connect(answer_call)
         instance.listen()
         for each in (signal.SIGINT, signal.SIGTERM):
             with contextlib.suppress(NotImplementedError):  # Windows
@@ -106,5 +106,5 @@ def _serve(
         if complaint:
             show_error(frame, complaint)
         gc.freeze()  # Or each full collection would walk all of Qt's classes.
-        background.collect_on_this_thread()
+        background.collect_garbage_on_this_thread()
         loop.run_forever()

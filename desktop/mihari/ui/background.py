@@ -56,7 +56,7 @@ async def _showing_errors(parent: QWidget, work: Coroutine[Any, Any, object]) ->
     return True
 
 
-def collect_on_this_thread() -> None:
+def collect_garbage_on_this_thread() -> None:
     gc.disable()
     QAbstractEventDispatcher.instance().aboutToBlock.connect(_collect_if_due)
 

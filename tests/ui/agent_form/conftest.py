@@ -1,3 +1,3 @@
-from tests.agents.conftest import folder_keyring, mock, project
+from tests.agents.conftest import folder_keyring, project
 
-__all__ = ["folder_keyring", "mock", "project"]
+__all__ = ["folder_keyring", "project"]

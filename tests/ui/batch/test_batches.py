@@ -26,10 +26,10 @@ async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmo
     dialog = await person.dialog()
     dialog.picker.choose(agent.removesuffix(":agent"))
     dialog.tasks.file.edit.setText(str(mihari.folder / "orders.csv"))
-    await until(lambda: "can't be decoded" in dialog.tasks.verdict.text())
+    await until(lambda: "can't be decoded" in dialog.tasks.summary.text())
     dialog.tasks.encoding.setEditText("cp932")
     dialog.tasks.template.setText("{種類}")
-    await until(lambda: dialog.tasks.verdict.text() == "Tasks: 3")
+    await until(lambda: dialog.tasks.summary.text() == "Tasks: 3")
     assert dialog.tasks.prompts[0].text() == "ok <b>"
 
     await person.click("Start")
@@ -52,7 +52,7 @@ async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmo
     assert [task.number for task in page.table.chosen()] == [2]
     assert page.progress.counts.text() == "1 done · 1 waiting · 1 to review"
     await until(lambda: person.listed[:1] == ["Needs you"])
-    assert len(person.listed) == 2 and person.bench.desk.dialog is None
+    assert len(person.listed) == 2 and person.bench.questions.dialog is None
     qtmodeltester.check(page.table.model())
 
     page.table.selectRow(0)
@@ -99,11 +99,11 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     rules.action.choose("deny")
     rules.rule.setPlainText("lokup")
     await person.click("Add")
-    await until(rules.may_match.isVisible)
-    assert rules.may_match.text() == "No tool is named lokup. Did you mean lookup?"
+    await until(rules.spelling_warning.isVisible)
+    assert rules.spelling_warning.text() == "No tool is named lokup. Did you mean lookup?"
     assert remembered.load(latest().state.plan.session.agent.spec).deny == ("lokup",)
     await person.click("Revoke")
-    await until(rules.may_match.isHidden)
+    await until(rules.spelling_warning.isHidden)
     await person.click("Close")
 
     await person.click("Resume…")

@@ -14,7 +14,7 @@ from mihari.session.state import Call
 from mihari.supervisor import control
 from mihari.ui.dialogs import input_guard
 from mihari.ui.rules.rule_box import RuleBox
-from mihari.ui.session.row_summary import line_for
+from mihari.ui.session.row_summary import summarize_row
 from tests.probe.langgraph.graphs import PRELUDE
 from tests.support.dialogs import agent_with, begin, find_button, person_at_window, words_in
 
@@ -32,7 +32,7 @@ agent = create_agent(model, [delete, keep], middleware=[review])
 
 @pytest.fixture(autouse=True)
 def short_pause(monkeypatch):
-    monkeypatch.setattr(input_guard, "PAUSE_MS", 30)
+    monkeypatch.setattr(input_guard, "DELAY_MS", 30)
 
 
 def calls_of(mihari, folder):
@@ -67,8 +67,8 @@ async def test_deny_edit_trust_and_the_limit(mihari, person):
     editor.box.setPlainText('{"id": 4242424242}')
     await person.clicks(editor, "Use these")
     await person.clicks(await person.sees("4242424242"), "Later")
-    await person.until(lambda: person.desk.dialog is None)
-    await person.until(lambda: person.desk.dialog or person.desk.show_for(folder.name))
+    await person.until(lambda: person.questions.dialog is None)
+    await person.until(lambda: person.questions.dialog or person.questions.show_for(folder.name))
     await person.clicks(await person.sees("4242424242"), "Approve")
 
     dialog = await person.sees("ls *; pwd")
@@ -123,11 +123,13 @@ async def test_an_edit_that_is_put_off_outlasts_a_rule_and_a_quit(mihari, person
     await person.until(lambda: not find_button(edited, "See 2 calls together"))
     id, other = edited.question.id, 71 + 72 - edited.question.args["id"]
     await person.clicks(edited, "Later")
-    await person.until(lambda: person.desk.dialog and person.desk.dialog.question.id != id)
-    await person.clicks(person.desk.dialog, "This session")
-    await person.clicks(person.desk.dialog, "Approve and save the rule")
+    await person.until(
+        lambda: person.questions.dialog and person.questions.dialog.question.id != id
+    )
+    await person.clicks(person.questions.dialog, "This session")
+    await person.clicks(person.questions.dialog, "Approve and save the rule")
     await person.until(lambda: mihari.effects and mihari.session(folder).parkable)
-    person.desk.close()
+    person.questions.close()
     control.park(folder)
     assert mihari("rules", spec, "--allow", "*").code == 0
     assert (mihari.effects, mihari.session(folder).runs) == ([other], 1)
@@ -250,7 +252,7 @@ async def test_a_scripts_inputs(mihari, person):
     QTest.keyClick(line, Qt.Key.Key_Return)
     await person.waits_for(folder, "done")
     assert mihari.effects == ["t", "q", "large", "見張り"]
-    assert line_for(mihari.session(folder).rows[-2]).footnote == "→ 見張り"
+    assert summarize_row(mihari.session(folder).rows[-2]).footnote == "→ 見張り"
 
 
 async def test_someone_elses_session_is_shown_before_an_answer_runs_it(mihari, person):

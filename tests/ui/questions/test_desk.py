@@ -42,7 +42,7 @@ async def test_one_at_a_time_oldest_first_and_closing_means_later(person):
     assert QApplication.activeModalWidget() is None
     assert journal.load(older).questions
 
-    person.desk.show_for("older")
+    person.questions.show_for("older")
     await person.clicks(await person.sees("older"), "2 more waiting")
     queue = await person.sees("Waiting for you")
     assert queue.list.count() == 3
@@ -60,7 +60,7 @@ async def test_the_queue_follows_questions_that_come_and_go_and_keeps_its_select
     first = task("first", 1)
     last = task("last", 4)
     await person.is_left_alone()
-    person.desk.show_queue()
+    person.questions.show_queue()
     queue = await person.sees("Waiting for you")
     queue.list.setCurrentRow(1)
     control.stop(first)
@@ -98,8 +98,8 @@ async def test_another_folders_questions_wait_to_be_asked_for(person, tmp_path):
     person.watcher.open(Store(tmp_path))
     await person.until(lambda: person.watcher.summaries)
     await asyncio.sleep(0.3)
-    assert person.desk.dialog is None
-    person.desk.show_for("theirs")
+    assert person.questions.dialog is None
+    person.questions.show_for("theirs")
     await person.sees("theirs")
 
 
@@ -124,7 +124,7 @@ async def test_it_closes_when_settled_elsewhere_and_stop_withdraws_the_question(
     ids=lambda question: question.kind,
 )
 async def test_no_stray_key_or_click_answers_and_the_draft_is_kept(person, question, monkeypatch):
-    monkeypatch.setattr(input_guard, "PAUSE_MS", 60_000)
+    monkeypatch.setattr(input_guard, "DELAY_MS", 60_000)
     person.window.activateWindow()
     QTest.keyClicks(person.window, "half a thought")
     person.window.moveCursor(QTextCursor.MoveOperation.PreviousWord)

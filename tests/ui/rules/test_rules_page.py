@@ -11,13 +11,13 @@ from mihari.session import records as r
 from mihari.session.store import Store
 from mihari.ui.rules.confirm import confirm_definition
 from mihari.ui.rules.dialog import RulesDialog
-from mihari.ui.rules.tools_dialog import ToolSheet
+from mihari.ui.rules.tools_dialog import ToolsDialog
 from tests.support.dialogs import agent_with, approval, begin, parked, words_in
 from tests.support.journals import store
 
 
 async def test_rules_are_added_edited_and_revoked_with_effect_on_a_live_session(mihari, person):
-    person.desk.close()
+    person.questions.close()
     spec = agent_with(mihari, 'call("lookup", id=1), call("shell", command="ls"), "Done."')
     folder = begin(spec, choices={"ask": ["shell"]})
 
@@ -41,7 +41,7 @@ async def test_rules_are_added_edited_and_revoked_with_effect_on_a_live_session(
     await person.until(lambda: asked() == ["shell"])
     assert remembered.load(spec).allow == ("*",)
 
-    page.holder_box.setCurrentIndex(1)
+    page.scope_box.setCurrentIndex(1)
     await person.sees("For this session alone")
     await person.clicks(page, "Revoke")
     await person.waits_for(folder, "done")
@@ -49,7 +49,7 @@ async def test_rules_are_added_edited_and_revoked_with_effect_on_a_live_session(
 
 
 async def test_a_malformed_rule_in_a_file_is_named(person):
-    person.desk.close()
+    person.questions.close()
     parked("helper", approval())
     spec = (await person.until(lambda: person.watcher.summaries))["helper"].agent
     remembered.change(spec, add={"deny": ["shell"]})
@@ -84,7 +84,7 @@ async def test_a_definitions_rules_are_shown_first_and_again_when_they_change(pe
 
 
 async def test_a_long_list_is_all_within_reach_and_keeps_its_place_after_a_change(person):
-    person.desk.close()
+    person.questions.close()
     parked("helper", approval())
     spec = (await person.until(lambda: person.watcher.summaries))["helper"].agent
     remembered.change(spec, add={"allow": [f"tool_{number}" for number in range(70)]})
@@ -102,7 +102,9 @@ async def test_a_long_list_is_all_within_reach_and_keeps_its_place_after_a_chang
 
 async def test_tab_goes_through_every_tool_of_the_sheet_before_its_buttons(person):
     tools = tuple(r.ToolInfo(f"tool_{number}", "") for number in range(9))
-    sheet = ToolSheet(person.window, Store(), journal.load(store("s", r.Loaded("strands", tools))))
+    sheet = ToolsDialog(
+        person.window, Store(), journal.load(store("s", r.Loaded("strands", tools)))
+    )
     sheet.open()
     await person.sees("tool_8")
     sheet.choices["tool_0"].findChild(QPushButton).setFocus()
@@ -117,7 +119,7 @@ async def test_the_sheet_knows_of_wider_rules_and_its_ask_holds_against_them(per
     tools = tuple(r.ToolInfo(name) for name in ("lookup", "shell", "wipe"))
     session = journal.load(store("a", r.Loaded("strands", tools)))
     remembered.change(session.agent.spec, add={"allow": ["*"], "deny": ["shell", "W*"]})
-    sheet = ToolSheet(person.window, Store(), session)
+    sheet = ToolsDialog(person.window, Store(), session)
     sheet.open()
     await person.sees("the stricter wins. Deny: W*")
     assert [each.value for each in sheet.choices.values()] == ["allow", "deny", "deny"]

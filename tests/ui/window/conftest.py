@@ -7,7 +7,7 @@ from tests.support.person import Person
 @pytest.fixture
 def person(qtbot, until, mihari, monkeypatch):
     """Someone at the real window. Dialogs take their answer without the usual pause."""
-    monkeypatch.setattr(input_guard, "PAUSE_MS", 1)
+    monkeypatch.setattr(input_guard, "DELAY_MS", 1)
     person = Person(qtbot, until)
     yield person
     person.leave_at_once()

@@ -13,7 +13,7 @@ from mihari import places, settings
 from mihari.session import records as r
 from mihari.session.summary import Summary
 from mihari.supervisor import control
-from mihari.ui.shell.instance import Instance
+from mihari.ui.shell.instance import SingleInstance
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets import theme
 from mihari.words import MihariError
@@ -22,8 +22,8 @@ from tests.support.journals import done, store
 
 
 async def test_a_second_launch_calls_the_first_and_exits(until, mihari):
-    first, calls = Instance(), []
-    first.called.connect(calls.append)
+    first, calls = SingleInstance(), []
+    first.launched_again.connect(calls.append)
     assert first.claim(None)
     first.listen()
     second = mihari.start()
@@ -33,10 +33,10 @@ async def test_a_second_launch_calls_the_first_and_exits(until, mihari):
 
 
 def test_a_launch_waits_for_a_window_that_is_still_opening(monkeypatch):
-    first = Instance()
+    first = SingleInstance()
     assert first.claim(None)
-    second, calls = Instance(), []
-    call = second._call
+    second, calls = SingleInstance(), []
+    call = second._signal_first
 
     def call_too_early(sessions):
         calls.append(call(sessions))
@@ -44,7 +44,7 @@ def test_a_launch_waits_for_a_window_that_is_still_opening(monkeypatch):
             first.listen()
         return calls[-1]
 
-    monkeypatch.setattr(second, "_call", call_too_early)
+    monkeypatch.setattr(second, "_signal_first", call_too_early)
     assert (second.claim(None), calls) == (False, [False, True])
     first.release()
 

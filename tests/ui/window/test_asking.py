@@ -17,7 +17,7 @@ from tests.support.dialogs import approval, parked
 async def test_stop_and_stop_all_work_from_a_question(person, until):
     folders = [parked(f"asker{n}", approval(), at=n + 1) for n in range(3)]
     await person.open_window()
-    await until(lambda: person.button("Stop All", person.bench.desk.dialog))
+    await until(lambda: person.button("Stop All", person.bench.questions.dialog))
     await person.press_in_question("Ctrl+.")
     await until(lambda: person.page.session.id == "asker1")
     assert [journal.load(each).status for each in folders] == ["stopped", "waiting", "waiting"]
@@ -33,7 +33,7 @@ async def test_the_asker_is_shown_unless_there_is_a_draft(person, until):
     box.setFocus()
     QTest.keyClicks(box, "half a thought")
     parked("first", Input("q1", say("Name?"), free_text=True))
-    dialog = await until(lambda: person.bench.desk.dialog)
+    dialog = await until(lambda: person.bench.questions.dialog)
     await until(lambda: person.button("Send", dialog))
     assert person.page.session.id == "other"
     assert not isinstance(dialog.focusWidget(), QLineEdit)
@@ -47,7 +47,7 @@ async def test_the_queue_can_be_limited_to_some_sessions(person):
     for number in range(3):
         parked(f"task{number}", approval(), batch=r.BatchRef("b", number))
     await person.open_window()
-    person.bench.desk.show_queue(["task1"])
+    person.bench.questions.show_queue(["task1"])
     queue = (await person.dialog()).list
     assert queue.count() == 1
     assert "task1" in queue.item(0).text()
@@ -76,7 +76,7 @@ async def test_a_form_taller_than_the_screen_keeps_its_buttons_on_it(person, unt
 async def test_a_question_grows_when_others_join_it(person, until):
     parked("asker", approval(tool="shell", command="echo a"))
     await person.open_window()
-    dialog = await until(lambda: person.bench.desk.dialog)
+    dialog = await until(lambda: person.bench.questions.dialog)
     dialog.show_others(3, 3)
     await until(lambda: person.button("Approve", dialog))
     await until(lambda: not dialog.body.verticalScrollBar().maximum())

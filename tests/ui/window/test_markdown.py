@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from PySide6.QtGui import QImage
 
 from mihari.session.state import Speech
-from mihari.ui.session.row_summary import is_cut_short, line_for
+from mihari.ui.session.row_summary import is_truncated, summarize_row
 from mihari.ui.widgets import markdown
-from mihari.ui.widgets.markdown import Parts
+from mihari.ui.widgets.markdown import MarkdownParts
 
 TABLE = "|name|count|\n|-|-|\n" + "|cell|1|\n" * 500
 
@@ -40,7 +40,7 @@ def test_only_a_table_of_a_modest_size_is_drawn_as_one(rows, tables):
 )
 def test_parts_lose_nothing_and_none_is_heavy(runs):
     text = "".join(piece * times for piece, times in runs)
-    parts = list(Parts(text))
+    parts = list(MarkdownParts(text))
     assert "".join(parts) == text
     for part in parts:
         assert len(part) <= 20_200
@@ -51,13 +51,13 @@ def test_parts_lose_nothing_and_none_is_heavy(runs):
 def test_a_block_of_code_stays_code_from_part_to_part(newline):
     text = "````md\n```\n" + "**stars** stay\n" * 1000 + "````\n" + "**bold** words\n\n" * 1000
     shown = "".join(
-        markdown.render(part).toPlainText() for part in Parts(text.replace("\n", newline))
+        markdown.render(part).toPlainText() for part in MarkdownParts(text.replace("\n", newline))
     )
     assert (shown.count("**stars** stay"), shown.count("bold words")) == (1000, 1000)
 
 
 def test_each_part_of_a_long_table_is_a_table_with_its_head():
-    documents = [markdown.render(part) for part in Parts(TABLE)]
+    documents = [markdown.render(part) for part in MarkdownParts(TABLE)]
     assert len(documents) > 1
     assert all(
         each.rootFrame().childFrames() and "name" in each.toPlainText() for each in documents
@@ -67,8 +67,10 @@ def test_each_part_of_a_long_table_is_a_table_with_its_head():
 
 @pytest.mark.parametrize("reply", [TABLE, "Start." + "\n" * 400 + "End."], ids=["table", "gap"])
 def test_the_timeline_shows_that_a_reply_goes_on(reply):
-    line = line_for(Speech(agent="", depth=0, iteration=1, reasoning=False, at=0, parts=[reply]))
-    assert is_cut_short(reply)
+    line = summarize_row(
+        Speech(agent="", depth=0, iteration=1, reasoning=False, at=0, parts=[reply])
+    )
+    assert is_truncated(reply)
     assert markdown.render(line.body).toPlainText().endswith("the rest in the details.")
 
 

@@ -50,9 +50,9 @@ async def test_find_and_filters_narrow_the_timeline(person, qtbot, until):
     await person.open_window()
     everything = person.rows
     await person.click("Find in this session")
-    for kind, sign in (("Errors", "timed out"), ("Repeats", "×2"), ("Decisions", "pay")):
+    for kind, icon in (("Errors", "timed out"), ("Repeats", "×2"), ("Decisions", "pay")):
         await person.click(kind)
-        await until(lambda sign=sign: [sign in row for row in person.rows] == [True])
+        await until(lambda icon=icon: [icon in row for row in person.rows] == [True])
     await person.click("All")
     person.page.find_bar.text.setText("注文 STRASSE")
     await until(lambda: person.page.find_bar.count.text() == "2 found")
@@ -168,8 +168,8 @@ async def test_a_session_that_cannot_be_opened_says_why(person, journal, message
     journal_of(store("a")).write_bytes(journal)
     await person.open_window()
     assert message in person.listed[1]
-    assert person.page.placard.isVisible()
-    assert message in person.page.placard.text.text()
+    assert person.page.placeholder.isVisible()
+    assert message in person.page.placeholder.text.text()
 
 
 async def test_a_damaged_session_shows_what_can_be_read(person):

@@ -175,7 +175,7 @@ async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mih
     await person.click("Start")
     await person.answer("Approve")
     await person.sees_status("Done")
-    nested = person.page.timeline.rows.line_at(person.rows.index("helper  Helped."))
+    nested = person.page.timeline.rows.summary_at(person.rows.index("helper  Helped."))
     gauge = person.page.gauges.iterations
     assert (nested.depth, gauge.used, gauge.limit, gauge.tone) == (1, "3", "4", "warning")
 

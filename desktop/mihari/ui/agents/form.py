@@ -12,7 +12,7 @@ from mihari.agents.definition import Definition, ToolName
 from mihari.agents.saving import save_agent
 from mihari.ui import background
 from mihari.ui.agents.model_fields import ModelFields
-from mihari.ui.dialogs.fields import PathField, Rows, Suggestions
+from mihari.ui.dialogs.fields import FormRows, PathField, SuggestionBox
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.layout import STRETCH, column, row
@@ -23,14 +23,14 @@ from mihari.words import MihariError, tr
 class AgentForm(FormDialog):
     saved = Signal(str)
     """The name by which the new agent can be run."""
-    guards_typing = True
+    confirms_discard = True
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, tr("New agent"), tr("Save"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)  # A model may yet answer.
         self.name = LineEdit()
-        self.without_code = button(tr("A model and tools"), sign="sliders")
-        self.with_code = button(tr("My own code"), sign="terminal")
+        self.without_code = button(tr("A model and tools"), icon="sliders")
+        self.with_code = button(tr("My own code"), icon="terminal")
         self.model_page = ModelPage()
         self.code_page = CodePage()
         self.folder = PathField("")
@@ -48,7 +48,7 @@ class AgentForm(FormDialog):
         self.name.setFocus()
 
     def _lay_out(self) -> None:
-        top, bottom = Rows(), Rows()
+        top, bottom = FormRows(), FormRows()
         top.add(tr("Name"), self.name)
         top.add(tr("Made from"), row(self.without_code, self.with_code))
         bottom.add(tr("Working folder"), self.folder)
@@ -126,7 +126,7 @@ class ModelPage(QWidget):
             grid.addWidget(box, *divmod(index, 3))
         note = tr("Mihari asks before a tool runs, unless it only reads in the working folder.")
         grid.addWidget(Label(note, tone="muted", wrap=True), 2, 0, 1, 3)
-        rows = Rows()
+        rows = FormRows()
         rows.add(tr("Instructions"), self.instructions)
         rows.add(tr("Tools"), grid)
         rows.add(tr("MCP servers"), self.servers)
@@ -146,10 +146,10 @@ class CodePage(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.file = PathField("agent.py", "*.py")
-        self.attribute = Suggestions()
+        self.attribute = SuggestionBox()
         self.attribute.edit.setPlaceholderText(tr("None: run the whole file as a script"))
         self.python = PathField(tr("A .venv near the file, else Mihari's own"), "*")
-        rows = Rows()
+        rows = FormRows()
         rows.add(tr("File"), self.file)
         rows.add(tr("Agent in it"), self.attribute)
         rows.add("Python", self.python)

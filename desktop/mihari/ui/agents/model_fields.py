@@ -11,7 +11,7 @@ from mihari.agents.definition import Definition
 from mihari.agents.providers import installed_models, providers
 from mihari.render.display import one_line
 from mihari.ui import background
-from mihari.ui.dialogs.fields import Rows, Suggestions
+from mihari.ui.dialogs.fields import FormRows, SuggestionBox
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.layout import row
@@ -25,7 +25,7 @@ class ModelFields(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._test: ConnectionTest | None = None
-        self._listing: object = None
+        self._list_request: object = None
         self.provider = QComboBox()
         for name, provider in providers().items():
             self.provider.addItem(provider.title, name)
@@ -34,7 +34,7 @@ class ModelFields(QWidget):
         self.region = LineEdit(placeholder=tr("Default region"))
         self.key = LineEdit()
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
-        self.model = Suggestions()
+        self.model = SuggestionBox()
         self.test_button = button(tr("Test connection"), self._start_test)
         self.finding = Label(wrap=True, selectable=True)
         self._lay_out()
@@ -43,8 +43,8 @@ class ModelFields(QWidget):
         self.address.textChanged.connect(self._show_key_origin)
         self.address.editingFinished.connect(self.list_models)
         for edit in (self.address, self.profile, self.region, self.key):
-            edit.textChanged.connect(self._drop_test)
-        self.model.editTextChanged.connect(self._drop_test)
+            edit.textChanged.connect(self._cancel_test)
+        self.model.editTextChanged.connect(self._cancel_test)
         if app := QCoreApplication.instance():  # Else quitting would wait for the test.
             app.aboutToQuit.connect(self.abandon)
         self._show_provider()
@@ -56,7 +56,7 @@ class ModelFields(QWidget):
         self.model.setAccessibleName(tr("Model"))
         model = row(self.model, self.test_button)
         model.setStretch(0, 1)
-        rows = self._rows = Rows()
+        rows = self._rows = FormRows()
         rows.add(tr("Provider"), self.provider)
         rows.add(tr("Address"), self.address)
         rows.add("AWS", self._aws)
@@ -82,8 +82,8 @@ class ModelFields(QWidget):
 
     def abandon(self) -> None:
         """Answers that are still on their way no longer matter."""
-        self._listing = None
-        self._drop_test()
+        self._list_request = None
+        self._cancel_test()
 
     def _key_variable(self) -> str | None:
         if self.provider.currentData() == "openai-compatible":
@@ -122,28 +122,28 @@ class ModelFields(QWidget):
 
     def list_models(self) -> None:
         if self.provider.currentData() == "ollama" and self.isVisible():
-            self._listing = object()
-            background.spawn(self, self._list(self.address.text().strip(), self._listing))
+            self._list_request = object()
+            background.spawn(self, self._list(self.address.text().strip(), self._list_request))
 
-    async def _list(self, address: str, ticket: object) -> None:
+    async def _list(self, address: str, request: object) -> None:
         names: list[str] = []
-        trouble = say("Ollama has no models yet. Get one with: ollama pull")
+        problem = say("Ollama has no models yet. Get one with: ollama pull")
         try:
             names = await background.call(installed_models, address or None)
         except MihariError as error:
-            trouble = error.words
-        if ticket is self._listing:
+            problem = error.words
+        if request is self._list_request:
             with QSignalBlocker(self.model):  # A test under way stays valid: its model is kept.
                 self.model.offer(names)
             if not self._test:
-                self._show(None if names else Finding("warning", trouble))
+                self._show(None if names else Finding("warning", problem))
 
     def _start_test(self) -> None:
         if self.provider.currentData() == "ollama" and not self.model.text():
             self.list_models()  # It may have been started since.
             return
         path = catalog.saved_file("agent")
-        self._listing = None
+        self._list_request = None
         self._test = ConnectionTest(Definition(**self.values()), path, self.typed_key())
         self._show(None)
         self.test_button.setEnabled(False)
@@ -153,10 +153,10 @@ class ModelFields(QWidget):
     async def _run(self, test: ConnectionTest) -> None:
         finding = await background.call(test.run)
         if test is self._test:
-            self._drop_test()
+            self._cancel_test()
             self._show(finding)
 
-    def _drop_test(self) -> None:
+    def _cancel_test(self) -> None:
         """What was found is true only of the fields as they were."""
         if self._test:
             self._test.cancel()

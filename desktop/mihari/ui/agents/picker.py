@@ -10,9 +10,9 @@ from mihari.agents import catalog, source
 from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui.agents.form import AgentForm
-from mihari.ui.dialogs.fields import Suggestions
+from mihari.ui.dialogs.fields import SuggestionBox
 from mihari.ui.widgets.controls import button
-from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
@@ -32,23 +32,23 @@ class AgentPicker(QWidget):
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.agents.setMaxVisibleItems(20)
-        self.names = Suggestions()
+        self.names = SuggestionBox()
         self.names.setAccessibleName(tr("What to run in the file"))
         self._about = Label(tone="muted", wrap=True)
-        browse = button(tr("Choose File…"), self._browse, sign="folder")
-        make = button(tr("New Agent…"), self._make, sign="plus")
+        browse = button(tr("Choose File…"), self._browse, icon="folder")
+        make = button(tr("New Agent…"), self._make, icon="plus")
         top = row(self.agents, browse, make)
         top.setStretch(0, 1)
         self.setLayout(column(top, self._about, self.names, spacing=6))
         recent = _recent(sessions)
         for spec, name in recent.items():
-            self.agents.addItem(icon("clock", "muted"), display.one_line(name), spec)
+            self.agents.addItem(themed_icon("clock", "muted"), display.one_line(name), spec)
         for name in catalog.saved_names():
             if name not in recent:
-                self.agents.addItem(icon("file", "muted"), name, name)
+                self.agents.addItem(themed_icon("file", "muted"), name, name)
         for demo in catalog.demos():
             self.agents.addItem(
-                icon("play", "muted"), tr("{name} (demo)", name=demo.name), demo.spec
+                themed_icon("play", "muted"), tr("{name} (demo)", name=demo.name), demo.spec
             )
         self.agents.currentIndexChanged.connect(self._describe)
         self.names.editTextChanged.connect(self.changed)
@@ -67,7 +67,9 @@ class AgentPicker(QWidget):
         """A saved agent's name, or a file."""
         if (at := self.agents.findData(spec)) >= 0:
             self.agents.removeItem(at)
-        self.agents.insertItem(0, icon("file", "muted"), display.one_line(Path(spec).name), spec)
+        self.agents.insertItem(
+            0, themed_icon("file", "muted"), display.one_line(Path(spec).name), spec
+        )
         self.agents.setCurrentIndex(0)
         if self._file and self.names.count() > 1:
             self.names.setCurrentIndex(1)

@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QWidget
 
 from mihari.session.options import Choices
 from mihari.ui.agents.picker import AgentPicker
-from mihari.ui.dialogs.fields import PathField, Rows
+from mihari.ui.dialogs.fields import FormRows, PathField
 from mihari.ui.dialogs.limits import LimitFields
 from mihari.ui.widgets.controls import button
-from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import Label, LineEdit, TextEdit
 from mihari.words import MihariError, tr
 
 
-class MoreOptions(QWidget):
+class RunOptions(QWidget):
     """Hidden until `fold`, which the dialog places, is clicked."""
 
     unfolded = Signal(bool)
@@ -27,13 +27,13 @@ class MoreOptions(QWidget):
     def __init__(self, title: str, picker: AgentPicker) -> None:
         super().__init__()
         self._picker = picker
-        self.fold = button(title, self._toggle, kind="flat", sign="chevron-right")
+        self.fold = button(title, self._toggle, kind="flat", icon="chevron-right")
         self.args = LineEdit(placeholder=tr("For a script, as in: --task {prompt}"))
         self.folder = PathField("")
         self.python = PathField(tr("The project's .venv, or else Mihari's own"), "*")
         self.rules = {name: TextEdit() for name in ("allow", "ask", "deny")}
         self.limits = LimitFields(columns=4)
-        rows = Rows()
+        rows = FormRows()
         rows.add(tr("Arguments"), self.args)
         rows.add(tr("Working folder"), self.folder)
         rows.add(tr("Python"), self.python)
@@ -71,7 +71,7 @@ class MoreOptions(QWidget):
     def _toggle(self) -> None:
         shown = self.isHidden()
         self.setVisible(shown)
-        self.fold.setIcon(icon("chevron-down" if shown else "chevron-right", "muted"))
+        self.fold.setIcon(themed_icon("chevron-down" if shown else "chevron-right", "muted"))
         self.unfolded.emit(shown)
 
     def _arguments(self) -> list[str]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from mihari.batch import control, orders
-from mihari.batch import control as batches
 from mihari.batch import store as batch_store
 from mihari.batch.records import Terms
 from mihari.batch.report import Report
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from mihari.ui.batch.page import BatchPage
 
 
-class BatchCorner(QObject):
+class BatchController(QObject):
     wanted = Signal(object)
     """A batch or a session to show, by its id; None if the one on show has gone."""
     questions_wanted = Signal(list)
@@ -74,7 +73,7 @@ class BatchCorner(QObject):
     async def start_demo(self) -> None:
         def start() -> str:
             terms = Terms(jobs=orders.DEMO_JOBS)
-            return batches.start(orders.new_batch(store, orders.DEMO, tasks, terms)).name
+            return control.start(orders.new_batch(store, orders.DEMO, tasks, terms)).name
 
         store, tasks = self.watcher.sessions.store, orders.demo_tasks()
         if not self._starting_demo:  # A double click starts one.

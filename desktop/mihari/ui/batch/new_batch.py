@@ -8,8 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QListWidget, QListWidgetItem, QWidget
 from shiboken6 import isValid
 
-from mihari.batch import control as batches
-from mihari.batch import orders, preflight, trial, wording
+from mihari.batch import control, orders, preflight, trial, wording
 from mihari.batch import store as batch_store
 from mihari.batch.orders import Order
 from mihari.batch.preflight import Survey
@@ -19,10 +18,10 @@ from mihari.guard.rules import suggest_rule
 from mihari.render import display
 from mihari.ui import background
 from mihari.ui.agents.picker import AgentPicker
-from mihari.ui.agents.run_options import MoreOptions
+from mihari.ui.agents.run_options import RunOptions
 from mihari.ui.batch.terms import TermsFields
 from mihari.ui.batch.watcher import BatchWatcher
-from mihari.ui.dialogs.fields import PathField, Rows, Suggestions
+from mihari.ui.dialogs.fields import FormRows, PathField, SuggestionBox
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.rules.confirm import confirm_definition
 from mihari.ui.widgets import theme
@@ -31,25 +30,27 @@ from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import ElidedLabel, Label, LineEdit, tooltip
 from mihari.words import MihariError, tr
 
-TRIAL = 3
+_TRIAL_SIZE = 3
 _PREVIEWED = 3
-_PAUSE_MS = 250
+_DEBOUNCE_MS = 250
 _MOST_SHOWN = 6
 
 
 class NewBatchDialog(FormDialog):
     started = Signal(str)
     """A batch or a trial, by its id."""
-    guards_typing = True
+    confirms_discard = True
 
     def __init__(self, parent: QWidget, watcher: BatchWatcher, picker: AgentPicker) -> None:
         super().__init__(parent, tr("New batch"), tr("Start"))
         self._watcher, self.picker = watcher, picker
         self._trial_id, self._trying = "", False
         self.tasks, self.terms, self.tools = TaskFields(), TermsFields(Terms()), ToolsBox()
-        self.more = MoreOptions(tr("Rules and limits of each task"), picker)
+        self.more = RunOptions(tr("Rules and limits of each task"), picker)
         self.more.unfolded.connect(self._reveal_options)
-        self.try_some = button(tr("Try {count}", count=TRIAL), self._try_some, sign="play")
+        self.trial_button = button(
+            tr("Try {count}", count=_TRIAL_SIZE), self._start_trial, icon="play"
+        )
         self.findings = Label(wrap=True, selectable=True)
         self.findings.hide()
         self.keep = QCheckBox(
@@ -58,7 +59,7 @@ class NewBatchDialog(FormDialog):
         self.keep.setChecked(True)
         self.keep.hide()
         warning = Label(trial.warning(), tone="muted", wrap=True)
-        trying = row(self.try_some, warning)
+        trying = row(self.trial_button, warning)
         trying.setStretch(1, 1)
         self.lay_out(
             *(picker, self.tasks, self.terms, row(self.more.fold, STRETCH), self.more),
@@ -69,22 +70,22 @@ class NewBatchDialog(FormDialog):
         self._reveal = QTimer(self, singleShot=True, interval=50)
         scroll = self.body.verticalScrollBar()
         self._reveal.timeout.connect(lambda: scroll.setValue(scroll.maximum()))
-        picker.changed.connect(self._take_agent)
+        picker.changed.connect(self._on_agent_changed)
         for edit in (self.tasks.file.edit, self.tasks.template):
             edit.textChanged.connect(self._forget_trial)
         watcher.changed.connect(self._follow_trial)
-        self._take_agent()
+        self._on_agent_changed()
         self.tasks.file.setFocus()
 
     async def perform(self) -> bool:
         trying, self._trying = self._trying, False
-        order = await self._order(TRIAL if trying else 0)
+        order = await self._order(_TRIAL_SIZE if trying else 0)
         if self._trial_id and not trying and self.keep.isChecked():
             tried = batch_store.root_of(self._watcher.sessions.store) / self._trial_id
             order = await background.call(trial.keeping, order, tried)
-        if not await self._is_cleared(order):
+        if not await self._passes_preflight(order):
             return False
-        folder = await background.call(batches.start, order)
+        folder = await background.call(control.start, order)
         self.started.emit(folder.name)
         if trying:
             self._trial_id = folder.name
@@ -100,13 +101,13 @@ class NewBatchDialog(FormDialog):
             orders.new_batch, store, spec, tasks, terms, trial=tried, **more
         )
 
-    async def _is_cleared(self, order: Order) -> bool:
+    async def _passes_preflight(self, order: Order) -> bool:
         """The first time that an agent has tools that would ask, they are only shown."""
         assert order.new
         header, is_trial = order.new.session, bool(order.new.trial_of)
         if not await confirm_definition(self, header.agent):
             return False
-        tools = await background.call(batches.load_tools, header, order.prompts[0])
+        tools = await background.call(control.load_tools, header, order.prompts[0])
         found = None if tools is None else preflight.of_tools(tools, header.agent, header.options)
         if not self.tools.has_shown(found):
             self.tools.show_survey(found)
@@ -122,7 +123,7 @@ class NewBatchDialog(FormDialog):
         if unfolded:
             QTimer.singleShot(50, self, lambda: self.body.ensureWidgetVisible(self.more, 0, 0))
 
-    def _try_some(self) -> None:
+    def _start_trial(self) -> None:
         if self.ok.isEnabled():
             self._trying = True
             self.submit()
@@ -144,7 +145,7 @@ class NewBatchDialog(FormDialog):
         self.findings.hide()
         self.keep.hide()
 
-    def _take_agent(self) -> None:
+    def _on_agent_changed(self) -> None:
         self.tools.forget()
         self._forget_trial()
         if self.picker.spec() == orders.DEMO and not self.tasks.file.path():
@@ -156,26 +157,26 @@ class TaskFields(QWidget):
         super().__init__()
         self.file = PathField(tr("A prompt on each line, or CSV or JSON Lines"), "*")
         self.template = LineEdit(placeholder=tr("The prompt column, or as in: Look up {order}"))
-        self.encoding = Suggestions()
+        self.encoding = SuggestionBox()
         self.encoding.offer(["utf-8", "cp932", "cp1252", "utf-16"])
-        rows = Rows()
+        rows = FormRows()
         rows.add(tr("File of tasks"), self.file)
         rows.add(tr("Template"), self.template)
         rows.add(tr("Encoding"), self.encoding)
-        self.verdict = Label(tone="muted", wrap=True, selectable=True)
+        self.summary = Label(tone="muted", wrap=True, selectable=True)
         self.prompts = [ElidedLabel() for _ in range(_PREVIEWED)]
         card = QFrame()
         card.setProperty("kind", "card")
         card.setFixedHeight(self.fontMetrics().height() * (_PREVIEWED + 1) + 28)
         card.setLayout(
-            column(self.verdict, *self.prompts, STRETCH, spacing=2, margins=(12, 8, 12, 6))
+            column(self.summary, *self.prompts, STRETCH, spacing=2, margins=(12, 8, 12, 6))
         )
         self.setLayout(column(rows, card))
         self._reading: asyncio.Task[bool] | None = None
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._read_again)
+        self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
+        self._debounce.timeout.connect(self._read_again)
         for edit in (self.file.edit, self.template, self.encoding.edit):
-            edit.textChanged.connect(lambda: self._pause.start())
+            edit.textChanged.connect(lambda: self._debounce.start())
         self._show(tr("The first tasks appear here."), [])
 
     def chosen(self) -> TaskFile:
@@ -189,22 +190,22 @@ class TaskFields(QWidget):
 
     def _read_again(self) -> None:
         if self._reading and not self._reading.done():
-            self._pause.start()
+            self._debounce.start()
         else:
             self._reading = background.spawn(self, self._preview())
 
     async def _preview(self) -> None:
         try:
             prompts = await background.call(self.chosen().read)
-            verdict = tr("Tasks: {count}", count=len(prompts))
+            summary = tr("Tasks: {count}", count=len(prompts))
         except MihariError as error:
-            prompts, verdict = [], str(error.words.values.get("cause", error))
+            prompts, summary = [], str(error.words.values.get("cause", error))
         if isValid(self):
-            self._show(verdict, prompts)
-            theme.restyle(self.verdict, tone="muted" if prompts else "danger")
+            self._show(summary, prompts)
+            theme.restyle(self.summary, tone="muted" if prompts else "danger")
 
-    def _show(self, verdict: str, prompts: list[str]) -> None:
-        self.verdict.setText(display.one_line(verdict, 400))
+    def _show(self, summary: str, prompts: list[str]) -> None:
+        self.summary.setText(display.one_line(summary, 400))
         for place, label in enumerate(self.prompts):
             label.set_text(prompts[place] if place < len(prompts) else "")
             label.setVisible(place < len(prompts))

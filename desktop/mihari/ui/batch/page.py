@@ -7,7 +7,6 @@ from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
 
 from mihari.batch import control, export, trial, wording
-from mihari.batch import control as batches
 from mihari.batch.report import Report
 from mihari.render import display
 from mihari.session.records import Status
@@ -17,7 +16,7 @@ from mihari.ui.batch.terms import ResumeDialog
 from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.rules.confirm import confirm_definition
 from mihari.ui.widgets import icons, paint, theme
-from mihari.ui.widgets.controls import Sign, button, rule
+from mihari.ui.widgets.controls import IconLabel, button, separator
 from mihari.ui.widgets.layout import STRETCH, column, row, tab_through
 from mihari.ui.widgets.messages import choose
 from mihari.ui.widgets.text import ElidedLabel, Label
@@ -46,21 +45,21 @@ class BatchPage(QFrame):
         self._watcher = watcher
         self.id = ""
         self.title, self.source = ElidedLabel(kind="title"), ElidedLabel(tone="muted")
-        self._sign, self.status = Sign(16), Label(kind="heading")
+        self._icon, self.status = IconLabel(16), Label(kind="heading")
         self.answer = button(tr("Answer…"), self._answer, kind="primary")
-        self.resume = button(tr("Resume…"), self._resume, sign="play")
-        self.export = button(tr("Export…"), self._choose_file, sign="file")
-        self.stop = button(tr("Stop"), self._stop, kind="danger", sign="stop")
+        self.resume = button(tr("Resume…"), self._resume, icon="play")
+        self.export = button(tr("Export…"), self._choose_file, icon="file")
+        self.stop = button(tr("Stop"), self._stop, kind="danger", icon="stop")
         self.progress = BatchProgress()
         self.note, self._note_frame = Label(wrap=True, selectable=True), QFrame()
         self._note_frame.setProperty("tone", "warning")
         self._note_frame.setLayout(row(self.note, margins=(12, 10, 12, 10)))
         self.table = TasksTable()
         self.open_session = button(tr("Open Session"), self._open_session)
-        self.run_again = button(tr("Run Again"), self._run_again, sign="repeat")
+        self.run_again = button(tr("Run Again"), self._run_again, icon="repeat")
         self._lay_out()
         self.table.opened.connect(self._open_session)
-        self.table.selectionModel().selectionChanged.connect(self._offer_for_chosen)
+        self.table.selectionModel().selectionChanged.connect(self._update_task_buttons)
         watcher.changed.connect(self._follow)
 
     @property
@@ -74,16 +73,16 @@ class BatchPage(QFrame):
         self._show()
 
     def _lay_out(self) -> None:
-        state = row(self._sign, self.status, 4, self.source, spacing=5)
+        state = row(self._icon, self.status, 4, self.source, spacing=5)
         state.setStretchFactor(self.source, 1)
         buttons = (self.answer, self.resume, self.export, self.stop)
         header = row(column(self.title, state, spacing=2), *buttons)
         header.setStretch(0, 1)
         top = column(header, self.progress, self._note_frame, spacing=12, margins=(20, 14, 20, 12))
         bottom = row(self.open_session, self.run_again, STRETCH, margins=(20, 10, 20, 10))
-        layout = column(top, rule(), column(self.table, margins=(12, 0, 4, 0)), spacing=0)
+        layout = column(top, separator(), column(self.table, margins=(12, 0, 4, 0)), spacing=0)
         layout.setStretch(2, 1)
-        layout.addLayout(column(rule(), bottom, spacing=0))
+        layout.addLayout(column(separator(), bottom, spacing=0))
         self.setLayout(layout)
         tab_through(layout)
 
@@ -93,11 +92,11 @@ class BatchPage(QFrame):
 
     def _show(self) -> None:
         report = self.report
-        look = icons.STATUS[report.status]
+        icon = icons.STATUS[report.status]
         self.title.set_text(wording.title(report))
-        self._sign.set(*look)
+        self._icon.set(*icon)
         self.status.setText(wording.status_word(report))
-        theme.restyle(self.status, tone=look.tone)
+        theme.restyle(self.status, tone=icon.tone)
         self.source.set_text(f"{report.id} · {report.state.plan.file}")
         self.answer.setVisible(bool(report.counts["waiting"]))
         self.resume.setVisible(report.can_resume)
@@ -107,10 +106,10 @@ class BatchPage(QFrame):
         self.note.setText(display.visible("\n".join(notes)))
         self._note_frame.setVisible(bool(self.note.text()))
         self.table.tasks.update(report.review_first())
-        self._offer_for_chosen()
+        self._update_task_buttons()
         self.changed.emit()
 
-    def _offer_for_chosen(self) -> None:
+    def _update_task_buttons(self) -> None:
         chosen = self.table.chosen()
         self.open_session.setEnabled(len(chosen) == 1 and chosen[0].session is not None)
         self.run_again.setEnabled(bool(chosen) and not any(task.is_live for task in chosen))
@@ -141,7 +140,7 @@ class BatchPage(QFrame):
         )
         wanted = await choose(self, tr("Run these tasks again?"), text, tr("Run Again"))
         if wanted and await confirm_definition(self, report.state.plan.session.agent):
-            await background.call(batches.run_again, report.folder, numbers)
+            await background.call(control.run_again, report.folder, numbers)
 
     def _choose_file(self) -> None:
         suffixes = {"CSV (*.csv)": "csv", "JSON Lines (*.jsonl)": "jsonl"}
@@ -189,7 +188,7 @@ class BatchProgress(QWidget):
         self._report = report
         total = len(report.tasks)
         self._bar.shares = [
-            (paint.fill(icons.STATUS[each].tone), report.counts[each] / total)
+            (paint.fill_color(icons.STATUS[each].tone), report.counts[each] / total)
             for each in _FROM_LEFT
         ]
         self._bar.update()

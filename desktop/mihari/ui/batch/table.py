@@ -17,7 +17,7 @@ from mihari.words import tr
 
 NUMBER, PROMPT, STATUS, ITERATIONS, COST, RESULT = range(6)
 _FIGURES = (NUMBER, ITERATIONS, COST)
-_PADDING, _SIGN = 18, 22
+_PADDING, _ICON_WIDTH = 18, 22
 _LONGEST_ANSWER = 2000
 _Role = Qt.ItemDataRole
 
@@ -100,9 +100,9 @@ class _Delegate(QStyledItemDelegate):
         line = paint.Line(painter, option.rect.adjusted(8, 0, -8, 0), gap=6)
         text, font = self._model.data(index), theme.font(0.95)
         if column == STATUS:
-            look = icons.STATUS[task.session.status] if task.session else icons.OUTCOME["pending"]
-            icons.draw(painter, line.take_left(16), *look)
-            line.left(text, font, look.tone)
+            icon = icons.STATUS[task.session.status] if task.session else icons.OUTCOME["pending"]
+            icons.draw(painter, line.take_left(16), *icon)
+            line.left(text, font, icon.tone)
         elif column in _FIGURES:
             line.right(text, font)
         else:
@@ -140,7 +140,7 @@ class TasksTable(RowsView):
         super().resizeEvent(event)
         rest = self.viewport().width() - sum(map(self.columnWidth, _FIGURES))
         least, most = (
-            self._room_for(display.status_word("halted", reason)) + _SIGN
+            self._room_for(display.status_word("halted", reason)) + _ICON_WIDTH
             for reason in ("loop", "question")
         )
         status = min(max(least, round(rest * 0.26)), most)

@@ -7,7 +7,6 @@ import msgspec
 from PySide6.QtWidgets import QWidget
 
 from mihari.batch import control, wording
-from mihari.batch import control as batches
 from mihari.batch.orders import parse_jobs
 from mihari.batch.records import Terms
 from mihari.batch.report import Report
@@ -74,5 +73,5 @@ class ResumeDialog(FormDialog):
         if not await confirm_definition(self, self._report.state.plan.session.agent):
             return False
         order = await background.call(control.resume_order, self._report.folder, **terms)
-        await background.call(batches.start, order)
+        await background.call(control.start, order)
         return True

@@ -36,14 +36,14 @@ class BatchWatcher(QObject):
         self.sessions = sessions
         self.reports: dict[str, Report] = {}
         self.entries: dict[str, BatchEntry] = {}
-        self._books: dict[str, BatchJournal] = {}
+        self._journals: dict[str, BatchJournal] = {}
         self._stale: set[str] = set()
         self._must_list = self._loading = False
         self._folders = QFileSystemWatcher(self)
         self._folders.directoryChanged.connect(self.refresh)
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._work)
-        sessions.changed.connect(self._hear)
+        self._timer.timeout.connect(self._poll)
+        sessions.changed.connect(self._on_sessions_changed)
         sessions.loaded.connect(self._open)
         if sessions.is_loaded:
             self._open()
@@ -72,11 +72,11 @@ class BatchWatcher(QObject):
 
     def _open(self) -> None:
         self.close()
-        self._books.clear()
+        self._journals.clear()
         self._loading = True
         self.refresh()
 
-    def _hear(self, session_ids: list[str]) -> None:
+    def _on_sessions_changed(self, session_ids: list[str]) -> None:
         for id in session_ids:
             session = self.sessions.summaries.get(id)
             if session is None:  # Deleted, and nothing says whose it was.
@@ -86,25 +86,25 @@ class BatchWatcher(QObject):
         if self._stale and not self._timer.isActive():
             self._timer.start(_INTERVAL_MS)
 
-    def _work(self) -> None:
+    def _poll(self) -> None:
         if not self.sessions.is_loaded:
             return
         if self._must_list:
             self._list()
         for each in self.running:
-            if each.id in self._books and (
-                self._books[each.id].poll() or not lock.is_held(each.folder)
+            if each.id in self._journals and (
+                self._journals[each.id].poll() or not lock.is_held(each.folder)
             ):
                 self._stale.add(each.id)
-        fresh: list[str] = []
+        rebuilt: list[str] = []
         deadline = time.monotonic() + _SLICE_SECONDS
         while self._stale and time.monotonic() < deadline:
-            fresh.append(self._stale.pop())
-            self._rebuild(fresh[-1])
+            rebuilt.append(self._stale.pop())
+            self._rebuild(rebuilt[-1])
         if self._stale or self.running:
             self._timer.start(1 if self._stale else _INTERVAL_MS)
-        if fresh:
-            self.changed.emit(fresh)
+        if rebuilt:
+            self.changed.emit(rebuilt)
         if self._loading and not self._stale:
             self._loading = False
             self.changed.emit([id for id, each in self.sessions.summaries.items() if each.batch])
@@ -119,18 +119,20 @@ class BatchWatcher(QObject):
                 self._folders.addPath(str(folder))
         ids = {folder.name for folder in batch_store.folders(store)}
         for id in self.reports.keys() - ids:
-            self._books.pop(id, None)
+            self._journals.pop(id, None)
             self._stale.add(id)
         # A runner can come and go unseen, so any record may have grown.
-        self._stale.update(id for id in ids if id not in self._books or self._books[id].poll())
+        self._stale.update(
+            id for id in ids if id not in self._journals or self._journals[id].poll()
+        )
 
     def _rebuild(self, id: str) -> None:
         try:
-            if id not in self._books:
-                self._books[id] = BatchJournal(batch_store.root_of(self.sessions.store) / id)
-            latest = report.build(self._books[id], self._find)
+            if id not in self._journals:
+                self._journals[id] = BatchJournal(batch_store.root_of(self.sessions.store) / id)
+            latest = report.build(self._journals[id], self._find)
         except MihariError:  # Its sessions are then listed one by one.
-            for table in (self._books, self.reports, self.entries):
+            for table in (self._journals, self.reports, self.entries):
                 table.pop(id, None)
         else:
             self.reports[id], self.entries[id] = latest, _entry(latest)

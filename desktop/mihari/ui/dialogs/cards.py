@@ -13,13 +13,13 @@ from mihari.render.parts import Part
 from mihari.render.question import Presentation
 from mihari.ui.dialogs.text_view import TextBlock, text_view
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import Sign, button
+from mihari.ui.widgets.controls import IconLabel, button
 from mihari.ui.widgets.layout import STRETCH, Item, column, row, tab_through
 from mihari.words import tr
 
 _MOST_FIELDS = 24
 _LONGEST_TITLE = 60
-_LONGEST_GLIMPSE = 280
+_LONGEST_PREVIEW = 280
 Key = TypeVar("Key", bound=Hashable)
 _AT_A_TIME = 3
 _PIXELS_AHEAD = 1500
@@ -33,14 +33,14 @@ def framed(*items: Item, kind: str = "card", tone: str = "", padding: int = 10) 
     return frame
 
 
-def note(text: str, tone: str = "warning", sign: str = "warning") -> QFrame:
-    line = row(column(Sign(16, sign, tone), STRETCH), text_view(text))
+def note(text: str, tone: str = "warning", icon: str = "warning") -> QFrame:
+    line = row(column(IconLabel(16, icon, tone), STRETCH), text_view(text))
     return framed(line, kind="note", tone=tone)
 
 
 def question_cards(shown: Presentation, *, context_first: bool = False) -> list[QWidget]:
     parts = part_cards(shown.parts)
-    context: list[QWidget] = [_Aside(part) for part in shown.context]
+    context: list[QWidget] = [_ContextCard(part) for part in shown.context]
     return [*map(note, shown.warnings), *(context + parts if context_first else parts + context)]
 
 
@@ -81,23 +81,23 @@ def _fields(parts: list[Part]) -> QWidget:
     return framed(*lines)
 
 
-class _Aside(QWidget):
+class _ContextCard(QWidget):
     """Background to the question. A long one shows its beginning, and offers the rest."""
 
     def __init__(self, part: Part) -> None:
         super().__init__()
         self._text = part.text
-        self._glimpse = TextBlock(one_line(part.text, _LONGEST_GLIMPSE))
-        self._more = button(tr("Show all"), self._unfold, kind="flat", sign="chevron-down")
-        self._column = column(_caption(part.title), self._glimpse, spacing=3)
+        self._preview = TextBlock(one_line(part.text, _LONGEST_PREVIEW))
+        self._more = button(tr("Show all"), self._unfold, kind="flat", icon="chevron-down")
+        self._column = column(_caption(part.title), self._preview, spacing=3)
         self.setLayout(self._column)
-        if len(part.text) > _LONGEST_GLIMPSE or part.text.count("\n") > 5:
+        if len(part.text) > _LONGEST_PREVIEW or part.text.count("\n") > 5:
             self._column.addLayout(row(self._more, STRETCH))
         else:
-            self._glimpse.show_text(part.text)
+            self._preview.show_text(part.text)
 
     def _unfold(self) -> None:
-        self._glimpse.hide()
+        self._preview.hide()
         self._more.hide()
         self._column.addWidget(text_view(self._text))
 

@@ -12,7 +12,7 @@ from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import tr
 
 
-class Rows(QFormLayout):
+class FormRows(QFormLayout):
     """Labelled fields, whose edges line up with those of every other `Rows`."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Rows(QFormLayout):
         self.addRow(label, field)
 
 
-class Suggestions(QComboBox):
+class SuggestionBox(QComboBox):
     """Free text, with a list to choose from."""
 
     def __init__(self) -> None:

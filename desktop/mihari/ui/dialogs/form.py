@@ -16,7 +16,7 @@ _TITLE_BAR = 40
 
 
 class FormDialog(QDialog):
-    guards_typing = False
+    confirms_discard = False
     """Whether Esc and the close button ask before they discard what was typed."""
 
     def __init__(self, parent: QWidget | None, title: str, verb: str) -> None:
@@ -74,7 +74,7 @@ class FormDialog(QDialog):
             super().reject()
 
     def _would_lose_typing(self) -> bool:
-        if not self.guards_typing or self.is_busy:
+        if not self.confirms_discard or self.is_busy:
             return False
         lines = [each.text() for each in self.findChildren(QLineEdit) if each.isModified()]
         boxes = [

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication, QDialog, QFrame, QScrollArea, QWidge
 from mihari.render.display import one_line
 from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import Sign, button, rule
-from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.controls import IconLabel, button, separator
+from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import STRETCH, column, keep_on_screen, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
@@ -17,7 +17,7 @@ _WIDTH = 700
 _SIDE = 24
 
 
-class Body(QScrollArea):
+class ScrollingBody(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -44,7 +44,7 @@ class Body(QScrollArea):
 class FramedDialog(QDialog):
     """No button is its default, so Enter does nothing."""
 
-    def __init__(self, parent: QWidget, sign: str, heading: str, subheading: str) -> None:
+    def __init__(self, parent: QWidget, icon: str, heading: str, subheading: str) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Mihari")
         self.addActions(parent.window().actions())  # Quit works from here too.
@@ -56,29 +56,29 @@ class FramedDialog(QDialog):
             spacing=3,
         )
         self.head = row(
-            column(2, Sign(26, sign, "accent"), STRETCH, spacing=0),
+            column(2, IconLabel(26, icon, "accent"), STRETCH, spacing=0),
             self.titles,
             spacing=12,
             margins=(_SIDE, 20, _SIDE, 14),
         )
-        self.body = Body()
+        self.body = ScrollingBody()
         self.body.setAccessibleName(heading)
         self._bar = self.body.verticalScrollBar()
-        self._more = button("", self._page_down, kind="flat")
-        self._more.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._more.setCheckable(True)
-        self._bar.rangeChanged.connect(self._say_what_is_hidden)
-        self._bar.valueChanged.connect(self._say_what_is_hidden)
+        self._scroll_hint = button("", self._page_down, kind="flat")
+        self._scroll_hint.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll_hint.setCheckable(True)
+        self._bar.rangeChanged.connect(self._update_scroll_hint)
+        self._bar.valueChanged.connect(self._update_scroll_hint)
         self._problem = Label(tone="danger", wrap=True, selectable=True)
         self.foot = column(self._problem, spacing=10, margins=(_SIDE, 14, _SIDE, 16))
         foot = QFrame()
         foot.setProperty("kind", "page")
         foot.setLayout(self.foot)
-        whole = column(self.head, self.body, self._more, rule(), foot, spacing=0)
+        whole = column(self.head, self.body, self._scroll_hint, separator(), foot, spacing=0)
         whole.setStretch(1, 1)
         self.setLayout(whole)
         self._problem.hide()
-        self._more.hide()
+        self._scroll_hint.hide()
 
     def done(self, result: int) -> None:
         """Hands the keyboard back, which not every window manager does by itself."""
@@ -113,15 +113,15 @@ class FramedDialog(QDialog):
         self.resize(width, max(height, self.height()) if self.isVisible() else height)
         keep_on_screen(self)
 
-    def _say_what_is_hidden(self) -> None:
+    def _update_scroll_hint(self) -> None:
         below = self._bar.value() < self._bar.maximum()
-        self._more.setText(tr("There is more below") if below else tr("There is more above"))
-        self._more.setEnabled(below)
-        self._more.setIcon(icon("arrow-down", "accent") if below else QIcon())
-        self._more.setChecked(below)
-        own_room = self._more.height() if self._more.isVisible() else 0
-        self._more.setVisible(self._bar.maximum() > own_room)
+        self._scroll_hint.setText(tr("There is more below") if below else tr("There is more above"))
+        self._scroll_hint.setEnabled(below)
+        self._scroll_hint.setIcon(themed_icon("arrow-down", "accent") if below else QIcon())
+        self._scroll_hint.setChecked(below)
+        own_room = self._scroll_hint.height() if self._scroll_hint.isVisible() else 0
+        self._scroll_hint.setVisible(self._bar.maximum() > own_room)
 
     def _page_down(self) -> None:
         self._bar.setValue(self._bar.value() + self._bar.pageStep() * 9 // 10)
-        self._say_what_is_hidden()
+        self._update_scroll_hint()

@@ -6,46 +6,46 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QPlainTextEdit, QWidget
 
-PAUSE_MS = 550
+DELAY_MS = 550
 _CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
 
 
-class Arming(QObject):
+class InputGuard(QObject):
     """The controls work only after a pause. Typing at the dialog starts the pause again."""
 
-    armed = Signal()
+    unlocked = Signal()
 
-    def __init__(self, dialog: QWidget, controls: list[QWidget], rest: QWidget) -> None:
+    def __init__(self, dialog: QWidget, controls: list[QWidget], focus_holder: QWidget) -> None:
         """`rest` has the focus meanwhile."""
         super().__init__(dialog)
-        self._dialog, self._controls, self._rest = dialog, controls, rest
+        self._dialog, self._controls, self._focus_holder = dialog, controls, focus_holder
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._arm)
+        self._timer.timeout.connect(self._unlock)
         for widget in (dialog, *dialog.findChildren(QWidget)):
             widget.installEventFilter(self)
-        self.disarm()
+        self.lock()
 
-    def disarm(self) -> None:
-        self._rest.setFocus()
+    def lock(self) -> None:
+        self._focus_holder.setFocus()
         for control in self._controls:
             control.setEnabled(False)
-        self._timer.start(PAUSE_MS)
+        self._timer.start(DELAY_MS)
 
-    def _arm(self) -> None:
+    def _unlock(self) -> None:
         for control in self._controls:
             control.setEnabled(True)
-        self.armed.emit()
+        self.unlocked.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        kind, pausing = event.type(), self._timer.isActive()
+        kind, is_locked = event.type(), self._timer.isActive()
         if watched is self._dialog and kind in (QEvent.Type.Show, QEvent.Type.WindowActivate):
             # Someone who comes back to a text box is in the middle of their answer.
             if not _takes_text(self._dialog.focusWidget()):
-                self.disarm()
-        elif kind in _CLICKS and pausing:
-            self.disarm()
+                self.lock()
+        elif kind in _CLICKS and is_locked:
+            self.lock()
         elif kind == QEvent.Type.KeyPress and self._is_stray(cast(QKeyEvent, event)):
-            self.disarm()
+            self.lock()
             return True
         return False
 

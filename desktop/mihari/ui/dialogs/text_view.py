@@ -31,15 +31,19 @@ _PAGE_CHARACTERS = 8000
 _PAGE_OF_LINES = re.compile(r"(?:.*\n?){,300}")
 
 
-class _Look(NamedTuple):
+class _TextStyle(NamedTuple):
     color: str
     background: str = ""
     bold: bool = False
 
 
-_HIDDEN = _Look("warning", "warning_soft", bold=True)
-_DIFF_LOOKS = {"+": _Look("ok", "ok_soft"), "-": _Look("danger", "danger_soft"), " ": _Look("text")}
-_WORD_STARTS_COMMAND = ("&&", "||", ";", "|", "&", "$(", "`", "(")
+_HIDDEN = _TextStyle("warning", "warning_soft", bold=True)
+_DIFF_STYLES = {
+    "+": _TextStyle("ok", "ok_soft"),
+    "-": _TextStyle("danger", "danger_soft"),
+    " ": _TextStyle("text"),
+}
+_COMMAND_SEPARATORS = ("&&", "||", ";", "|", "&", "$(", "`", "(")
 
 
 class TextBlock(QTextEdit):
@@ -65,20 +69,20 @@ class TextBlock(QTextEdit):
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
         self.show_text(text)
-        theme.changed.connect(self._paint)
+        theme.changed.connect(self._render)
 
     def show_text(self, text: str) -> None:
         self._text = text
         self._heights: dict[int, int] = {}
-        self._paint()
+        self._render()
         self.updateGeometry()
 
     def heightForWidth(self, width: int) -> int:
         if width not in self._heights:
-            trial = self.document().clone()
-            trial.setDocumentMargin(0)
-            trial.setTextWidth(width)
-            self._heights[width] = math.ceil(trial.size().height())
+            copy = self.document().clone()
+            copy.setDocumentMargin(0)
+            copy.setTextWidth(width)
+            self._heights[width] = math.ceil(copy.size().height())
         return self._heights[width]
 
     def sizeHint(self) -> QSize:
@@ -87,9 +91,9 @@ class TextBlock(QTextEdit):
     def minimumSizeHint(self) -> QSize:
         return QSize(80, self.fontMetrics().height())
 
-    def _paint(self) -> None:
+    def _render(self) -> None:
         self.clear()
-        write(self.document(), self._text, self._syntax, self._color)
+        _write_colored(self.document(), self._text, self._syntax, self._color)
 
 
 def page_ends(text: str) -> list[int]:
@@ -124,17 +128,17 @@ class PagedText(QWidget):
     def __init__(self, text: str, ends: list[int], block: TextBlock) -> None:
         super().__init__()
         self._text, self._edges, self._block = text, [0, *ends], block
-        self._where = Label(tone="warning", kind="heading", wrap=True)
-        self._rest = Label(tone="warning", kind="heading", wrap=True)
+        self._page_label = Label(tone="warning", kind="heading", wrap=True)
+        self._more_label = Label(tone="warning", kind="heading", wrap=True)
         self._previous = button(tr("Previous"), lambda: self._turn_to(self._page - 1), kind="flat")
         self._next = button(tr("Next"), lambda: self._turn_to(self._page + 1), kind="flat")
         self._last = button(tr("Last"), lambda: self._turn_to(len(ends)), kind="flat")
         copy = button(
             tr("Copy all"), lambda: QGuiApplication.clipboard().setText(text), kind="flat"
         )
-        bar = row(self._where, self._previous, self._next, self._last, copy, spacing=2)
+        bar = row(self._page_label, self._previous, self._next, self._last, copy, spacing=2)
         bar.setStretch(0, 1)
-        self.setLayout(column(bar, block, self._rest))
+        self.setLayout(column(bar, block, self._more_label))
         self._turn_to(1)
 
     def _turn_to(self, page: int) -> None:
@@ -142,23 +146,25 @@ class PagedText(QWidget):
         start, end = self._edges[page - 1 : page + 1]
         carried_over = "… " if start and self._text[start - 1] != "\n" else ""
         self._block.show_text(carried_over + self._text[start:end].removesuffix("\n"))
-        self._where.setText(tr("Long text: page {page} of {pages}", page=page, pages=pages))
-        self._rest.setText(tr("It goes on: see Next, above this text."))
-        self._rest.setVisible(page < pages)
+        self._page_label.setText(tr("Long text: page {page} of {pages}", page=page, pages=pages))
+        self._more_label.setText(tr("It goes on: see Next, above this text."))
+        self._more_label.setVisible(page < pages)
         self._previous.setEnabled(page > 1)
         self._next.setEnabled(page < pages)
         self._last.setEnabled(page < pages)
 
 
-def write(document: QTextDocument, text: str, syntax: str, color: str) -> None:
+def _write_colored(document: QTextDocument, text: str, syntax: str, color: str) -> None:
     """`color` is for text of no known `syntax`."""
     cursor, colors = QTextCursor(document), theme.colors()
     cursor.beginEditBlock()
     if syntax == "diff":
         _write_diff(cursor, text, colors)
     else:
-        for run, look in command_runs(text) if syntax == "command" else [(text, _Look(color))]:
-            cursor.insertText(run, _format(look, colors))
+        for run, style in (
+            highlight_command(text) if syntax == "command" else [(text, _TextStyle(color))]
+        ):
+            cursor.insertText(run, _format(style, colors))
     hidden = QRegularExpression(SHOWN_CHARACTER.pattern)
     found = document.find(hidden, 0)
     while not found.isNull():
@@ -168,36 +174,36 @@ def write(document: QTextDocument, text: str, syntax: str, color: str) -> None:
 
 
 @functools.cache
-def _format(look: _Look, colors: theme.Colors) -> QTextCharFormat:
+def _format(style: _TextStyle, colors: theme.Colors) -> QTextCharFormat:
     made = QTextCharFormat()
-    made.setForeground(colors.named(look.color))
-    if look.background:
-        made.setBackground(colors.named(look.background))
-    if look.bold:
+    made.setForeground(colors.named(style.color))
+    if style.background:
+        made.setBackground(colors.named(style.background))
+    if style.bold:
         made.setFontWeight(QFont.Weight.Bold)
     return made
 
 
 def _write_diff(cursor: QTextCursor, text: str, colors: theme.Colors) -> None:
     for number, line in enumerate(text.split("\n")):
-        look = _DIFF_LOOKS.get(line[:1], _Look("muted"))
+        style = _DIFF_STYLES.get(line[:1], _TextStyle("muted"))
         block = QTextBlockFormat()
-        if look.background:
-            block.setBackground(colors.named(look.background))
+        if style.background:
+            block.setBackground(colors.named(style.background))
         if number:
             cursor.insertBlock()
         cursor.setBlockFormat(block)
-        cursor.insertText(line, _format(_Look(look.color), colors))
+        cursor.insertText(line, _format(_TextStyle(style.color), colors))
 
 
 @functools.lru_cache(maxsize=32)
-def command_runs(command: str) -> list[tuple[str, _Look]]:
+def highlight_command(command: str) -> list[tuple[str, _TextStyle]]:
     """Slow, so a dialog works it out beforehand, off the window's thread."""
     groups = itertools.groupby(_tokens(command), key=itemgetter(1))
-    return [("".join(text for text, _ in alike), look) for look, alike in groups]
+    return [("".join(text for text, _ in alike), style) for style, alike in groups]
 
 
-def _tokens(command: str) -> Iterator[tuple[str, _Look]]:
+def _tokens(command: str) -> Iterator[tuple[str, _TextStyle]]:
     """Each program stands out, and so does each sign that joins or redirects commands."""
     from pygments.lexers.shell import BashLexer
     from pygments.token import Keyword, Name, String
@@ -206,11 +212,11 @@ def _tokens(command: str) -> Iterator[tuple[str, _Look]]:
     tokens: Iterator[Any] = BashLexer().get_tokens_unprocessed(command)
     for _, kind, text in tokens:
         if kind in String and text != "`":
-            yield text, _Look("ok")
-        elif text in _WORD_STARTS_COMMAND or text.strip("0123456789").startswith((">", "<")):
-            yield text, _Look("danger", bold=True)
+            yield text, _TextStyle("ok")
+        elif text in _COMMAND_SEPARATORS or text.strip("0123456789").startswith((">", "<")):
+            yield text, _TextStyle("danger", bold=True)
         elif kind in Keyword or kind in Name.Variable:
-            yield text, _Look("warning")
+            yield text, _TextStyle("warning")
         else:
-            yield text, _Look("accent" if starts else "text", bold=starts)
-        starts = text in _WORD_STARTS_COMMAND or (text.isspace() and (starts or "\n" in text))
+            yield text, _TextStyle("accent" if starts else "text", bold=starts)
+        starts = text in _COMMAND_SEPARATORS or (text.isspace() and (starts or "\n" in text))

@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QMenu
 from mihari.history import branch
 from mihari.history.strands_sessions import ReadOnlyStore
 from mihari.session.state import Call, Speech
-from mihari.ui.session.actions import Intent
+from mihari.ui.session.actions import SessionCommand
 from mihari.ui.widgets.controls import action
 from mihari.ui.widgets.rows_view import RowsView
 from mihari.words import tr
 
 if TYPE_CHECKING:
-    from mihari.ui.history.controller import HistoryIntents
+    from mihari.ui.history.controller import HistoryController
     from mihari.ui.shell.main_window import Workbench
 
 
@@ -49,27 +49,27 @@ class HistoryActions:
         self._update()
 
     @cached_property
-    def _do(self) -> "HistoryIntents":
+    def _do(self) -> "HistoryController":
         """On first use, as it brings in the dialogs, which the launch can do without."""
-        from mihari.ui.history.controller import HistoryIntents
+        from mihari.ui.history.controller import HistoryController
 
-        return HistoryIntents(self._bench)
+        return HistoryController(self._bench)
 
-    def _action(self, text: str, keys: str, do: Intent) -> QAction:
+    def _action(self, text: str, keys: str, do: SessionCommand) -> QAction:
         bench = self._bench
-        return action(bench, text, lambda: bench.intents.spawn(do(bench.page.session)), keys)
+        return action(bench, text, lambda: bench.sessions.spawn(do(bench.page.session)), keys)
 
     def _export(self) -> None:
         bench = self._bench
         if page := bench.batches.shown_page:
             page.export.click()
         else:
-            bench.intents.spawn(self._do.export(bench.page.session))
+            bench.sessions.spawn(self._do.export(bench.page.session))
 
     def _delete(self) -> None:
         bench, do = self._bench, self._do
         batch = bench.batches.shown
-        bench.intents.spawn(do.delete_batch(batch) if batch else do.delete(bench.page.session))
+        bench.sessions.spawn(do.delete_batch(batch) if batch else do.delete(bench.page.session))
 
     def _update(self) -> None:
         page = self._bench.page

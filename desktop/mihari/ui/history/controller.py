@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mihari.ui.shell.main_window import Workbench
 
 
-class HistoryIntents:
+class HistoryController:
     def __init__(self, bench: "Workbench") -> None:
         self._bench, self._window, self._watcher = bench, bench.frame, bench.watcher
         self._going_back = False
@@ -91,5 +91,5 @@ class HistoryIntents:
             return False
         folder = await background.call(client.branch, points, point, message, accept_foreign=True)
         await background.call(client.message, folder, message, accept_foreign=True)
-        self._bench.intents.started.emit(folder.name)
+        self._bench.sessions.started.emit(folder.name)
         return True

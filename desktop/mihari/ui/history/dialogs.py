@@ -38,7 +38,7 @@ class RenameDialog(FormDialog):
 
 
 class BranchDialog(FormDialog):
-    guards_typing = True
+    confirms_discard = True
 
     def __init__(
         self, parent: QWidget, point: Point, start: Callable[[str], Awaitable[bool]]

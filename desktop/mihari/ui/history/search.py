@@ -19,14 +19,14 @@ from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import tr
 
 _SLICE_SECONDS = 0.008
-_SHOW_EVERY_SECONDS = 0.25
+_PUBLISH_EVERY_SECONDS = 0.25
 
 
 class SearchBar(QWidget):
     def __init__(self, watcher: SessionWatcher) -> None:
         super().__init__()
         self._watcher = watcher
-        self.finder = Finder(watcher, self)
+        self.finder = SessionFinder(watcher, self)
         self.text = LineEdit(placeholder=tr("Search sessions"))
         self.text.setAccessibleName(tr("Search sessions"))
         self.filters = icon_button("sliders", tr("Filter by status and agent"))
@@ -40,9 +40,9 @@ class SearchBar(QWidget):
         self.count.hide()
         top = row(self.text, self.filters, spacing=4)
         self.setLayout(column(top, self.status, self.agent, self.count, spacing=4))
-        self.text.textChanged.connect(self._ask)
+        self.text.textChanged.connect(self._update_query)
         self.filters.toggled.connect(self._show_filters)
-        self.finder.changed.connect(self._count)
+        self.finder.changed.connect(self._show_count)
         watcher.changed.connect(self._list_agents)
         escape = QShortcut(Qt.Key.Key_Escape, self)
         escape.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
@@ -64,7 +64,7 @@ class SearchBar(QWidget):
         box.setAccessibleName(name)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.addItem(anything, "")
-        box.currentIndexChanged.connect(self._ask)
+        box.currentIndexChanged.connect(self._update_query)
         box.hide()
         return box
 
@@ -84,12 +84,12 @@ class SearchBar(QWidget):
                 if self.agent.findData(name) < 0:
                     self.agent.addItem(display.one_line(name, 60), name)
 
-    def _ask(self) -> None:
+    def _update_query(self) -> None:
         status = self.status.currentData()
         statuses = (status,) if status else ()
-        self.finder.ask(Query(self.text.text(), statuses, name=self.agent.currentData()))
+        self.finder.set_query(Query(self.text.text(), statuses, name=self.agent.currentData()))
 
-    def _count(self) -> None:
+    def _show_count(self) -> None:
         finder = self.finder
         self.count.setVisible(not finder.query.is_open)
         if finder.is_busy:
@@ -100,7 +100,7 @@ class SearchBar(QWidget):
             self.count.setText(tr("No session matches."))
 
 
-class Finder(QObject):
+class SessionFinder(QObject):
     """Not a thread: one that decodes JSON would hold the GIL against every repaint."""
 
     changed = Signal()
@@ -115,11 +115,11 @@ class Finder(QObject):
         """The first pass of this query is under way."""
         self._pending: set[str] = set()
         self._scan: Iterator[None] | None = None
-        self._is_news = False
-        self._shown_at = 0.0
+        self._has_changed = False
+        self._published_at = 0.0
         self._timer = QTimer(self, interval=1)
-        self._timer.timeout.connect(self._work)
-        watcher.changed.connect(self._look_at)
+        self._timer.timeout.connect(self._poll)
+        watcher.changed.connect(self._on_sessions_changed)
 
     def matches(self) -> list[Summary] | None:
         """None while nothing is being looked for."""
@@ -127,16 +127,16 @@ class Finder(QObject):
             return None
         return list(filter(None, map(self._watcher.summaries.get, self.found)))
 
-    def ask(self, query: Query) -> None:
+    def set_query(self, query: Query) -> None:
         self.query, self.found, self._scan = query, set(), None
         self.is_busy = not query.is_open
         self._pending.clear()
-        self._shown_at = time.monotonic()
-        self._look_at(list(self._watcher.summaries))
+        self._published_at = time.monotonic()
+        self._on_sessions_changed(list(self._watcher.summaries))
         if query.is_open:
             self.changed.emit()
 
-    def _look_at(self, ids: list[str]) -> None:
+    def _on_sessions_changed(self, ids: list[str]) -> None:
         if self._index.store is not self._watcher.store:
             self._index, self._scan = Index(self._watcher.store), None
         self._index.forget(id for id in ids if id not in self._watcher.summaries)
@@ -144,9 +144,9 @@ class Finder(QObject):
             self._pending.update(ids)
             self._timer.start()
 
-    def _judge(self, ids: set[str]) -> Iterator[None]:
+    def _match(self, ids: set[str]) -> Iterator[None]:
         known = self._watcher.summaries
-        self._is_news |= bool(gone := self.found - known.keys())
+        self._has_changed |= bool(gone := self.found - known.keys())
         self.found -= gone
         sessions = [known[id] for id in ids if id in known]
         for session in sorted(sessions, key=lambda each: each.created, reverse=True):
@@ -156,23 +156,23 @@ class Finder(QObject):
                 yield
             if matches != (session.id in self.found):
                 self.found ^= {session.id}
-                self._is_news = True
+                self._has_changed = True
 
-    def _work(self) -> None:
+    def _poll(self) -> None:
         if self._scan is None:
-            self._scan, self._pending = self._judge(self._pending), set()
+            self._scan, self._pending = self._match(self._pending), set()
         deadline = time.monotonic() + _SLICE_SECONDS
         for _ in self._scan:
             if time.monotonic() > deadline:
-                if self.is_busy and deadline > self._shown_at + _SHOW_EVERY_SECONDS:
-                    self._show()
+                if self.is_busy and deadline > self._published_at + _PUBLISH_EVERY_SECONDS:
+                    self._publish()
                 return
         was_busy, self.is_busy, self._scan = self.is_busy, False, None
         if not self._pending:
             self._timer.stop()
-        if was_busy or self._is_news:
-            self._show()
+        if was_busy or self._has_changed:
+            self._publish()
 
-    def _show(self) -> None:
-        self._is_news, self._shown_at = False, time.monotonic()
+    def _publish(self) -> None:
+        self._has_changed, self._published_at = False, time.monotonic()
         self.changed.emit()

@@ -18,31 +18,33 @@ from mihari.session.question import Reply
 from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.ui import background
-from mihari.ui.dialogs.text_view import command_runs, first_page
+from mihari.ui.dialogs.text_view import first_page, highlight_command
 from mihari.ui.questions.dialog import Outcome, QuestionDialog
-from mihari.ui.questions.pending import Queue, Waiting
+from mihari.ui.questions.pending import PendingQuestion, PendingQuestions
 from mihari.ui.rules.confirm import confirm_foreign
-from mihari.ui.rules.tools_dialog import ToolSheet
+from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.widgets.messages import finished
 from mihari.words import MihariError
 
 _SECONDS_TO_RECONSIDER = 4
 
 
-class Sitting:
+class DialogController:
     """`group` is one question, or approvals of one session that are decided together."""
 
-    def __init__(self, window: QWidget, store: Store, queue: Queue, group: list[Waiting]) -> None:
-        self._window, self._store, self._queue, self._group = window, store, queue, group
+    def __init__(
+        self, window: QWidget, store: Store, pending: PendingQuestions, group: list[PendingQuestion]
+    ) -> None:
+        self._window, self._store, self._pending, self._group = window, store, pending, group
         self.session_id = group[0].session.id
         self._folder = store.root / self.session_id
         self.dialog: QuestionDialog | None = None
         self._dismissed = False
         self._reconsidering: Future[None] | None = None
         self._acting: asyncio.Task[bool] | None = None
-        self._in_order = asyncio.Lock()
+        self._edit_lock = asyncio.Lock()
 
-    async def hold(self, followed: Session | None, stop_all: Callable[[], object]) -> Outcome:
+    async def run(self, followed: Session | None, stop_all: Callable[[], object]) -> Outcome:
         """`followed` spares reading a long journal again."""
         self._session = followed or await background.call(journal.load, self._folder, rows=False)
         shown, tools_to_offer = await background.call(self._load)
@@ -54,7 +56,7 @@ class Sitting:
             dialog.deleteLater()
             return "dismissed"
         self.dialog = dialog
-        dialog.taken_in_hand.connect(lambda args: self._act(dialog, self._keep_edit(args)))
+        dialog.save_edit_wanted.connect(lambda args: self._act(dialog, self._save_edit(args)))
         dialog.replied.connect(lambda reply: self._act(dialog, self._answer(dialog, reply)))
         dialog.stop_wanted.connect(
             lambda: self._act(dialog, background.call(client.stop, self._folder))
@@ -71,7 +73,7 @@ class Sitting:
         outcome = dialog.outcome
         dialog.deleteLater()
         if tools_to_offer and outcome != "dismissed":
-            await self._after_offer(taken=outcome == "again")
+            await self._finish_tools_offer(taken=outcome == "tools")
         if self._reconsidering:  # So that questions which a new rule covers don't flash by.
             work = background.spawn(self._window, background.result(self._reconsidering))
             await asyncio.wait([work], timeout=_SECONDS_TO_RECONSIDER)
@@ -86,25 +88,25 @@ class Sitting:
         if self.dialog is None:
             return
         if waiting := self._still_waiting():
-            together = [each.key for each in self._queue.approvals_of(self.session_id)]
+            together = [each.key for each in self._pending.approvals_of(self.session_id)]
             calls = len(together) if self._group[0].key in together else 0
-            others = self._queue.count() - len(waiting)
-            has_company = self._queue.has_company(self.session_id)
-            self.dialog.show_others(others, calls, has_company=has_company)
+            others = self._pending.count() - len(waiting)
+            has_other_active = self._pending.has_other_active(self.session_id)
+            self.dialog.show_others(others, calls, has_other_active=has_other_active)
         else:
             self.dialog.leave("done")
 
-    async def _keep_edit(self, args: dict[str, Any]) -> bool:
+    async def _save_edit(self, args: dict[str, Any]) -> bool:
         try:
-            async with self._in_order:
+            async with self._edit_lock:
                 await background.call(client.edit, self._folder, self._group[0].question.id, args)
         except MihariError:
             if self._still_waiting():  # Else it was settled elsewhere, and nothing is lost.
                 raise
         return False
 
-    def _still_waiting(self) -> list[Waiting]:
-        return self._queue.still_waiting(self._group)
+    def _still_waiting(self) -> list[PendingQuestion]:
+        return self._pending.still_waiting(self._group)
 
     def _load(self) -> tuple[list[Presentation], int]:
         session = self._session
@@ -112,7 +114,7 @@ class Sitting:
         digest = source.digest(session.agent)
         shown = [present(replace(each.question, edit=None), digest) for each in self._group]
         for part in (part for each in shown for part in each.parts if part.kind == "command"):
-            command_runs(first_page(part.text))
+            highlight_command(first_page(part.text))
         tools = sum(tool.trait != "internal" for tool in list(session.tools.values()))
         if self._group[0].question.kind == "approval" and tools > 1 and not self._is_foreign:
             with contextlib.suppress(MihariError):  # The question itself says what is wrong.
@@ -140,7 +142,7 @@ class Sitting:
 
     async def _answer(self, dialog: QuestionDialog, reply: Reply) -> bool:
         waiting = self._still_waiting()
-        would_start = any(not each.session.live for each in self._queue.of(self.session_id))
+        would_start = any(not each.session.live for each in self._pending.of(self.session_id))
         needs_accepting = self._is_foreign and would_start
         if needs_accepting and not await confirm_foreign(dialog, self._session):
             return False
@@ -157,10 +159,10 @@ class Sitting:
             self._reconsidering = reconsidering if reply.always else None
         return True
 
-    async def _after_offer(self, *, taken: bool) -> None:
+    async def _finish_tools_offer(self, *, taken: bool) -> None:
         if taken:
-            sheet = ToolSheet(self._window, self._store, self._session)
-            if not await finished(sheet):
+            tools = ToolsDialog(self._window, self._store, self._session)
+            if not await finished(tools):
                 return  # After Cancel, the offer stands.
-            self._reconsidering = sheet.reconsidering
+            self._reconsidering = tools.reconsidering
         await background.call(remembered.change, self._session.agent.spec, sheet_offered=True)

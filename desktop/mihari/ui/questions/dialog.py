@@ -14,23 +14,23 @@ from mihari.session.question import Reply
 from mihari.ui.dialogs import cards
 from mihari.ui.dialogs.cards import CardList
 from mihari.ui.dialogs.framed import FramedDialog
-from mihari.ui.dialogs.input_guard import Arming
+from mihari.ui.dialogs.input_guard import InputGuard
 from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.questions import panels
-from mihari.ui.questions.pending import Waiting
+from mihari.ui.questions.pending import PendingQuestion
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import Sign, action, button
+from mihari.ui.widgets.controls import IconLabel, action, button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label, is_writing
 from mihari.words import tr
 
-Outcome = Literal["later", "done", "dismissed", "queue", "together", "again"]
+Outcome = Literal["later", "done", "dismissed", "queue", "together", "tools"]
 """`again`: after the sheet of tools. `dismissed`: it made way, and was not put off."""
 
-SIGNS = {"approval": "shield", "interrupt": "question", "input": "speech", "limit": "halted"}
+ICONS = {"approval": "shield", "interrupt": "question", "input": "speech", "limit": "halted"}
 
 
-class DeskDialog(FramedDialog):
+class CloseThroughDialog(FramedDialog):
     def open(self) -> None:
         super().open()
         self._let_close_through()
@@ -54,40 +54,44 @@ class DeskDialog(FramedDialog):
             own.setTransientParent(behind)
 
 
-class QuestionDialog(DeskDialog):
+class QuestionDialog(CloseThroughDialog):
     replied = Signal(Reply)
-    taken_in_hand = Signal(object)
+    save_edit_wanted = Signal(object)
     stop_wanted = Signal()
     stop_all_wanted = Signal()
 
     def __init__(
-        self, parent: QWidget, group: list[Waiting], shown: list[Presentation], tools: int = 0
+        self,
+        parent: QWidget,
+        group: list[PendingQuestion],
+        shown: list[Presentation],
+        tools: int = 0,
     ) -> None:
         """`shown` leaves out any edit. With `tools`, it offers the sheet of that many tools."""
         self.question = question = group[0].question
         self._group, self._shown = group, shown
         several = tr("Allow these {count} calls?", count=len(group))
         heading = several if len(group) > 1 else shown[0].heading
-        super().__init__(parent, SIGNS[question.kind], heading, group[0].about)
+        super().__init__(parent, ICONS[question.kind], heading, group[0].about)
         self.titles.insertWidget(
             0, TextBlock(group[0].name, theme.font(1.1, bold=True), color="accent")
         )
         self.outcome: Outcome = "later"
-        self._others = button("", lambda: self.leave("queue"), kind="flat", sign="list")
-        self._together = button("", lambda: self.leave("together"), kind="flat", sign="check")
+        self._others = button("", lambda: self.leave("queue"), kind="flat", icon="list")
+        self._together = button("", lambda: self.leave("together"), kind="flat", icon="check")
         self.head.addLayout(
             column(row(STRETCH, self._others), row(STRETCH, self._together), STRETCH, spacing=0)
         )
-        self._offer = self._sheet_offer(tools) if tools else None
+        self._offer = self._tools_offer(tools) if tools else None
         self._panel = (
             panels.together_panel(len(group)) if len(group) > 1 else panels.panel_for(question)
         )
         self._panel.edited.connect(self._show_edited)
-        self._panel.taken_in_hand.connect(self.taken_in_hand)
+        self._panel.save_edit_wanted.connect(self.save_edit_wanted)
         self._panel.replied.connect(self.replied)
         self._panel.grew.connect(self.fit_soon)
-        self._panel.troubled.connect(self.show_problem)
-        stop = button(tr("Stop"), self.stop_wanted.emit, kind="danger", sign="stop")
+        self._panel.failed.connect(self.show_problem)
+        stop = button(tr("Stop"), self.stop_wanted.emit, kind="danger", icon="stop")
         stop.setToolTip(tr("End this session now. Nothing more runs."))
         self.body.addAction(action(self, tr("Stop"), self.stop_wanted.emit, "Ctrl+."))
         self._stop_all = button(tr("Stop All"), self.stop_all_wanted.emit, kind="danger")
@@ -100,10 +104,10 @@ class QuestionDialog(DeskDialog):
         self.head.setStretch(1, 1)
         self._fill()
         gated: list[QWidget] = [self._panel, self._panel.buttons, stop, self._stop_all]
-        self._arming = Arming(self, gated, self.body)
+        self._guard = InputGuard(self, gated, self.body)
         if not is_writing(parent):  # Or the rest of their sentence would become the answer.
-            self._arming.armed.connect(self._panel.take_focus)
-        self._told: tuple[int, int, bool] | None = None
+            self._guard.unlocked.connect(self._panel.take_focus)
+        self._others_shown: tuple[int, int, bool] | None = None
         self.show_others(0, 0)
         if question.edit is not None:
             self._panel.edit_given.emit(question.edit)
@@ -124,12 +128,12 @@ class QuestionDialog(DeskDialog):
             self.body.setFocus()
         self._controls.setEnabled(not busy)
 
-    def show_others(self, others: int, calls: int, *, has_company: bool = False) -> None:
+    def show_others(self, others: int, calls: int, *, has_other_active: bool = False) -> None:
         """`calls` is how many approvals this session waits for. Company is any other to stop."""
-        if self._told == (others, calls, has_company):
+        if self._others_shown == (others, calls, has_other_active):
             return
-        self._told = others, calls, has_company
-        self._stop_all.setVisible(has_company)
+        self._others_shown = others, calls, has_other_active
+        self._stop_all.setVisible(has_other_active)
         self._others.setText(tr("{count} more waiting", count=others))
         self._others.setVisible(others > 0)
         self._together.setText(tr("See {count} calls together", count=calls))
@@ -138,10 +142,10 @@ class QuestionDialog(DeskDialog):
         if self.isVisible():
             self.fit_soon()
 
-    def _sheet_offer(self, tools: int) -> QWidget:
+    def _tools_offer(self, tools: int) -> QWidget:
         text = tr("This agent has {count} tools. You can decide on them all at once.", count=tools)
-        choose = button(tr("Choose…"), lambda: self.leave("again"))
-        line = row(Sign(16, "sliders", "accent"), Label(text, wrap=True), choose)
+        choose = button(tr("Choose…"), lambda: self.leave("tools"))
+        line = row(IconLabel(16, "sliders", "accent"), Label(text, wrap=True), choose)
         line.setStretch(1, 1)
         return cards.framed(line, kind="note", tone="accent", padding=6)
 
@@ -174,4 +178,4 @@ class QuestionDialog(DeskDialog):
             notes = [cards.note(edited.edit_note, "accent", "edit")]
         self.body.fill([*notes, *cards.question_cards(shown)])
         self.fit_soon()
-        self._arming.disarm()
+        self._guard.lock()

@@ -23,7 +23,7 @@ from mihari.session.question import (
 from mihari.ui.questions.argument_editor import ArgumentEditor
 from mihari.ui.rules.rule_box import RuleBox
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import Segments, button
+from mihari.ui.widgets.controls import SegmentedButtons, button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label, LineEdit, TextEdit
 from mihari.words import MihariError, tr
@@ -36,12 +36,12 @@ class Panel(QWidget):
 
     replied = Signal(Reply)
     grew = Signal()
-    troubled = Signal(str)
+    failed = Signal(str)
     edited = Signal(object)
     """The arguments that will run in place of the model's, or None."""
     edit_given = Signal(object)
     """Arguments to take as an edit."""
-    taken_in_hand = Signal(object)
+    save_edit_wanted = Signal(object)
     """The arguments to keep with the question, as the editor opens and when it is applied."""
 
     def __init__(self) -> None:
@@ -94,7 +94,7 @@ def panel_for(question: Question) -> Panel:
         return _limit_panel(question)
     if isinstance(question, Input):
         return _input_panel(question)
-    return _words_panel() if question.free_text else InterruptPanel(question)
+    return _free_text_panel() if question.free_text else InterruptPanel(question)
 
 
 def together_panel(count: int) -> Panel:
@@ -162,7 +162,7 @@ def _line(panel: Panel, placeholder: str, kind: str = "") -> tuple[LineEdit, QPu
     return line, send
 
 
-def _words_panel() -> Panel:
+def _free_text_panel() -> Panel:
     panel = Panel()
     box, send = panel.text_answer(tr("Your answer (Ctrl+Enter sends it)"), 4, "primary")
     panel.first_field = box
@@ -171,14 +171,14 @@ def _words_panel() -> Panel:
     return panel
 
 
-class Editing:
+class EditControl:
     """A panel's Edit button, and what has come of it."""
 
     def __init__(self, panel: Panel, question: CallQuestion) -> None:
         self._panel, self._question = panel, question
         self.args: dict[str, Any] | None = None
         """None while they are the model's own."""
-        self.button = button(tr("Edit"), self._open, kind="flat", sign="edit")
+        self.button = button(tr("Edit"), self._open, kind="flat", icon="edit")
         self.button.setToolTip(tr("Change the arguments before the call runs."))
         self.button.setEnabled(isinstance(question.args, dict))
         panel.edit_given.connect(self._take)
@@ -188,11 +188,11 @@ class Editing:
         try:
             editor = ArgumentEditor(self._panel, self._question, args)
         except MihariError as error:
-            self._panel.troubled.emit(str(error))
+            self._panel.failed.emit(str(error))
         else:
             editor.applied.connect(self._panel.edit_given)
-            editor.applied.connect(self._panel.taken_in_hand)
-            self._panel.taken_in_hand.emit(args)
+            editor.applied.connect(self._panel.save_edit_wanted)
+            self._panel.save_edit_wanted.emit(args)
             editor.open()
 
     def _take(self, args: dict[str, Any]) -> None:
@@ -204,23 +204,23 @@ class ApprovalPanel(Panel):
     def __init__(self, question: Approval) -> None:
         super().__init__()
         self._question = question
-        self._editing = Editing(self, question)
+        self._edit = EditControl(self, question)
         self.edited.connect(self._follow_edit)
-        self._span = Segments(
+        self._duration = SegmentedButtons(
             {
                 "once": tr("Once"),
                 "session": tr("This session"),
                 "always": tr("Always for this agent"),
             }
         )
-        self._span.chosen.connect(self._show_span)
+        self._duration.chosen.connect(self._show_duration)
         self.rule = RuleBox()
         self.rule.textChanged.connect(self._check_rule)
         self._meaning = Label(wrap=True)
         self._rule_part = QWidget()
         self._rule_part.setLayout(column(self.rule, self._meaning, spacing=4))
         allow = Label(tr("Allow"), tone="muted")
-        self.fields.addLayout(row(allow, self._span, STRETCH, self._editing.button))
+        self.fields.addLayout(row(allow, self._duration, STRETCH, self._edit.button))
         self.fields.addWidget(self._rule_part)
         self.add_deny(tr("Deny"))
         self._approve = self.add_button(tr("Approve"), self._approval, "primary")
@@ -229,19 +229,19 @@ class ApprovalPanel(Panel):
     @property
     def _call(self) -> Subject:
         question = self._question
-        if self._editing.args is None:
+        if self._edit.args is None:
             return Subject(question.tool or "", question.args, question.folder, question.paths)
-        return Subject(question.tool or "", self._editing.args, question.folder)
+        return Subject(question.tool or "", self._edit.args, question.folder)
 
     def _approval(self) -> Reply:
-        rule = None if self._span.value == "once" else self.rule.rule().text
-        always = self._span.value == "always"
-        return Reply("allow", args=self._editing.args, rule=rule, always=always)
+        rule = None if self._duration.value == "once" else self.rule.rule().text
+        always = self._duration.value == "always"
+        return Reply("allow", args=self._edit.args, rule=rule, always=always)
 
-    def _show_span(self) -> None:
-        once = self._span.value == "once"
+    def _show_duration(self) -> None:
+        once = self._duration.value == "once"
         if not once and not self.rule.text():
-            self.rule.show_rule(offered_rule(replace(self._question, edit=self._editing.args)))
+            self.rule.show_rule(offered_rule(replace(self._question, edit=self._edit.args)))
         self._rule_part.setVisible(not once)
         self._approve.setText(tr("Approve") if once else tr("Approve and save the rule"))
         self._check_rule()
@@ -254,7 +254,7 @@ class ApprovalPanel(Panel):
             tone, text, usable = "danger", str(error), False
         self._meaning.setText(text)
         theme.restyle(self._meaning, tone=tone)
-        self._approve.setEnabled(usable or self._span.value == "once")
+        self._approve.setEnabled(usable or self._duration.value == "once")
 
     def _meaning_of(self, rule: Rule) -> tuple[str, str]:
         if rule.arg is None and "*" in rule.tool:
@@ -263,7 +263,7 @@ class ApprovalPanel(Panel):
             return "muted", tr("Only calls with this very value will run unasked.")
         if self._question.why:
             return "warning", tr("Whatever this rule allows, a call like this one will still ask.")
-        if self._editing.args is None and not rule.allows(self._call):
+        if self._edit.args is None and not rule.allows(self._call):
             return "warning", tr("This rule does not cover this call, so the same would ask again.")
         if rule.arg is None:
             return "muted", tr("This tool will run without asking, whatever its arguments.")
@@ -276,7 +276,7 @@ class ApprovalPanel(Panel):
     def _follow_edit(self) -> None:
         if not self.rule.is_edited():
             self.rule.clear()
-        self._show_span()
+        self._show_duration()
 
 
 class InterruptPanel(Panel):
@@ -284,25 +284,25 @@ class InterruptPanel(Panel):
         super().__init__()
         decisions = question.choices or ("approve", "reject")
         self._takes_approve = "approve" in decisions
-        self._editing = Editing(self, question)
+        self._edit = EditControl(self, question)
         typed = QWidget()
         typed.setLayout(row(*self.text_answer(tr("Another answer, as text or JSON"), 1)))
         self._unedited_only = [typed]
-        self.fields.addLayout(row(typed, self._editing.button))
-        self._editing.button.setVisible("edit" in decisions)
+        self.fields.addLayout(row(typed, self._edit.button))
+        self._edit.button.setVisible("edit" in decisions)
         if "reject" in decisions:
             self.add_deny(tr("Deny"))
         if question.can_trust and self._takes_approve:
             self._unedited_only.append(self.add_trust())
         self._approve = self.add_button(
-            tr("Approve"), lambda: Reply("allow", args=self._editing.args), "primary"
+            tr("Approve"), lambda: Reply("allow", args=self._edit.args), "primary"
         )
-        self.edited.connect(self._offer_what_fits)
-        self._offer_what_fits()
+        self.edited.connect(self._update_controls)
+        self._update_controls()
 
-    def _offer_what_fits(self) -> None:
+    def _update_controls(self) -> None:
         """Trust, or a typed yes, would run the original while the edit is what is shown."""
-        is_edited = self._editing.args is not None
+        is_edited = self._edit.args is not None
         for control in self._unedited_only:
             control.setEnabled(not is_edited)
         self._approve.setEnabled(is_edited or self._takes_approve)

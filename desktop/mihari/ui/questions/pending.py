@@ -12,7 +12,7 @@ Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Waiting:
+class PendingQuestion:
     session: Summary
     question: Question
     since: float
@@ -33,11 +33,11 @@ class Waiting:
         return " · ".join(filter(None, [subject, self.session.id]))
 
 
-class Queue:
+class PendingQuestions:
     def __init__(self, watcher: SessionWatcher) -> None:
         self._watcher = watcher
-        self._by_session: dict[str, list[Waiting]] = {}
-        self.put_off: set[Key] = set()
+        self._by_session: dict[str, list[PendingQuestion]] = {}
+        self.postponed: set[Key] = set()
         self.update(list(watcher.summaries))
 
     def update(self, session_ids: list[str]) -> bool:
@@ -47,27 +47,29 @@ class Queue:
             before = {each.key: each.since for each in self._by_session.pop(id, [])}
             if (session := self._watcher.summaries.get(id)) and session.questions:
                 self._by_session[id] = [
-                    Waiting(session, question, before.get((id, question.id), session.updated))
+                    PendingQuestion(
+                        session, question, before.get((id, question.id), session.updated)
+                    )
                     for question in session.questions
                 ]
-            self.put_off -= before.keys() - {each.key for each in self.of(id)}
+            self.postponed -= before.keys() - {each.key for each in self.of(id)}
             matters |= bool(before or self.of(id))
         return matters
 
-    def of(self, session_id: str) -> list[Waiting]:
+    def of(self, session_id: str) -> list[PendingQuestion]:
         return self._by_session.get(session_id, [])
 
-    def has_company(self, session_id: str) -> bool:
+    def has_other_active(self, session_id: str) -> bool:
         """Whether any other session runs or waits."""
         sessions = self._watcher.summaries.values()
         return any((each.live or each.questions) and each.id != session_id for each in sessions)
 
-    def still_waiting(self, group: list[Waiting]) -> list[Waiting]:
+    def still_waiting(self, group: list[PendingQuestion]) -> list[PendingQuestion]:
         """Those of one session's questions that are open, each as it now stands."""
         now = {each.key: each for each in self.of(group[0].session.id)} if group else {}
         return [now[each.key] for each in group if each.key in now]
 
-    def approvals_of(self, session_id: str) -> list[Waiting]:
+    def approvals_of(self, session_id: str) -> list[PendingQuestion]:
         """Those that can be decided together. One that has been edited is shown by itself."""
         approvals = (each for each in self.of(session_id) if each.question.kind == "approval")
         return [each for each in approvals if not each.question.is_edited]
@@ -75,7 +77,7 @@ class Queue:
     def count(self) -> int:
         return sum(map(len, self._by_session.values()))
 
-    def all(self) -> list[Waiting]:
+    def all(self) -> list[PendingQuestion]:
         """Oldest first."""
         everything = (each for group in self._by_session.values() for each in group)
         return sorted(everything, key=lambda each: each.since)

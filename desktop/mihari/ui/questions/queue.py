@@ -11,21 +11,21 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 from mihari.session.store import Store
 from mihari.session.summary import Summary
 from mihari.ui import background
-from mihari.ui.questions.pending import Queue, Waiting
+from mihari.ui.questions.pending import PendingQuestion, PendingQuestions
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets.messages import finished
 
 if TYPE_CHECKING:
-    from mihari.ui.questions.controller import Sitting
+    from mihari.ui.questions.controller import DialogController
     from mihari.ui.questions.queue_dialog import QueueDialog
 
 _RETRY_MS = 200
 
 
-class QuestionDesk(QObject):
+class QuestionQueue(QObject):
     """Opens one modal dialog at a time, for the oldest question that was not put off."""
 
-    asking = Signal(str)
+    about_to_ask = Signal(str)
     """A question of this session is about to be put."""
     stop_all_wanted = Signal()
 
@@ -35,90 +35,90 @@ class QuestionDesk(QObject):
         super().__init__(window)
         self._batches = batches
         self._window, self._watcher = window, watcher
-        self._queue = Queue(watcher)
-        self._asked_for: list[list[Waiting]] = []
-        self._wants_queue = self._closed = self._aside = False
+        self._pending = PendingQuestions(watcher)
+        self._requested: list[list[PendingQuestion]] = []
+        self._wants_queue = self._closed = self._suspended = False
         self._only: Collection[str] | None = None
-        self._sitting: Sitting | None = None
-        self._listing: QueueDialog | None = None
+        self._controller: DialogController | None = None
+        self._queue_dialog: QueueDialog | None = None
         self._work: asyncio.Task[bool] | None = None
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._go_on)
+        self._timer.timeout.connect(self._advance)
         watcher.changed.connect(self._on_changed)
-        watcher.loaded.connect(self._go_on)
+        watcher.loaded.connect(self._advance)
         self._timer.start(0)
 
     @property
     def dialog(self) -> QDialog | None:
         """The question's dialog that is open, if one is."""
-        return self._sitting.dialog if self._sitting else None
+        return self._controller.dialog if self._controller else None
 
     def show_for(self, session_id: str) -> None:
         """Put this session's questions now, even those that were put off."""
-        if self._sitting and self._sitting.session_id == session_id:
+        if self._controller and self._controller.session_id == session_id:
             return
-        self._asked_for = [[each] for each in self._queue.of(session_id)]
-        if self._asked_for:
-            self._make_way()
+        self._requested = [[each] for each in self._pending.of(session_id)]
+        if self._requested:
+            self._close_dialogs()
 
     def show_queue(self, session_ids: Collection[str] | None = None) -> None:
         """Of every session, or only of these."""
-        self._wants_queue, self._asked_for, self._only = True, [], session_ids
-        self._make_way()
+        self._wants_queue, self._requested, self._only = True, [], session_ids
+        self._close_dialogs()
 
     def close(self) -> None:
         """Put no more questions. They all go on waiting."""
         self._closed = True
-        self._make_way()
+        self._close_dialogs()
 
     @contextlib.contextmanager
-    def standing_aside(self) -> Iterator[None]:
+    def suspended(self) -> Iterator[None]:
         """No question is put meanwhile. One that was open comes back afterwards."""
-        self._aside = True
-        self._make_way()
+        self._suspended = True
+        self._close_dialogs()
         try:
             yield
         finally:
-            self._aside = False
+            self._suspended = False
             self._timer.start(0)
 
-    def _make_way(self) -> None:
-        if self._sitting:
-            self._sitting.dismiss()
-        if self._listing:
-            self._listing.reject()
+    def _close_dialogs(self) -> None:
+        if self._controller:
+            self._controller.dismiss()
+        if self._queue_dialog:
+            self._queue_dialog.reject()
         self._timer.start(0)
 
     def _on_changed(self, session_ids: list[str]) -> None:
-        if self._queue.update(session_ids):
+        if self._pending.update(session_ids):
             self._timer.start(0)
-            if self._listing:
-                self._listing.refresh()
-        if self._sitting:
-            self._sitting.refresh()
+            if self._queue_dialog:
+                self._queue_dialog.refresh()
+        if self._controller:
+            self._controller.refresh()
 
-    def _go_on(self) -> None:
-        if self._closed or self._aside or (self._work and not self._work.done()):
+    def _advance(self) -> None:
+        if self._closed or self._suspended or (self._work and not self._work.done()):
             return
         if self._wants_queue:
             self._wants_queue = False
-            self._work = background.spawn(self._window, self._list())
-        elif group := self._next():
-            self._work = background.spawn(self._window, self._put(group))
+            self._work = background.spawn(self._window, self._show_queue_dialog())
+        elif group := self._next_group():
+            self._work = background.spawn(self._window, self._ask(group))
         else:
             return
         self._work.add_done_callback(lambda _: self._closed or self._timer.start(0))
 
-    def _next(self) -> list[Waiting]:
-        while self._asked_for:
-            if group := self._queue.still_waiting(self._asked_for.pop(0)):
+    def _next_group(self) -> list[PendingQuestion]:
+        while self._requested:
+            if group := self._pending.still_waiting(self._requested.pop(0)):
                 return group
         if not self._watcher.is_loaded or self._watcher.store.root != Store().root:
             return []
         due = [
             each
-            for each in self._queue.all()
-            if each.key not in self._queue.put_off and not each.session.batch
+            for each in self._pending.all()
+            if each.key not in self._pending.postponed and not each.session.batch
         ]
         busy = QApplication.activeModalWidget() or QApplication.activePopupWidget()
         if due and (busy or self._window.isMinimized()):
@@ -126,36 +126,38 @@ class QuestionDesk(QObject):
             return []
         return due[:1]
 
-    async def _put(self, group: list[Waiting]) -> None:
-        from mihari.ui.questions.controller import Sitting
+    async def _ask(self, group: list[PendingQuestion]) -> None:
+        from mihari.ui.questions.controller import DialogController
 
         keys = {each.key for each in group}
         # First, so that a question whose dialog can't be made isn't tried for ever.
-        self._queue.put_off |= keys
-        self._sitting = Sitting(self._window, self._watcher.store, self._queue, group)
+        self._pending.postponed |= keys
+        self._controller = DialogController(self._window, self._watcher.store, self._pending, group)
         try:
-            self.asking.emit(self._sitting.session_id)
-            followed = self._watcher.followed(self._sitting.session_id)
-            outcome = await self._sitting.hold(followed, self.stop_all_wanted.emit)
+            self.about_to_ask.emit(self._controller.session_id)
+            followed = self._watcher.followed(self._controller.session_id)
+            outcome = await self._controller.run(followed, self.stop_all_wanted.emit)
         finally:
-            self._sitting = None
+            self._controller = None
         match outcome:
             case "dismissed":
-                self._queue.put_off -= keys
-            case "again":
-                self._asked_for.insert(0, group)
+                self._pending.postponed -= keys
+            case "tools":
+                self._requested.insert(0, group)
             case "together":
-                self._asked_for.insert(0, self._queue.approvals_of(group[0].session.id))
+                self._requested.insert(0, self._pending.approvals_of(group[0].session.id))
             case "queue":
-                self._queue.put_off -= keys
+                self._pending.postponed -= keys
                 self.show_queue()
 
-    async def _list(self) -> None:
+    async def _show_queue_dialog(self) -> None:
         from mihari.ui.questions.queue_dialog import QueueDialog
 
-        dialog = self._listing = QueueDialog(self._window, self._queue, self._only, self._batches)
+        dialog = self._queue_dialog = QueueDialog(
+            self._window, self._pending, self._only, self._batches
+        )
         await finished(dialog)
-        self._listing = None
+        self._queue_dialog = None
         if dialog.chosen:
-            self._asked_for = [[dialog.chosen]]
+            self._requested = [[dialog.chosen]]
         dialog.deleteLater()

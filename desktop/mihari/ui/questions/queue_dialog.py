@@ -9,30 +9,30 @@ from mihari.render.display import brief_args
 from mihari.render.question import heading_of
 from mihari.session.summary import Summary
 from mihari.ui.dialogs.cards import framed
-from mihari.ui.questions.dialog import SIGNS, DeskDialog
-from mihari.ui.questions.pending import Queue, Waiting
+from mihari.ui.questions.dialog import ICONS, CloseThroughDialog
+from mihari.ui.questions.pending import PendingQuestion, PendingQuestions
 from mihari.ui.widgets.controls import button
-from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import STRETCH, row
 from mihari.words import tr
 
 
-class QueueDialog(DeskDialog):
+class QueueDialog(CloseThroughDialog):
     """It answers nothing: a question is only answered where all of it is shown."""
 
     def __init__(
         self,
         parent: QWidget,
-        queue: Queue,
+        pending: PendingQuestions,
         only: Collection[str] | None = None,
         batches: Mapping[str, Summary] | None = None,
     ) -> None:
         super().__init__(parent, "list", tr("Waiting for you"), tr("The oldest comes first."))
-        self._queue, self._only = queue, None if only is None else set(only)
-        self._icons = {kind: icon(sign, "muted") for kind, sign in SIGNS.items()}
+        self._pending, self._only = pending, None if only is None else set(only)
+        self._icons = {kind: themed_icon(icon, "muted") for kind, icon in ICONS.items()}
         self._batches = batches or {}
-        self._listed: list[Waiting] = []
-        self.chosen: Waiting | None = None
+        self._listed: list[PendingQuestion] = []
+        self.chosen: PendingQuestion | None = None
         self.list = QListWidget()
         self.list.setObjectName("queue")
         self.list.setUniformItemSizes(True)
@@ -42,7 +42,7 @@ class QueueDialog(DeskDialog):
         self.list.setMinimumHeight(360)
         self.list.itemActivated.connect(self._open)
         self.body.fill([framed(self.list)])
-        self._later = button(tr("All later"), self._put_all_off)
+        self._later = button(tr("All later"), self._postpone_all)
         self._answer = button(tr("Open"), self._open, kind="primary")
         self.foot.addLayout(
             row(self._later, STRETCH, button(tr("Close"), self.reject), self._answer)
@@ -54,7 +54,7 @@ class QueueDialog(DeskDialog):
     def refresh(self) -> None:
         """Rows that stay are left as they are, and so is the selection."""
         only = self._only
-        waiting = [each for each in self._queue.all() if only is None or each.session.id in only]
+        waiting = [each for each in self._pending.all() if only is None or each.session.id in only]
         if not self._listed:
             self.list.clear()
         before, now = ({each.key for each in group} for group in (self._listed, waiting))
@@ -73,7 +73,7 @@ class QueueDialog(DeskDialog):
         self._answer.setEnabled(bool(waiting))
         self._later.setEnabled(bool(waiting))
 
-    def _item(self, waiting: Waiting) -> QListWidgetItem:
+    def _item(self, waiting: PendingQuestion) -> QListWidgetItem:
         question, session = waiting.question, waiting.session
         args = "" if question.args is None else brief_args(question.shown_args, 120)
         if question.is_edited:
@@ -86,6 +86,6 @@ class QueueDialog(DeskDialog):
         self.chosen = self._listed[self.list.currentRow()]
         self.accept()
 
-    def _put_all_off(self) -> None:
-        self._queue.put_off |= {each.key for each in self._listed}
+    def _postpone_all(self) -> None:
+        self._pending.postponed |= {each.key for each in self._listed}
         self.reject()

@@ -12,7 +12,7 @@ from mihari.session.state import Session
 from mihari.ui import background
 from mihari.ui.dialogs import cards
 from mihari.ui.dialogs.framed import FramedDialog
-from mihari.ui.dialogs.input_guard import Arming
+from mihari.ui.dialogs.input_guard import InputGuard
 from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.messages import finished
@@ -28,7 +28,7 @@ class ConfirmDialog(FramedDialog):
         self.body.fill([cards.note(warning), *cards.part_cards(parts)])
         run = button(tr("Accept and run"), self.accept, kind="primary")
         self.foot.addLayout(row(STRETCH, button(tr("Cancel"), self.reject), run))
-        Arming(self, [run], self.body)
+        InputGuard(self, [run], self.body)
         self.fit()
 
 

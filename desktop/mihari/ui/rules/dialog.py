@@ -25,11 +25,11 @@ from mihari.ui.dialogs.cards import CardList, framed
 from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.dialogs.text_view import TextBlock, text_view
 from mihari.ui.rules.rule_box import RuleBox, action_titles
-from mihari.ui.rules.tools_dialog import ToolSheet
+from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import Segments, button, icon_button
-from mihari.ui.widgets.icons import icon
+from mihari.ui.widgets.controls import SegmentedButtons, button, icon_button
+from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.messages import finished
 from mihari.ui.widgets.text import Label
@@ -62,10 +62,10 @@ class SessionRules:
         return client.change_session(self.store.root / self.id, add, revoke)
 
 
-Holder = AgentRules | SessionRules
+RuleScope = AgentRules | SessionRules
 
 
-def doubts_about(rules: RuleSet, session: Path) -> list[Words]:
+def _spelling_warnings(rules: RuleSet, session: Path) -> list[Words]:
     """Those that seem to misspell a tool which this session had."""
     options = Options(allow=tuple(rules.allow), ask=tuple(rules.ask), deny=tuple(rules.deny))
     return misspelt_tools(options, set(), set(journal.load(session, rows=False).tools))
@@ -80,35 +80,37 @@ class RulesDialog(FramedDialog):
         super().__init__(parent, "shield", tr("Rules"), hint)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._window, self._watcher = parent.window(), watcher
-        self._holders: list[Holder] = []
+        self._scopes: list[RuleScope] = []
         self._replacing: Rules = {}
-        self.holder_box = QComboBox(minimumContentsLength=30)
-        self.holder_box.setSizeAdjustPolicy(
+        self.scope_box = QComboBox(minimumContentsLength=30)
+        self.scope_box.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.holder_box.setAccessibleName(tr("Agent or session"))
-        self.head.addWidget(self.holder_box, alignment=Qt.AlignmentFlag.AlignTop)
-        self.action, self.rule = Segments(action_titles()), RuleBox()
+        self.scope_box.setAccessibleName(tr("Agent or session"))
+        self.head.addWidget(self.scope_box, alignment=Qt.AlignmentFlag.AlignTop)
+        self.action, self.rule = SegmentedButtons(action_titles()), RuleBox()
         self.rule.submitted.connect(self._save)
         self._add = button(tr("Add"), self._save, kind="primary")
         self._cancel = button(tr("Cancel"), self._stop_editing)
         self._form = QWidget()
         self._form.setLayout(row(self.action, self.rule, self._cancel, self._add))
-        self._sheet = button(tr("All tools…"), lambda: self._do(self._open_sheet()), sign="sliders")
-        self.may_match = Label(tone="warning", wrap=True, selectable=True)
-        self.foot.addWidget(self.may_match)
+        self._all_tools = button(
+            tr("All tools…"), lambda: self._spawn(self._open_tools_dialog()), icon="sliders"
+        )
+        self.spelling_warning = Label(tone="warning", wrap=True, selectable=True)
+        self.foot.addWidget(self.spelling_warning)
         self.foot.addWidget(self._form)
-        self.foot.addLayout(row(self._sheet, STRETCH, button(tr("Close"), self.reject)))
+        self.foot.addLayout(row(self._all_tools, STRETCH, button(tr("Close"), self.reject)))
         self.resize(820, 540)
-        self._list_holders(first)
-        self.holder_box.currentIndexChanged.connect(self._choose_holder)
-        self._choose_holder()
+        self._list_scopes(first)
+        self.scope_box.currentIndexChanged.connect(self._show_scope)
+        self._show_scope()
 
     @property
-    def _holder(self) -> Holder:
-        return self._holders[self.holder_box.currentIndex()]
+    def _scope(self) -> RuleScope:
+        return self._scopes[self.scope_box.currentIndex()]
 
-    def _list_holders(self, first: AgentRef | None) -> None:
+    def _list_scopes(self, first: AgentRef | None) -> None:
         store = self._watcher.store
         sessions = sorted(self._watcher.summaries.values(), key=lambda each: -each.updated)
         names = {each.agent: each.name for each in sessions if each.agent}
@@ -123,64 +125,68 @@ class RulesDialog(FramedDialog):
         names |= shown
         for spec in dict.fromkeys([*shown, *saved, *names]):
             name = one_line(names.get(spec) or PurePath(spec).name, 60)
-            self._holders.append(AgentRules(store, spec))
-            self.holder_box.addItem(icon("file", "muted"), tr("Agent: {name}", name=name))
+            self._scopes.append(AgentRules(store, spec))
+            self.scope_box.addItem(themed_icon("file", "muted"), tr("Agent: {name}", name=name))
         for each in sessions:
             if each.live or each.questions:
                 name = f"{one_line(each.title or each.prompt or each.name, 40)} · {each.id}"
-                self._holders.append(SessionRules(store, each.id))
-                self.holder_box.addItem(icon("running", "muted"), tr("Session: {name}", name=name))
+                self._scopes.append(SessionRules(store, each.id))
+                self.scope_box.addItem(
+                    themed_icon("running", "muted"), tr("Session: {name}", name=name)
+                )
 
-    def _choose_holder(self) -> None:
+    def _show_scope(self) -> None:
         self._stop_editing()
-        self.may_match.hide()
-        self.holder_box.setVisible(bool(self._holders))
-        self._form.setEnabled(bool(self._holders))
-        self._sheet.setEnabled(bool(self._holders and self._session_with_tools()))
-        if self._holders:
-            self._about, self._cards = TextBlock("", color="muted"), CardList(self._line, 6)
-            self._nothing = framed(Label(tr("No rules yet."), tone="muted"))
-            self.body.fill([self._about, self._cards, self._nothing], spacing=6)
-            self._nothing.hide()
-            self._do(self._show_rules())
+        self.spelling_warning.hide()
+        self.scope_box.setVisible(bool(self._scopes))
+        self._form.setEnabled(bool(self._scopes))
+        self._all_tools.setEnabled(bool(self._scopes and self._session_with_tools()))
+        if self._scopes:
+            self._about, self._cards = TextBlock("", color="muted"), CardList(self._rule_card, 6)
+            self._no_rules = framed(Label(tr("No rules yet."), tone="muted"))
+            self.body.fill([self._about, self._cards, self._no_rules], spacing=6)
+            self._no_rules.hide()
+            self._spawn(self._show_rules())
         else:
             text = tr("No rules yet. Run an agent, and what you choose to remember is listed here.")
             self.body.fill([Label(text, tone="muted", wrap=True)])
 
     async def _show_rules(self) -> None:
-        holder = self._holder
-        rules = await background.call(holder.read)
-        if not isValid(self) or holder != self._holder:
+        scope = self._scope
+        rules = await background.call(scope.read)
+        if not isValid(self) or scope != self._scope:
             return
         about = tr("For this session alone. Its agent's remembered rules apply as well.")
-        if isinstance(holder, AgentRules):
-            about = tr("For every session of {agent}", agent=one_line(holder.spec, 1000))
+        if isinstance(scope, AgentRules):
+            about = tr("For every session of {agent}", agent=one_line(scope.spec, 1000))
         listed = [(action, rule) for action in _TONES for rule in getattr(rules, action)]
         self._about.show_text(about)
         self._cards.show_cards(listed)
         self._cards.setVisible(bool(listed))
-        self._nothing.setVisible(not listed)
-        self._do(self._show_doubts(holder, rules))
+        self._no_rules.setVisible(not listed)
+        self._spawn(self._check_spelling(scope, rules))
 
-    async def _show_doubts(self, holder: Holder, rules: RuleSet) -> None:
+    async def _check_spelling(self, scope: RuleScope, rules: RuleSet) -> None:
         if not isValid(self):
             return
-        session = holder.id if isinstance(holder, SessionRules) else self._session_with_tools()
+        session = scope.id if isinstance(scope, SessionRules) else self._session_with_tools()
         if not session:
             return
-        doubts = await background.call(doubts_about, rules, self._watcher.folder(session))
-        if isValid(self) and holder == self._holder:
-            self.may_match.setText("\n".join(one_line(str(each), 200) for each in doubts[:5]))
-            self.may_match.setVisible(bool(doubts))
+        warnings = await background.call(_spelling_warnings, rules, self._watcher.folder(session))
+        if isValid(self) and scope == self._scope:
+            self.spelling_warning.setText(
+                "\n".join(one_line(str(each), 200) for each in warnings[:5])
+            )
+            self.spelling_warning.setVisible(bool(warnings))
 
-    def _line(self, listed: tuple[str, str]) -> QWidget:
+    def _rule_card(self, listed: tuple[str, str]) -> QWidget:
         action, rule = listed
         name = Label(action_titles()[action], tone=_TONES[action], kind="heading")
         name.setMinimumWidth(56)
         text = text_view(single_line(rule), theme.mono_font())
         edit = icon_button("edit", tr("Edit"), lambda: self._edit(action, rule))
         revoke = icon_button(
-            "trash", tr("Revoke"), lambda: self._do(self._change({}, {action: [rule]}))
+            "trash", tr("Revoke"), lambda: self._spawn(self._change({}, {action: [rule]}))
         )
         line = row(name, text, edit, revoke, spacing=4)
         line.setAlignment(text, Qt.AlignmentFlag.AlignVCenter)
@@ -208,11 +214,11 @@ class RulesDialog(FramedDialog):
             if isValid(self):
                 self._stop_editing()
 
-        self._do(save())
+        self._spawn(save())
 
     async def _change(self, add: Rules, revoke: Rules) -> None:
         self.show_problem("")
-        await self._take_effect(await background.call(self._holder.change, add, revoke))
+        await self._take_effect(await background.call(self._scope.change, add, revoke))
 
     async def _take_effect(self, reconsidering: Future[None]) -> None:
         background.spawn(self._window, background.result(reconsidering))
@@ -221,17 +227,19 @@ class RulesDialog(FramedDialog):
 
     def _session_with_tools(self) -> str | None:
         """The agent's latest session that got as far as the model."""
-        spec = self._holder.spec if isinstance(self._holder, AgentRules) else None
+        spec = self._scope.spec if isinstance(self._scope, AgentRules) else None
         known = [s for s in self._watcher.summaries.values() if s.agent == spec and s.iterations]
         return max(known, key=lambda each: each.created).id if known else None
 
-    async def _open_sheet(self) -> None:
+    async def _open_tools_dialog(self) -> None:
         folder = self._watcher.folder(self._session_with_tools() or "")
         session = await background.call(journal.load, folder, rows=False)
-        if isValid(self) and await finished(sheet := ToolSheet(self, self._watcher.store, session)):
-            await self._take_effect(sheet.reconsidering)
+        if isValid(self) and await finished(
+            tools := ToolsDialog(self, self._watcher.store, session)
+        ):
+            await self._take_effect(tools.reconsidering)
 
-    def _do(self, work: Coroutine[Any, Any, None]) -> None:
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         async def attempt() -> None:
             try:
                 await work

@@ -19,13 +19,13 @@ from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.rules.rule_box import action_titles
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import Segments, button
+from mihari.ui.widgets.controls import SegmentedButtons, button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import tooltip
 from mihari.words import MihariError, tr
 
 
-class ToolSheet(FramedDialog):
+class ToolsDialog(FramedDialog):
     """Accepted once the choices are saved. To ask takes a rule only against a wider one."""
 
     reconsidering: Future[None]
@@ -39,7 +39,7 @@ class ToolSheet(FramedDialog):
         super().__init__(parent, "sliders", heading, hint)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._before: dict[str, str] = {}
-        self.choices: dict[str, Segments] = {}
+        self.choices: dict[str, SegmentedButtons] = {}
         tools = session.tools
         cards: CardList[str] = CardList(lambda name: self._card(tools[name]), 12)
         cards.show_cards(name for name, tool in tools.items() if tool.trait != "internal")
@@ -53,7 +53,7 @@ class ToolSheet(FramedDialog):
     def _card(self, tool: ToolInfo) -> QWidget:
         action, _ = blanket_rule(tool.name, [self._known]) or ("ask", None)
         self._before[tool.name] = action
-        choice = self.choices[tool.name] = Segments(action_titles(), action)
+        choice = self.choices[tool.name] = SegmentedButtons(action_titles(), action)
         choice.setAccessibleName(one_line(tool.name))
         font = theme.mono_font()
         font.setBold(True)

@@ -9,30 +9,30 @@ from PySide6.QtWidgets import QPushButton
 
 from mihari.history.strands_sessions import is_read_only
 from mihari.session.state import Session
-from mihari.ui.batch.controller import BatchCorner
-from mihari.ui.session.controller import Intents
+from mihari.ui.batch.controller import BatchController
+from mihari.ui.session.controller import SessionController
 from mihari.ui.widgets.controls import action
 from mihari.words import tr
 
-Intent = Callable[[Session], Coroutine[Any, Any, object]]
+SessionCommand = Callable[[Session], Coroutine[Any, Any, object]]
 _NOTICEABLE_GRACE = 0.25
 
 
 class SessionActions(QObject):
-    def __init__(self, intents: Intents, batches: BatchCorner) -> None:
-        super().__init__(intents)
-        self._intents, self._batches = intents, batches
+    def __init__(self, sessions: SessionController, batches: BatchController) -> None:
+        super().__init__(sessions)
+        self._sessions, self._batches = sessions, batches
         self.session: Session | None = None
-        self.answer = self._action(tr("Answer…"), "Ctrl+Shift+A", intents.answer)
-        self.pause = self._action(tr("Pause"), "Ctrl+P", intents.pause)
-        self.resume = self._action(tr("Resume"), "Ctrl+Shift+P", intents.resume)
-        self.stop = self._action(tr("Stop"), "Ctrl+.", intents.stop)
-        self.kill = self._action(tr("Kill Now"), "", intents.kill)
-        self.go_on = self._action(tr("Continue"), "Ctrl+G", intents.go_on)
-        self.run_again = self._action(tr("Run Again"), "Ctrl+R", intents.run_again)
-        self.limits = self._action(tr("Limits…"), "Ctrl+L", intents.change_limits)
-        self.not_a_loop = self._action(tr("This Is Not a Loop"), "", intents.excuse_loop)
-        intents.changed.connect(self._update)
+        self.answer = self._action(tr("Answer…"), "Ctrl+Shift+A", sessions.answer)
+        self.pause = self._action(tr("Pause"), "Ctrl+P", sessions.pause)
+        self.resume = self._action(tr("Resume"), "Ctrl+Shift+P", sessions.resume)
+        self.stop = self._action(tr("Stop"), "Ctrl+.", sessions.stop)
+        self.kill = self._action(tr("Kill Now"), "", sessions.kill)
+        self.go_on = self._action(tr("Continue"), "Ctrl+G", sessions.go_on)
+        self.run_again = self._action(tr("Run Again"), "Ctrl+R", sessions.run_again)
+        self.limits = self._action(tr("Limits…"), "Ctrl+L", sessions.change_limits)
+        self.not_a_loop = self._action(tr("This Is Not a Loop"), "", sessions.mark_not_a_loop)
+        sessions.changed.connect(self._update)
         batches.changed.connect(self._update)
         self._update()
 
@@ -43,8 +43,8 @@ class SessionActions(QObject):
     def _update(self) -> None:
         session = self.session or Session("")
         status = session.status if self.session else None
-        stopping = session.id in self._intents.stopping
-        resting = bool(status) and not session.live and session.id not in self._intents.starting
+        stopping = session.id in self._sessions.stopping
+        resting = bool(status) and not session.live and session.id not in self._sessions.starting
         can_kill = stopping and session.options.grace > _NOTICEABLE_GRACE
         self.answer.setEnabled(status == "waiting")
         self.pause.setEnabled(status == "running" and not stopping)
@@ -64,12 +64,12 @@ class SessionActions(QObject):
             return {}
         return {self.answer: page.answer, self.resume: page.resume, self.stop: page.stop}
 
-    def _action(self, text: str, keys: str, do: Intent) -> QAction:
+    def _action(self, text: str, keys: str, do: SessionCommand) -> QAction:
         def act() -> None:
             if button := self._batch_buttons().get(made):
                 button.click()
             elif self.session:
-                self._intents.spawn(do(self.session))
+                self._sessions.spawn(do(self.session))
 
         made = action(self, text, act, keys)
         return made

@@ -9,7 +9,7 @@ from mihari.render import display
 from mihari.session.state import Banner, Session
 from mihari.ui.session.actions import SessionActions
 from mihari.ui.widgets import theme
-from mihari.ui.widgets.controls import Sign, action_button, button
+from mihari.ui.widgets.controls import IconLabel, action_button, button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
@@ -22,17 +22,17 @@ class WarningBanner(QFrame):
     def __init__(self, actions: SessionActions) -> None:
         super().__init__()
         self.setProperty("kind", "note")
-        self._sign = Sign(18)
+        self._icon = IconLabel(18)
         self.text = Label(wrap=True, selectable=True)
         self.show_calls = button(tr("Show the Calls"), self.calls_wanted.emit)
         self.hint = button(tr("Send a Hint"), self.hint_wanted.emit)
         self.not_a_loop = action_button(actions.not_a_loop)
-        self.stop = button(tr("Stop"), actions.stop.trigger, kind="danger", sign="stop")
+        self.stop = button(tr("Stop"), actions.stop.trigger, kind="danger", icon="stop")
         buttons = row(self.show_calls, self.hint, self.not_a_loop, self.stop, STRETCH, spacing=6)
         self._buttons = buttons
         self.setLayout(
             row(
-                column(self._sign, STRETCH),
+                column(self._icon, STRETCH),
                 column(self.text, buttons),
                 spacing=10,
                 margins=(12, 10, 12, 10),
@@ -42,7 +42,7 @@ class WarningBanner(QFrame):
 
     def offer(self, action: QAction, tip: str) -> None:
         """One more button, beside the hint's."""
-        offered = action_button(action, sign="branch")
+        offered = action_button(action, icon="branch")
         offered.setToolTip(tip)
         self._buttons.insertWidget(self._buttons.indexOf(self.hint) + 1, offered)
         self.setTabOrder(self.hint, offered)
@@ -53,7 +53,7 @@ class WarningBanner(QFrame):
         halted = loop is not None and loop.step == 3
         tone = "danger" if halted else "warning"
         theme.restyle(self, tone=tone)
-        self._sign.set("halted" if halted else "warning", tone)
+        self._icon.set("halted" if halted else "warning", tone)
         self.show_calls.setVisible(bool(loop and loop.first))
         self.hint.setVisible(loop is not None and not is_read_only(session))
         self.stop.setVisible(loop is not None and session.live)

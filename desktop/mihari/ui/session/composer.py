@@ -26,7 +26,7 @@ class Composer(QWidget):
         self.box = TextEdit(enter_submits=True)
         self.box.setAccessibleName(tr("Message"))
         self.box.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.send = button(tr("Send"), self._send, sign="send")
+        self.send = button(tr("Send"), self._send, icon="send")
         layout = row(self.box, self.send, margins=(20, 10, 20, 10))
         layout.setAlignment(self.send, Qt.AlignmentFlag.AlignBottom)
         self.setLayout(layout)
@@ -41,21 +41,21 @@ class Composer(QWidget):
             self.box.setPlainText(self._drafts.pop(session.id, ""))
         self.setEnabled(bool(session.header) and (session.live or takes_prompt(session.agent)))
         if not self._hinting:
-            self._invite(_invitation(session))
+            self._set_placeholder(_placeholder_for(session))
 
-    def invite_hint(self) -> None:
+    def ask_for_hint(self) -> None:
         self._hinting = True
-        self._invite(tr("Tell the agent what to try instead…"))
+        self._set_placeholder(tr("Tell the agent what to try instead…"))
         self.box.setFocus()
 
-    def give_back(self, session_id: str, text: str) -> None:
+    def restore_draft(self, session_id: str, text: str) -> None:
         """A message could not be delivered."""
         if session_id == self._session_id:
             self.box.setPlainText(f"{text}\n{self.box.text()}".rstrip())
         else:
             self._drafts[session_id] = f"{text}\n{self._drafts.get(session_id, '')}".rstrip()
 
-    def _invite(self, text: str) -> None:
+    def _set_placeholder(self, text: str) -> None:
         if text != self.box.placeholderText():
             self.box.setPlaceholderText(text)
             self.box.viewport().update()  # Qt doesn't, while the box is empty.
@@ -72,7 +72,7 @@ class Composer(QWidget):
         self.send.setEnabled(not self.box.document().isEmpty())
 
 
-def _invitation(session: Session) -> str:
+def _placeholder_for(session: Session) -> str:
     if session.live:
         return tr("Message the agent. It reads this before its next step.")
     if not takes_prompt(session.agent):

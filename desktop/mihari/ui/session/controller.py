@@ -23,7 +23,7 @@ from mihari.ui.widgets.messages import choose, finished
 from mihari.words import tr
 
 
-class Intents(QObject):
+class SessionController(QObject):
     started = Signal(str)
     """A new session, by its id."""
     changed = Signal()
@@ -51,7 +51,7 @@ class Intents(QObject):
 
     async def start_demo(self, spec: str) -> None:
         if spec not in self.starting:
-            with self._marked(self.starting, spec):
+            with self._listed_in(self.starting, spec):
                 await self.start(
                     await background.call(prepare.new_session, self._watcher.store, spec)
                 )
@@ -59,22 +59,22 @@ class Intents(QObject):
     async def run_again(self, session: Session) -> None:
         from mihari.ui.rules.confirm import confirm_foreign
 
-        with self._marked(self.starting, session.id):
+        with self._listed_in(self.starting, session.id):
             if await confirm_foreign(self._window, session) and (
-                agent := await self._located(session)
+                agent := await self._locate_agent(session)
             ):
                 store, again = self._watcher.store, dataclasses.replace(session, agent=agent)
                 request = await background.call(client.run_again, store, again, accept_foreign=True)
                 await self.start(request)
 
     async def go_on(self, session: Session) -> None:
-        with self._marked(self.starting, session.id):
-            if await self._may_run(session):
+        with self._listed_in(self.starting, session.id):
+            if await self._confirm_run(session):
                 await background.call(client.go_on, self._folder(session), accept_foreign=True)
 
     async def message(self, session: Session, text: str) -> bool:
         """Whether it was delivered."""
-        if not session.live and not await self._may_run(session):
+        if not session.live and not await self._confirm_run(session):
             return False
         accepted = not session.live
         await background.call(client.message, self._folder(session), text, accept_foreign=accepted)
@@ -97,7 +97,7 @@ class Intents(QObject):
 
     async def stop_each(self, session_ids: list[str]) -> None:
         async def stop(id: str) -> None:
-            with self._marked(self.stopping, id):
+            with self._listed_in(self.stopping, id):
                 await background.call(client.stop, self._watcher.folder(id))
 
         await asyncio.gather(*map(stop, session_ids))
@@ -106,14 +106,14 @@ class Intents(QObject):
         active = [
             each.id for each in self._watcher.summaries.values() if each.live or each.questions
         ]
-        with self._marked(self.stopping, *active):
+        with self._listed_in(self.stopping, *active):
             await background.call(client.stop_all, self._watcher.store)
 
     async def park_each(self, session_ids: list[str]) -> None:
         folders = map(self._watcher.folder, session_ids)
         await asyncio.gather(*(background.call(client.park, folder) for folder in folders))
 
-    async def excuse_loop(self, session: Session) -> None:
+    async def mark_not_a_loop(self, session: Session) -> None:
         if session.banner:
             excused = {"not_loops": [session.banner.tool]}
             await background.call(client.change_session, self._folder(session), excused)
@@ -125,12 +125,12 @@ class Intents(QObject):
         dialog = LimitsDialog(self._window, self._folder(session), session.options, first, why)
         return bool(await finished(dialog))
 
-    async def _may_run(self, session: Session) -> bool:
+    async def _confirm_run(self, session: Session) -> bool:
         from mihari.ui.rules.confirm import confirm_definition, confirm_foreign
 
         if not await confirm_foreign(self._window, session):
             return False
-        if not (agent := await self._located(session)):
+        if not (agent := await self._locate_agent(session)):
             return False
         if not await confirm_definition(self._window, agent):
             return False
@@ -142,15 +142,15 @@ class Intents(QObject):
             advice = tr("{why} Raise it to go on.", why=why)
             if not await self.change_limits(session, f"max_{reason}", advice):
                 return False
-        return session.coverage.restorable or await self._accepts_rerun()
+        return session.coverage.restorable or await self._confirm_rerun()
 
-    async def _located(self, session: Session) -> AgentRef | None:
+    async def _locate_agent(self, session: Session) -> AgentRef | None:
         """The session's agent. If its project has moved, the person is asked where to."""
         from mihari.ui.agents.locate import locate
 
         return await locate(self._window, self._watcher.store, session.agent)
 
-    async def _accepts_rerun(self) -> bool:
+    async def _confirm_rerun(self) -> bool:
         warning = tr(
             "A script can't go on from where it ended. It starts from its top, so it may do again "
             "what it did before. No earlier approval carries over."
@@ -162,12 +162,12 @@ class Intents(QObject):
         return self._watcher.folder(session.id)
 
     @contextlib.contextmanager
-    def _marked(self, among: list[str], *names: str) -> Iterator[None]:
-        among += names
+    def _listed_in(self, ids: list[str], *names: str) -> Iterator[None]:
+        ids += names
         self.changed.emit()
         try:
             yield
         finally:
             for name in names:
-                among.remove(name)
+                ids.remove(name)
             self.changed.emit()

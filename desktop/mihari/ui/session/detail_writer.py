@@ -24,7 +24,7 @@ from mihari.render import display
 from mihari.render.row_filter import RowFilter
 from mihari.session import records as r
 from mihari.ui.widgets import markdown, theme
-from mihari.ui.widgets.markdown import Parts
+from mihari.ui.widgets.markdown import MarkdownParts
 from mihari.words import tr
 
 Action = Callable[[], object]
@@ -38,11 +38,13 @@ _OPEN_DEPTH, _OPEN_LINES, _MOST_ITEMS, _SHORT_STRING, _LONG_STRING = 3, 60, 40, 
 Path = tuple[object, ...]
 
 
-class Sheet:
+class DetailWriter:
     """`state` holds what the person has unfolded or paged to, and outlives the sheet."""
 
-    def __init__(self, state: dict[Any, Any], width: int, sought: RowFilter | None = None) -> None:
-        self._sought = sought if sought and sought.text else None
+    def __init__(
+        self, state: dict[Any, Any], width: int, row_filter: RowFilter | None = None
+    ) -> None:
+        self._row_filter = row_filter if row_filter and row_filter.text else None
         self.document = markdown.SealedDocument()
         self.document.setDocumentMargin(16)
         self.actions: dict[str, Action] = {}
@@ -56,10 +58,10 @@ class Sheet:
 
     def hides_match(self, value: Any) -> bool:
         """Whether Find's match is in a value so long that its tree would have it folded away."""
-        if self._sought is None:
+        if self._row_filter is None:
             return False
         text = display.as_text(value)
-        return len(text) > _PAGE // 4 and self._sought.is_in(text)
+        return len(text) > _PAGE // 4 and self._row_filter.is_in(text)
 
     def write(self, text: str, color: str = "text", font: QFont | None = None) -> None:
         self._cursor.insertText(markdown.readable(text), _style(color, font))
@@ -72,7 +74,7 @@ class Sheet:
         style.setAnchorHref(address)
         self._cursor.insertText(markdown.readable(text), style)
 
-    def switch(self, text: str, key: object, value: object, font: QFont | None = None) -> None:
+    def state_link(self, text: str, key: object, value: object, font: QFont | None = None) -> None:
         """A link that changes the state."""
         self.link(text, lambda: self.state.update({key: value}), font)
 
@@ -92,9 +94,9 @@ class Sheet:
         self.new_line(14)
         self.write(text, "muted", theme.font(0.88, bold=True))
         if copies:
-            self.aside(tr("Copy"), lambda: QGuiApplication.clipboard().setText(copies()))
+            self.heading_link(tr("Copy"), lambda: QGuiApplication.clipboard().setText(copies()))
 
-    def aside(self, text: str, action: Action) -> None:
+    def heading_link(self, text: str, action: Action) -> None:
         self.write("    ")
         self.link(text, action, theme.font(0.88))
 
@@ -102,7 +104,7 @@ class Sheet:
         self.line(self._page_of(text, key))
 
     def markdown(self, text: str) -> None:
-        parts = Parts(text)
+        parts = MarkdownParts(text)
         rendered = markdown.render(parts[self._pager("markdown", parts.text, parts.starts)])
         for table in rendered.rootFrame().childFrames():
             if isinstance(table, QTextTable) and table.columns() * _COLUMN > self._width:
@@ -141,7 +143,7 @@ class Sheet:
         shape.setWidth(size.width())
         shape.setHeight(size.height())
         self.heading(tr("Image"))
-        self.aside(tr("Copy"), lambda: QGuiApplication.clipboard().setImage(picture))
+        self.heading_link(tr("Copy"), lambda: QGuiApplication.clipboard().setImage(picture))
         self.new_line(4)
         self._cursor.insertImage(shape)
 
@@ -160,21 +162,21 @@ class Sheet:
     def _pager(self, name: str, text: str, starts: Sequence[int]) -> int:
         """Long text comes a page at a time, since laying out all of it would stall the window."""
         key, pages = f"{name}, page", len(starts)
-        if self._sought and pages > 1 and key not in self.state:
-            self.state[key] = _page_with(self._sought, text, starts)
+        if self._row_filter and pages > 1 and key not in self.state:
+            self.state[key] = _page_with(self._row_filter, text, starts)
         page: int = max(min(self.state.get(key, 0), pages - 1), 0)
         if pages > 1:
             self.line(tr("Part {n} of {total}", n=page + 1, total=pages), "muted", theme.font(0.88))
             for word, step in ((tr("Previous"), -1), (tr("Next"), 1)):
                 self.write("    ")
-                self.switch(word, key, (page + step) % pages, theme.font(0.88))
+                self.state_link(word, key, (page + step) % pages, theme.font(0.88))
         return page
 
 
-def _page_with(sought: RowFilter, text: str, starts: Sequence[int]) -> int:
-    overlap = max(map(len, sought.forms)) - 1
+def _page_with(row_filter: RowFilter, text: str, starts: Sequence[int]) -> int:
+    overlap = max(map(len, row_filter.forms)) - 1
     for page, (start, end) in enumerate(pairwise([*starts, len(text)])):
-        if sought.is_in(text[start : end + overlap]):
+        if row_filter.is_in(text[start : end + overlap]):
             return page
     return 0
 
@@ -186,21 +188,21 @@ def _style(color: str, font: QFont | None) -> QTextCharFormat:
     return style
 
 
-def write_value(sheet: Sheet, heading: str, value: Any) -> None:
-    sheet.heading(heading, copies=lambda: display.as_text(value, indent=2))
+def write_value(writer: DetailWriter, heading: str, value: Any) -> None:
+    writer.heading(heading, copies=lambda: display.as_text(value, indent=2))
     tree = _parsed(value) if isinstance(value, str) else value
     if isinstance(tree, dict | list):
         key = f"{heading}, as text"
-        as_text = sheet.state[key] if key in sheet.state else sheet.hides_match(value)
-        sheet.aside(
+        as_text = writer.state[key] if key in writer.state else writer.hides_match(value)
+        writer.heading_link(
             tr("As JSON") if as_text else tr("As text"),
-            lambda: sheet.state.update({key: not as_text}),
+            lambda: writer.state.update({key: not as_text}),
         )
         if not as_text:
-            with sheet.box():
-                _Tree(sheet).write(tree, (heading,))
+            with writer.box():
+                _Tree(writer).write(tree, (heading,))
             return
-    sheet.code(display.as_text(value, indent=2), heading)
+    writer.code(display.as_text(value, indent=2), heading)
 
 
 def _parsed(text: str) -> Any:
@@ -213,8 +215,8 @@ def _parsed(text: str) -> Any:
 class _Tree:
     """What is deep or comes late starts folded. A click on a bracket folds or unfolds it."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
+    def __init__(self, writer: DetailWriter) -> None:
+        self._writer = writer
         self._font = theme.mono_font()
         self._lines = 0
 
@@ -229,11 +231,11 @@ class _Tree:
     def _container(self, value: dict[str, Any] | list[Any], path: Path) -> None:
         opening, closing = "{}" if isinstance(value, dict) else "[]"
         usual = len(path) <= _OPEN_DEPTH and self._lines < _OPEN_LINES
-        if not self._sheet.state.get(path, usual):
-            self._sheet.switch(f"{opening} … {len(value)} {closing}", path, True, self._font)
+        if not self._writer.state.get(path, usual):
+            self._writer.state_link(f"{opening} … {len(value)} {closing}", path, True, self._font)
             return
-        self._sheet.switch(opening, path, False, self._font)
-        most = self._sheet.state.get((path, "items"), _MOST_ITEMS)
+        self._writer.state_link(opening, path, False, self._font)
+        most = self._writer.state.get((path, "items"), _MOST_ITEMS)
         items = value.items() if isinstance(value, dict) else enumerate(value)
         for number, (name, item) in enumerate(islice(items, most), 1):
             self._break(len(path))
@@ -244,25 +246,25 @@ class _Tree:
         if len(value) > most:
             self._break(len(path))
             more = tr("… {count} more", count=len(value) - most)
-            self._sheet.switch(more, (path, "items"), most + _MOST_ITEMS, self._font)
+            self._writer.state_link(more, (path, "items"), most + _MOST_ITEMS, self._font)
         self._break(len(path) - 1)
         self._write(closing, "accent")
 
     def _string(self, text: str, path: Path) -> None:
-        unfolded = self._sheet.state.get(path, False)
+        unfolded = self._writer.state.get(path, False)
         most = _LONG_STRING if unfolded else _SHORT_STRING
         self._write(_quoted(text[:most]), "ok")
         if len(text) > most:
             more = tr("… {count} more", count=len(text) - most)
             key = f"{path[0]}, as text" if unfolded else path
-            self._sheet.switch(f" {more}", key, True, self._font)
+            self._writer.state_link(f" {more}", key, True, self._font)
 
     def _break(self, depth: int) -> None:
         self._lines += 1
         self._write("\n" + "  " * depth, "muted")
 
     def _write(self, text: str, color: str) -> None:
-        self._sheet.write(text, color, self._font)
+        self._writer.write(text, color, self._font)
 
 
 def _quoted(text: str) -> str:

@@ -14,7 +14,7 @@ _SLICE_SECONDS = 0.01
 _LIVE_INTERVAL_MS = 20
 
 
-class Feed(QObject):
+class SessionFeed(QObject):
     changed = Signal()
 
     def __init__(self, folder: Path) -> None:
@@ -29,7 +29,7 @@ class Feed(QObject):
         self._timer.timeout.connect(self.poll)
 
     def poll(self) -> None:
-        was = self._progress()
+        was = self._version()
         try:
             caught_up = self._read_a_while()
             self.error = None
@@ -38,7 +38,7 @@ class Feed(QObject):
         self.is_ready = self.is_ready or caught_up
         if not caught_up or (self.session.live and not self.error):
             self._timer.start(_LIVE_INTERVAL_MS if caught_up else 0)
-        if self.is_ready and self._progress() != was:
+        if self.is_ready and self._version() != was:
             self.changed.emit()
 
     def wake(self) -> None:
@@ -49,7 +49,7 @@ class Feed(QObject):
     def close(self) -> None:
         self._timer.stop()
 
-    def _progress(self) -> object:
+    def _version(self) -> object:
         return self.is_ready, self.error is None, self._follower.reader.offset, self.session.live
 
     def _read_a_while(self) -> bool:

@@ -41,7 +41,7 @@ class FindBar(QWidget):
         escape.activated.connect(self.dismiss)
         self.hide()
 
-    def sieve(self) -> RowFilter:
+    def row_filter(self) -> RowFilter:
         only = next(name for name, each in self.kinds.items() if each.isChecked())
         return RowFilter(self.text.text().strip(), only)
 

@@ -6,7 +6,7 @@ from mihari.render import display
 from mihari.session.state import Session
 from mihari.ui.session.actions import SessionActions
 from mihari.ui.widgets import icons, theme
-from mihari.ui.widgets.controls import Sign, action_button, button, icon_button
+from mihari.ui.widgets.controls import IconLabel, action_button, button, icon_button
 from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import ElidedLabel, Label
 from mihari.words import tr
@@ -17,21 +17,21 @@ class Header(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.title = ElidedLabel(kind="title")
-        self._sign = Sign(16)
+        self._icon = IconLabel(16)
         self.status = Label(kind="heading")
         self.source = ElidedLabel(tone="muted")
         self.find_button = icon_button("search", tr("Find in this session"))
-        self.answer = action_button(actions.answer, kind="primary", sign="question")
-        self.go_on = action_button(actions.go_on, kind="primary", sign="play")
-        self.run_again = action_button(actions.run_again, sign="repeat")
-        self.pause = action_button(actions.pause, sign="pause")
-        self.resume = action_button(actions.resume, kind="primary", sign="play")
+        self.answer = action_button(actions.answer, kind="primary", icon="question")
+        self.go_on = action_button(actions.go_on, kind="primary", icon="play")
+        self.run_again = action_button(actions.run_again, icon="repeat")
+        self.pause = action_button(actions.pause, icon="pause")
+        self.resume = action_button(actions.resume, kind="primary", icon="play")
         # It keeps its place when there is nothing to stop, so a second click starts nothing.
-        self.stop = button(actions.stop.text(), actions.stop.trigger, kind="danger", sign="stop")
+        self.stop = button(actions.stop.text(), actions.stop.trigger, kind="danger", icon="stop")
         actions.stop.enabledChanged.connect(self.stop.setEnabled)
         self.stop.setEnabled(actions.stop.isEnabled())
-        self.kill = action_button(actions.kill, kind="danger", sign="close")
-        state = row(self._sign, self.status, 4, self.source, spacing=5)
+        self.kill = action_button(actions.kill, kind="danger", icon="close")
+        state = row(self._icon, self.status, 4, self.source, spacing=5)
         state.setStretchFactor(self.source, 1)
         layout = row(
             column(self.title, state, spacing=2),
@@ -43,12 +43,12 @@ class Header(QWidget):
         self.setLayout(layout)
 
     def show_session(self, session: Session, *, stopping: bool) -> None:
-        agent, look = session.agent, icons.STATUS[session.status]
+        agent, icon = session.agent, icons.STATUS[session.status]
         self.title.set_text(session.title or agent.name)
-        self._sign.set(*look)
+        self._icon.set(*icon)
         status = display.status_word(session.status, session.reason)
         self.status.setText(tr("Stopping…") if stopping and session.live else status)
-        theme.restyle(self.status, tone=look.tone)
+        theme.restyle(self.status, tone=icon.tone)
         is_demo = agent.spec.startswith("demo:")
         source = tr("Demo on a scripted model") if is_demo else agent.spec
         self.source.set_text(f"{session.id} · {source}")

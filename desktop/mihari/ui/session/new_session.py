@@ -10,25 +10,27 @@ from mihari.session.summary import Summary
 from mihari.supervisor import prepare
 from mihari.ui import background
 from mihari.ui.agents.picker import AgentPicker
-from mihari.ui.agents.run_options import MoreOptions
+from mihari.ui.agents.run_options import RunOptions
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.session.controller import Intents
+from mihari.ui.session.controller import SessionController
 from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.text import TextEdit
 from mihari.words import tr
 
 
 class NewSessionDialog(FormDialog):
-    guards_typing = True
+    confirms_discard = True
 
-    def __init__(self, parent: QWidget, intents: Intents, store: Store, known: Iterable[Summary]):
+    def __init__(
+        self, parent: QWidget, sessions: SessionController, store: Store, known: Iterable[Summary]
+    ):
         super().__init__(parent, tr("New session"), tr("Start"))
-        self._intents, self._store = intents, store
+        self._sessions, self._store = sessions, store
         self._suggested = ""
         self.picker = AgentPicker(known)
         self.prompt = TextEdit(placeholder=tr("What should the agent do? Ctrl+Enter starts it."))
         self.prompt.setAccessibleName(tr("Prompt"))
-        self.more = MoreOptions(tr("More options"), self.picker)
+        self.more = RunOptions(tr("More options"), self.picker)
         self.more.unfolded.connect(self._make_room)
         self._make_room(False)
         self.lay_out(2, self.picker, self.prompt, row(self.more.fold, STRETCH), self.more, width=36)
@@ -40,7 +42,7 @@ class NewSessionDialog(FormDialog):
     async def perform(self) -> bool:
         spec, prompt, more = self.picker.spec(), self.prompt.text(), self.more.typed()
         request = await background.call(prepare.new_session, self._store, spec, prompt, **more)
-        return await self._intents.start(request, self)
+        return await self._sessions.start(request, self)
 
     def _make_room(self, for_more: bool) -> None:
         self.prompt.setFixedHeight(self.fontMetrics().height() * (2 if for_more else 7) + 14)

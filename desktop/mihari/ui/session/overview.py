@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mihari.session import records as r
 from mihari.session.state import Call, Ending, Row, Session
 
-_WEIGHT: dict[r.Outcome, int] = {
+_SEVERITY: dict[r.Outcome, int] = {
     "ok": 0,
     "cancelled": 0,
     "pending": 1,
@@ -35,7 +35,7 @@ class Overview:
         self.numbers: dict[str, int] = {}
         self.tools: dict[str, int] = {}
         self.loops: list[Loop] = []
-        self._weights = bytearray()
+        self._severities = bytearray()
         self._unfinished: list[int] = []
         self._seen = 0
         self._looping = False
@@ -46,12 +46,12 @@ class Overview:
             self._add(position, rows[position])
         self._seen = len(rows)
         for number in self._unfinished:
-            self._weights[number] = _WEIGHT[self.calls[number].outcome]
+            self._severities[number] = _SEVERITY[self.calls[number].outcome]
         self._unfinished = [n for n in self._unfinished if self.calls[n].id in self._session.calls]
 
     def most_notable(self, start: int, stop: int) -> int:
         """The call to draw where several share one mark."""
-        return self._weights.index(max(self._weights[start:stop]), start, stop)
+        return self._severities.index(max(self._severities[start:stop]), start, stop)
 
     def position_of(self, call_id: str) -> int | None:
         number = self.numbers.get(call_id)
@@ -64,7 +64,7 @@ class Overview:
                 self.calls.append(row)
                 self.positions.append(position)
                 self.tools.setdefault(row.tool, len(self.tools))
-                self._weights.append(0)
+                self._severities.append(0)
                 self._unfinished.append(number)
                 if self._looping:
                     self.loops[-1].last = number

@@ -11,16 +11,16 @@ from mihari.session.state import Call, Ending, Row, Session
 from mihari.ui.session.actions import SessionActions
 from mihari.ui.session.banner import WarningBanner
 from mihari.ui.session.composer import Composer
-from mihari.ui.session.controller import Intents
+from mihari.ui.session.controller import SessionController
 from mihari.ui.session.detail_pane import DetailPane
-from mihari.ui.session.feed import Feed
+from mihari.ui.session.feed import SessionFeed
 from mihari.ui.session.find_bar import FindBar
 from mihari.ui.session.gauges import Gauges
 from mihari.ui.session.header import Header
-from mihari.ui.session.row_summary import is_cut_short
-from mihari.ui.session.strip import Strip
+from mihari.ui.session.row_summary import is_truncated
+from mihari.ui.session.strip import OverviewStrip
 from mihari.ui.session.timeline import TimelineView
-from mihari.ui.widgets.controls import Sign, rule
+from mihari.ui.widgets.controls import IconLabel, separator
 from mihari.ui.widgets.layout import STRETCH, column, row, tab_through
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
@@ -30,20 +30,20 @@ class SessionPage(QFrame):
     changed = Signal()
     """The session on show has, or there is now none."""
 
-    def __init__(self, intents: Intents, actions: SessionActions) -> None:
+    def __init__(self, sessions: SessionController, actions: SessionActions) -> None:
         super().__init__()
         self.setProperty("kind", "page")
-        self._intents, self._actions = intents, actions
-        self.feed = Feed(Path())
+        self._sessions, self._actions = sessions, actions
+        self.feed = SessionFeed(Path())
         self.header = Header(actions)
         self.gauges = Gauges()
         self.banner = WarningBanner(actions)
-        self.strip = Strip()
+        self.strip = OverviewStrip()
         self.find_bar = FindBar()
         self.timeline = TimelineView()
         self.pane = DetailPane()
         self.composer = Composer()
-        self.placard = Placard()
+        self.placeholder = Placeholder()
         self._lay_out()
         self._connect()
 
@@ -53,24 +53,24 @@ class SessionPage(QFrame):
 
     @property
     def shows_session(self) -> bool:
-        return self.feed.is_ready and self._faces.currentWidget() is self._content
+        return self.feed.is_ready and self._stack.currentWidget() is self._content
 
     def open(self, folder: Path) -> None:
         self.close_session()
-        self.feed = Feed(folder)
+        self.feed = SessionFeed(folder)
         self.feed.changed.connect(self._refresh)
         self.feed.changed.connect(self.changed)
         self.feed.poll()
         if not self.feed.is_ready:
-            self.placard.say("clock", tr("Opening the session…"))
-            self._faces.setCurrentWidget(self.placard)
+            self.placeholder.show_message("clock", tr("Opening the session…"))
+            self._stack.setCurrentWidget(self.placeholder)
 
     def close_session(self) -> None:
         self.feed.close()
-        self.feed = Feed(Path())
+        self.feed = SessionFeed(Path())
         self._actions.follow(None)
         self.gauges.show_session(self.session)
-        self.timeline.rows.show(self.session, self.find_bar.sieve())
+        self.timeline.rows.show(self.session, self.find_bar.row_filter())
         self.find_bar.dismiss()
         self.changed.emit()
 
@@ -88,26 +88,26 @@ class SessionPage(QFrame):
             column(self.header, margins=(20, 14, 20, 8)),
             column(self.gauges, margins=(12, 0, 12, 4)),
             column(self.strip, self.banner, margins=(20, 0, 20, 10)),
-            *(self.find_bar, rule(), self.splitter, rule(), self.composer),
+            *(self.find_bar, separator(), self.splitter, separator(), self.composer),
             spacing=0,
         )
         layout.setStretchFactor(self.splitter, 1)
         self._content = QWidget()
         self._content.setLayout(layout)
-        self._faces = QStackedLayout(self)
-        self._faces.addWidget(self._content)
-        self._faces.addWidget(self.placard)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self._content)
+        self._stack.addWidget(self.placeholder)
         tab_through(layout)
 
     def _connect(self) -> None:
-        self._intents.changed.connect(self._refresh)
+        self._sessions.changed.connect(self._refresh)
         self.header.find_button.clicked.connect(self.find_bar.open)
         self.gauges.clicked.connect(self._change_limit)
-        self.banner.hint_wanted.connect(self.composer.invite_hint)
+        self.banner.hint_wanted.connect(self.composer.ask_for_hint)
         self.banner.calls_wanted.connect(self._show_loop)
         self.strip.jumped.connect(self.jump)
         self.pane.jumped.connect(self.jump)
-        self.find_bar.changed.connect(self._sift)
+        self.find_bar.changed.connect(self._apply_filter)
         self.find_bar.closed.connect(self._leave_find)
         self.find_bar.text.submitted.connect(self.timeline.pick_next)
         self.timeline.picked.connect(self._show_details)
@@ -120,13 +120,13 @@ class SessionPage(QFrame):
             return
         if self.feed.error or not (session.header or session.rows):
             cause = self.feed.error or tr("Its journal is empty.")
-            self.placard.say("warning", tr("This session can't be opened"), str(cause))
-            self._faces.setCurrentWidget(self.placard)
+            self.placeholder.show_message("warning", tr("This session can't be opened"), str(cause))
+            self._stack.setCurrentWidget(self.placeholder)
             self._actions.follow(None)
             return
-        self._faces.setCurrentWidget(self._content)
+        self._stack.setCurrentWidget(self._content)
         self._actions.follow(session)
-        self.header.show_session(session, stopping=session.id in self._intents.stopping)
+        self.header.show_session(session, stopping=session.id in self._sessions.stopping)
         self.gauges.show_session(session)
         self.banner.show_session(session)
         self.composer.show_session(session)
@@ -135,19 +135,19 @@ class SessionPage(QFrame):
         if self.timeline.rows.session is session:
             self.timeline.rows.sync()
         else:
-            self._sift()
+            self._apply_filter()
         self._show_details()
 
-    def _sift(self) -> None:
+    def _apply_filter(self) -> None:
         kept = self.timeline.selected_position()
-        self.timeline.rows.show(self.session, self.find_bar.sieve())
+        self.timeline.rows.show(self.session, self.find_bar.row_filter())
         if kept is not None:
             self.timeline.pick(kept)
         self._show_details()
 
     def _count_matches(self) -> None:
         rows = self.timeline.rows
-        found = "" if rows.sieve.is_open else tr("{count} found", count=rows.rowCount())
+        found = "" if rows.row_filter.is_open else tr("{count} found", count=rows.rowCount())
         self.find_bar.count.setText(found)
 
     def _leave_find(self) -> None:
@@ -159,13 +159,13 @@ class SessionPage(QFrame):
         call = row if isinstance(row, Call) else None
         self.timeline.link_to(call)
         self.strip.draw(self.feed.overview, call)
-        sought = self.timeline.rows.sieve if row else None
-        self.pane.show_row(row or self._latest_of_note(), self.feed.overview, sought)
+        row_filter = self.timeline.rows.row_filter if row else None
+        self.pane.show_row(row or self._default_detail_row(), self.feed.overview, row_filter)
 
-    def _latest_of_note(self) -> Row | None:
+    def _default_detail_row(self) -> Row | None:
         """For the pane while nothing is selected: what the timeline has no room for."""
         last = self.session.rows[-1] if self.session.rows else None
-        if isinstance(last, Ending) and (last.record.problem or is_cut_short(last.record.answer)):
+        if isinstance(last, Ending) and (last.record.problem or is_truncated(last.record.answer)):
             return last
         return self.feed.overview.calls[-1] if self.feed.overview.calls else None
 
@@ -175,35 +175,35 @@ class SessionPage(QFrame):
             self.jump(position)
 
     def _change_limit(self, name: str) -> None:
-        self._intents.spawn(self._intents.change_limits(self.session, name))
+        self._sessions.spawn(self._sessions.change_limits(self.session, name))
 
     def _send(self, text: str) -> None:
         async def deliver(session: Session) -> None:
             delivered = False
             try:
-                delivered = await self._intents.message(session, text)
+                delivered = await self._sessions.message(session, text)
             finally:
                 if not delivered:
-                    self.composer.give_back(session.id, text)
+                    self.composer.restore_draft(session.id, text)
 
         self.timeline.follow()
-        self._intents.spawn(deliver(self.session))
+        self._sessions.spawn(deliver(self.session))
 
 
-class Placard(QWidget):
+class Placeholder(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._sign = Sign(36)
+        self._icon = IconLabel(36)
         self._title = Label(kind="title")
         self.text = Label(tone="muted", wrap=True, selectable=True)
         for label in (self._title, self.text):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        sign = row(STRETCH, self._sign, STRETCH)
+        icon = row(STRETCH, self._icon, STRETCH)
         self.setLayout(
-            column(STRETCH, sign, self._title, self.text, STRETCH, margins=(80, 0, 80, 40))
+            column(STRETCH, icon, self._title, self.text, STRETCH, margins=(80, 0, 80, 40))
         )
 
-    def say(self, sign: str, title: str, text: str = "") -> None:
-        self._sign.set(sign, "muted")
+    def show_message(self, icon: str, title: str, text: str = "") -> None:
+        self._icon.set(icon, "muted")
         self._title.setText(title)
         self.text.setText(display.visible(text))

@@ -11,20 +11,20 @@ from mihari.session import records as r
 from mihari.session.answers import AskedQuestion
 from mihari.session.state import Call, Ending, Row, Speech
 from mihari.ui.widgets import icons
-from mihari.ui.widgets.icons import Look
-from mihari.ui.widgets.markdown import Parts
+from mihari.ui.widgets.icons import StateIcon
+from mihari.ui.widgets.markdown import MarkdownParts
 from mihari.words import tr
 
 _LONGEST_REPLY, _MOST_REPLY_LINES = 6000, 150
 """A paragraph of its own, or a table would swallow it."""
-_BEYOND_BLANKS = re.compile(r"\S")
+_NOT_BLANK = re.compile(r"\S")
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class RowSummary:
     """A heading on one line, with text wrapped below it. Either may be empty."""
 
-    look: Look
+    icon: StateIcon
     title: str = ""
     code: str = ""
     """Follows the title, in a fixed-width font."""
@@ -45,7 +45,7 @@ class Line:
         return "  ".join(part for part in parts if part)
 
 
-def line_for(row: Row, before: Row | None = None) -> Line:
+def summarize_row(row: Row, before: Row | None = None) -> RowSummary:
     """`before` is the row above, so that an answer is not shown twice."""
     match row:
         case Call():
@@ -53,79 +53,85 @@ def line_for(row: Row, before: Row | None = None) -> Line:
         case Speech():
             return _speech(row)
         case AskedQuestion():
-            return _asking(row)
+            return _question(row)
         case Ending():
             return _ending(row, before)
         case r.Prompted(by="continue"):
-            return Line(Look("play", "accent"), tr("Continued"), tint="accent")
+            return RowSummary(StateIcon("play", "accent"), tr("Continued"), tint="accent")
         case r.Prompted(by="script"):
-            return Line(Look("terminal", "accent"), body=_start_of(row.text), tint="accent")
+            return RowSummary(
+                StateIcon("terminal", "accent"), body=_truncate(row.text), tint="accent"
+            )
         case r.Prompted() | r.Told():
-            return Line(Look("person", "accent"), body=_start_of(row.text), tint="accent")
+            return RowSummary(
+                StateIcon("person", "accent"), body=_truncate(row.text), tint="accent"
+            )
         case r.Output():
-            look = Look("terminal", "warning" if row.stderr else "muted")
-            return Line(look, body=_start_of(row.text), style="mono")
+            icon = StateIcon("terminal", "warning" if row.stderr else "muted")
+            return RowSummary(icon, body=_truncate(row.text), style="mono")
         case r.Notice():
-            look = Look("warning", "warning") if row.warning else Look("info", "muted")
-            return Line(look, body=_start_of(str(row.text)))
+            icon = StateIcon("warning", "warning") if row.warning else StateIcon("info", "muted")
+            return RowSummary(icon, body=_truncate(str(row.text)))
         case r.Alarmed():
             title = tr("The agent was told to change course")
-            return Line(
-                Look("warning", "warning"), title, body=_start_of(str(row.why)), tint="warning"
+            return RowSummary(
+                StateIcon("warning", "warning"), title, body=_truncate(str(row.why)), tint="warning"
             )
         case r.Recovered():
-            return Line(Look("done", "ok"), tr("The agent got out of the loop"), tint="ok")
+            return RowSummary(
+                StateIcon("done", "ok"), tr("The agent got out of the loop"), tint="ok"
+            )
         case r.Halted():
             titles = {"loop": tr("The loop guard stepped in"), "price": tr("A price is needed")}
             title = titles.get(row.reason) or tr("Limit reached")
-            return Line(
-                Look("halted", "danger"), title, body=_start_of(str(row.why)), tint="danger"
+            return RowSummary(
+                StateIcon("halted", "danger"), title, body=_truncate(str(row.why)), tint="danger"
             )
         case r.Paused(on=True):
-            return Line(Look("pause", "muted"), tr("Paused"))
+            return RowSummary(StateIcon("pause", "muted"), tr("Paused"))
         case r.Paused():
-            return Line(Look("play", "muted"), tr("Resumed"))
+            return RowSummary(StateIcon("play", "muted"), tr("Resumed"))
 
 
-def state_of(call: Call) -> tuple[Look, str]:
-    if call.outcome == "pending" and any(asking.is_open for asking in call.asked_questions):
+def state_of(call: Call) -> tuple[StateIcon, str]:
+    if call.outcome == "pending" and any(asked.is_open for asked in call.asked_questions):
         return icons.STATUS["waiting"], tr("waits for you")
     if call.running_since is not None:
         return icons.STATUS["running"], tr("running")
     if call.outcome == "ok" and call.related:
-        return Look("repeat", "warning"), display.outcome_word(call.outcome)
+        return StateIcon("repeat", "warning"), display.outcome_word(call.outcome)
     if call.outcome == "ok" and display.remark_on(call):
-        return Look("info", "warning"), display.outcome_word(call.outcome)
+        return StateIcon("info", "warning"), display.outcome_word(call.outcome)
     return icons.OUTCOME[call.outcome], display.outcome_word(call.outcome)
 
 
-def fate_of(asking: AskedQuestion) -> str:
+def answer_status(asked: AskedQuestion) -> str:
     """What became of a question."""
-    answer = asking.answer
+    answer = asked.answer
     if answer is None:
-        return tr("withdrawn") if asking.withdrawn else tr("waits for you")
+        return tr("withdrawn") if asked.withdrawn else tr("waits for you")
     if answer.by == "trust":
         return tr("trusted")
     if answer.by == "rule":
         return tr("answered by a rule")
-    if asking.question.kind == "limit":
+    if asked.question.kind == "limit":
         return tr("more allowed") if answer.verdict == "allow" else tr("wrap up")
     return {"allow": tr("approved"), "deny": tr("denied"), "text": tr("answered")}[answer.verdict]
 
 
-def is_cut_short(reply: str | None) -> bool:
-    return _start_of_reply(reply or "").endswith(_more())
+def is_truncated(reply: str | None) -> bool:
+    return _truncate_reply(reply or "").endswith(_truncation_note())
 
 
-def _call(call: Call) -> Line:
-    look, note = state_of(call)
+def _call(call: Call) -> RowSummary:
+    icon, note = state_of(call)
     if call.outcome in ("ok", "error") and call.has_started:
         took = display.duration(call.seconds)
         note = took if call.outcome == "ok" else f"{note} · {took}"
     note = " · ".join(filter(None, [display.remark_on(call), note]))
     result = f"→ {display.one_line(call.result)}" if call.result and call.has_started else ""
-    return Line(
-        look,
+    return RowSummary(
+        icon,
         display.one_line(call.tool),
         code=f"{display.brief_args(call.args)} {result}".strip(),
         note=note,
@@ -136,11 +142,11 @@ def _call(call: Call) -> Line:
     )
 
 
-def _speech(speech: Speech) -> Line:
+def _speech(speech: Speech) -> RowSummary:
     text = speech.text
-    return Line(
-        Look("thought" if speech.reasoning else "speech", "muted"),
-        body=_start_of(text) if speech.reasoning else _start_of_reply(text),
+    return RowSummary(
+        StateIcon("thought" if speech.reasoning else "speech", "muted"),
+        body=_truncate(text) if speech.reasoning else _truncate_reply(text),
         style="aside" if speech.reasoning else "markdown",
         iteration=speech.iteration,
         depth=speech.depth,
@@ -148,31 +154,31 @@ def _speech(speech: Speech) -> Line:
     )
 
 
-def _asking(asking: AskedQuestion) -> Line:
-    return Line(
-        Look("question", "warning" if asking.is_open else "muted"),
+def _question(asked: AskedQuestion) -> RowSummary:
+    return RowSummary(
+        StateIcon("question", "warning" if asked.is_open else "muted"),
         tr("Question"),
-        note=fate_of(asking),
-        body=_start_of(str(asking.question.text)),
-        footnote=_answer_to(asking),
-        tint="warning" if asking.is_open else "",
-        agent=display.one_line(asking.question.agent),
+        note=answer_status(asked),
+        body=_truncate(str(asked.question.text)),
+        footnote=_answer_to(asked),
+        tint="warning" if asked.is_open else "",
+        agent=display.one_line(asked.question.agent),
     )
 
 
-def _answer_to(asking: AskedQuestion) -> str:
-    answer = asking.answer
-    if answer is None or (answer.verdict != "text" and asking.question.kind != "input"):
+def _answer_to(asked: AskedQuestion) -> str:
+    answer = asked.answer
+    if answer is None or (answer.verdict != "text" and asked.question.kind != "input"):
         return ""
     value = answer.value
     text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
     return f"→ {display.one_line(text) or tr('(empty)')}"
 
 
-def _ending(ending: Ending, before: Row | None) -> Line:
+def _ending(ending: Ending, before: Row | None) -> RowSummary:
     record = ending.record
     if record.status == "waiting":
-        return Line(Look("pause", "muted"), tr("Parked until the question is answered"))
+        return RowSummary(StateIcon("pause", "muted"), tr("Parked until the question is answered"))
     problem = record.problem
     told_above = isinstance(before, r.Halted) and before.why == record.why
     remarks = [
@@ -182,26 +188,28 @@ def _ending(ending: Ending, before: Row | None) -> Line:
         display.cut_off_line(ending),
         tr("The record says — {tally}", tally=display.tally_line(ending.tally)),
     ]
-    return Line(
+    return RowSummary(
         icons.STATUS[record.status],
         display.status_word(record.status, record.reason),
-        body=_start_of_reply(ending.unsaid_answer),
+        body=_truncate_reply(ending.unsaid_answer),
         style="markdown",
-        footnote="\n".join(_start_of(str(remark)) for remark in remarks if remark),
+        footnote="\n".join(_truncate(str(remark)) for remark in remarks if remark),
         tint="danger" if record.status == "failed" else "muted",
     )
 
 
-def _more() -> str:
+def _truncation_note() -> str:
     return "\n\n" + tr("… Select this row to read the rest in the details.")
 
 
-def _start_of_reply(text: str) -> str:
+def _truncate_reply(text: str) -> str:
     text = text[: 2 * _LONGEST_REPLY].replace("\r\n", "\n")
-    return _start_of(text, len(Parts(text[:_LONGEST_REPLY])[0]), _MOST_REPLY_LINES, _more())
+    return _truncate(
+        text, len(MarkdownParts(text[:_LONGEST_REPLY])[0]), _MOST_REPLY_LINES, _truncation_note()
+    )
 
 
-def _start_of(text: str, most: int = 700, most_lines: int = 12, more: str = " …") -> str:
+def _truncate(text: str, most: int = 700, most_lines: int = 12, more: str = " …") -> str:
     kept = "\n".join(text[:most].split("\n")[:most_lines])
-    cut = _BEYOND_BLANKS.search(text, len(kept))
+    cut = _NOT_BLANK.search(text, len(kept))
     return kept.strip("\r\n") + (more if cut else "")

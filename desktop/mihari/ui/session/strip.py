@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from mihari.session.state import Call, Session
 from mihari.ui.session.overview import Overview
-from mihari.ui.session.row_summary import line_for, state_of
+from mihari.ui.session.row_summary import state_of, summarize_row
 from mihari.ui.widgets import paint, theme
 from mihari.ui.widgets.text import tooltip
 from mihari.words import tr
@@ -17,7 +17,7 @@ _PADDING = 8
 _NARROWEST, _WIDEST = 3.0, 26.0
 
 
-class Strip(QWidget):
+class OverviewStrip(QWidget):
     jumped = Signal(int)
     """To this position among the session's rows."""
 
@@ -65,8 +65,8 @@ class Strip(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (number := self._number_at(event.x())) is not None:
-            line = line_for(self._overview.calls[number])
-            QToolTip.showText(event.globalPos(), tooltip(str(line)), self)
+            summary = summarize_row(self._overview.calls[number])
+            QToolTip.showText(event.globalPos(), tooltip(str(summary)), self)
             return True
         return super().event(event)
 
@@ -111,7 +111,7 @@ class Strip(QWidget):
         left, right, top = self._left(first), self._left(last + 1), 9
         glow = QColor(255, 190, 40, 60)
         painter.fillRect(QRectF(left, top, right - left, self.height() - top), glow)
-        painter.setPen(QPen(theme.colors().named(paint.fill("warning")), 2))
+        painter.setPen(QPen(theme.colors().named(paint.fill_color("warning")), 2))
         corners = ((left, top + 8), (left, top), (right, top), (right, top + 8))
         painter.drawPolyline([QPointF(x, y) for x, y in corners])
         if right - left > 70:
@@ -125,5 +125,8 @@ class Strip(QWidget):
         (paint.box if call.has_started else paint.outline)(painter, body, color, 2)
         if (tone := state_of(call)[0].tone) in ("warning", "danger"):
             paint.box(
-                painter, QRectF(body.left(), body.top() - 7, body.width(), 5), paint.fill(tone), 2
+                painter,
+                QRectF(body.left(), body.top() - 7, body.width(), 5),
+                paint.fill_color(tone),
+                2,
             )

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from mihari.render.row_filter import RowFilter, whole_text
 from mihari.session.answers import AskedQuestion
 from mihari.session.state import Call, Row, Session, Speech
-from mihari.ui.session.row_summary import Line, line_for
+from mihari.ui.session.row_summary import RowSummary, summarize_row
 from mihari.ui.widgets import icons, markdown, paint, theme
 from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.rows_view import NO_PARENT, Index, RowsView
@@ -49,35 +49,35 @@ class TimelineModel(QAbstractListModel):
         self._more.timeout.connect(self.sync)
         self.show(Session("", rows=[]), RowFilter())
 
-    def show(self, session: Session, sieve: RowFilter) -> None:
+    def show(self, session: Session, row_filter: RowFilter) -> None:
         self.beginResetModel()
-        self.session, self.sieve = session, sieve
+        self.session, self.row_filter = session, row_filter
         self.rows: list[Row] = session.rows if session.rows is not None else []
         self.positions = []
-        self._sifted = 0
+        self._filtered = 0
         self._may_yet_pass: list[int] = []
         self.endResetModel()
         self.sync()
 
     def sync(self) -> None:
         """Take in what the session has gained."""
-        self._sift_again()
-        if fresh := self._sift_new():
+        self._filter_changed_rows()
+        if fresh := self._filter_new_rows():
             count = len(self.positions)
             self.beginInsertRows(NO_PARENT, count, count + len(fresh) - 1)
             self.positions += fresh
             self.endInsertRows()
-        if self._sifted < len(self.rows):
+        if self._filtered < len(self.rows):
             self._more.start()
         self.synced.emit()
 
     def row_at(self, number: int) -> Row:
         return self.rows[self.positions[number]]
 
-    def line_at(self, number: int) -> Line:
+    def summary_at(self, number: int) -> RowSummary:
         position = self.positions[number]
-        before = self.rows[position - 1] if position and self.sieve.is_open else None
-        return line_for(self.rows[position], before)
+        before = self.rows[position - 1] if position and self.row_filter.is_open else None
+        return summarize_row(self.rows[position], before)
 
     def number_of(self, position: int) -> int | None:
         number = bisect.bisect_left(self.positions, position)
@@ -88,23 +88,23 @@ class TimelineModel(QAbstractListModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and index.isValid():
-            return str(self.line_at(index.row()))
+            return str(self.summary_at(index.row()))
         return None
 
-    def _sift_new(self) -> list[int]:
-        if self.sieve.is_open:
-            start, self._sifted = self._sifted, len(self.rows)
-            return list(range(start, self._sifted))
+    def _filter_new_rows(self) -> list[int]:
+        if self.row_filter.is_open:
+            start, self._filtered = self._filtered, len(self.rows)
+            return list(range(start, self._filtered))
         passed, deadline = [], time.monotonic() + _SLICE_SECONDS
-        while self._sifted < len(self.rows) and time.monotonic() < deadline:
-            if self._passes(self._sifted):
-                passed.append(self._sifted)
-            self._sifted += 1
+        while self._filtered < len(self.rows) and time.monotonic() < deadline:
+            if self._passes(self._filtered):
+                passed.append(self._filtered)
+            self._filtered += 1
         return passed
 
-    def _sift_again(self) -> None:
-        doubtful, self._may_yet_pass = self._may_yet_pass, []
-        for position in filter(self._passes, doubtful):
+    def _filter_changed_rows(self) -> None:
+        candidates, self._may_yet_pass = self._may_yet_pass, []
+        for position in filter(self._passes, candidates):
             number = bisect.bisect(self.positions, position)
             self.beginInsertRows(NO_PARENT, number, number)
             self.positions.insert(number, position)
@@ -112,7 +112,7 @@ class TimelineModel(QAbstractListModel):
 
     def _passes(self, position: int) -> bool:
         row = self.rows[position]
-        if self.sieve.passes(row):
+        if self.row_filter.passes(row):
             return True
         if self._may_change(row):
             self._may_yet_pass.append(position)
@@ -143,12 +143,12 @@ class TimelineView(RowsView):
         self.setItemDelegate(self.delegate)
         self.setMinimumWidth(320)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self._latest = button(tr("Latest"), self.follow, kind="primary", sign="arrow-down")
+        self._latest = button(tr("Latest"), self.follow, kind="primary", icon="arrow-down")
         self._latest.setParent(self)
-        self._nothing = Label(tr("No row matches."), self, tone="muted")
-        self._nothing.move(24, 16)
-        self._nothing.hide()
-        self.rows.modelReset.connect(self._start_afresh)
+        self._no_matches = Label(tr("No row matches."), self, tone="muted")
+        self._no_matches.move(24, 16)
+        self._no_matches.hide()
+        self.rows.modelReset.connect(self._on_reset)
         self.rows.synced.connect(self._fit)
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.selectionModel().selectionChanged.connect(self.picked)
@@ -209,7 +209,7 @@ class TimelineView(RowsView):
         )
         self._fit()
 
-    def _start_afresh(self) -> None:
+    def _on_reset(self) -> None:
         self.following = True
 
     def _scrolled(self, value: int) -> None:
@@ -234,7 +234,7 @@ class TimelineView(RowsView):
             bar.setValue(self.verticalHeader().sectionPosition(top) + hidden)
         self._fitting = False
         self._latest.setVisible(not self.following)
-        self._nothing.setVisible(not self.rows.sieve.is_open and not self.rows.rowCount())
+        self._no_matches.setVisible(not self.rows.row_filter.is_open and not self.rows.rowCount())
         self.viewport().update()
 
     def _measure(self, numbers: range, pixels: int) -> None:
@@ -254,48 +254,48 @@ class RowDelegate(QStyledItemDelegate):
         """The ids of the calls that belong with the selected one."""
 
     def height_of(self, number: int, width: int) -> int:
-        line = self._model.line_at(number)
-        room = _text_rect(QRect(0, 0, width, 0), line)
-        height = sum(math.ceil(text.size().height()) for text in _texts(line, room.width()))
-        return height + (line_height() if _has_heading(line) else 0) + 2 * _inset(line)
+        summary = self._model.summary_at(number)
+        room = _text_rect(QRect(0, 0, width, 0), summary)
+        height = sum(math.ceil(text.size().height()) for text in _texts(summary, room.width()))
+        return height + (line_height() if _has_heading(summary) else 0) + 2 * _inset(summary)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        line = self._model.line_at(index.row())
-        self._paint_ground(painter, option, line, index.row())
-        room = _text_rect(option.rect, line)
+        summary = self._model.summary_at(index.row())
+        self._paint_background(painter, option, summary, index.row())
+        room = _text_rect(option.rect, summary)
         first = QRect(room.left(), room.top(), room.width(), line_height())
-        _paint_margin(painter, option.rect, first, line, numbered=self._is_numbered(index.row()))
+        _paint_margin(painter, option.rect, first, summary, numbered=self._is_numbered(index.row()))
         top = room.top()
-        if _has_heading(line):
-            _paint_heading(paint.Line(painter, first), line)
+        if _has_heading(summary):
+            _paint_heading(paint.Line(painter, first), summary)
             top += first.height()
         context = QAbstractTextDocumentLayout.PaintContext()
         palette = QPalette()
-        is_quiet = line.style in ("aside", "mono")
+        is_quiet = summary.style in ("aside", "mono")
         palette.setColor(
             palette.ColorRole.Text, theme.colors().named("muted" if is_quiet else "text")
         )
         context.palette = palette
-        for text in _texts(line, room.width()):
+        for text in _texts(summary, room.width()):
             painter.save()
             painter.translate(room.left(), top + 1)
             text.documentLayout().draw(painter, context)
             painter.restore()
             top += math.ceil(text.size().height())
 
-    def _paint_ground(
-        self, painter: QPainter, option: QStyleOptionViewItem, line: Line, number: int
+    def _paint_background(
+        self, painter: QPainter, option: QStyleOptionViewItem, summary: RowSummary, number: int
     ) -> None:
-        gap = 4 if line.tint else 0
+        gap = 4 if summary.tint else 0
         card = option.rect.adjusted(_MARGIN, gap, -_RIGHT_MARGIN, -gap)
         selected = option.state & QStyle.StateFlag.State_Selected
         row = self._model.row_at(number)
-        if line.tint:
-            paint.box(painter, card, paint.soft(line.tint), 8)
+        if summary.tint:
+            paint.box(painter, card, paint.background_color(summary.tint), 8)
         elif selected:
             paint.box(painter, card, "accent_soft")
-        if selected and (line.tint or option.state & QStyle.StateFlag.State_HasFocus):
-            paint.outline(painter, card, "accent", 8 if line.tint else 6)
+        if selected and (summary.tint or option.state & QStyle.StateFlag.State_HasFocus):
+            paint.outline(painter, card, "accent", 8 if summary.tint else 6)
         if isinstance(row, Call) and row.id in self.linked:
             paint.box(painter, QRect(card.left() - 6, card.top(), 3, card.height()), "warning", 1)
 
@@ -313,45 +313,45 @@ def plain_row_height() -> int:
     return line_height() + 2 * _PADDING
 
 
-def _inset(line: Line) -> int:
-    if line.tint:
+def _inset(summary: RowSummary) -> int:
+    if summary.tint:
         return _PADDING + 8
-    return 2 if line.style == "mono" else _PADDING
+    return 2 if summary.style == "mono" else _PADDING
 
 
-def _has_heading(line: Line) -> bool:
-    return bool(line.title or line.agent or not line.body)
+def _has_heading(summary: RowSummary) -> bool:
+    return bool(summary.title or summary.agent or not summary.body)
 
 
-def _text_rect(rect: QRect, line: Line) -> QRect:
-    left = _MARGIN + _GUTTER + _INDENT * min(line.depth, _DEEPEST) + _ICON
-    return rect.adjusted(left, _inset(line), -_RIGHT_MARGIN - 10, 0)
+def _text_rect(rect: QRect, summary: RowSummary) -> QRect:
+    left = _MARGIN + _GUTTER + _INDENT * min(summary.depth, _DEEPEST) + _ICON
+    return rect.adjusted(left, _inset(summary), -_RIGHT_MARGIN - 10, 0)
 
 
 def _paint_margin(
-    painter: QPainter, rect: QRect, first: QRect, line: Line, *, numbered: bool
+    painter: QPainter, rect: QRect, first: QRect, summary: RowSummary, *, numbered: bool
 ) -> None:
     left = rect.left() + _MARGIN
-    if line.iteration and numbered:
+    if summary.iteration and numbered:
         gutter = paint.Line(painter, QRect(0, first.top(), left + _GUTTER - 8, first.height()))
-        gutter.right(str(line.iteration), theme.font(0.85))
-    for level in range(min(line.depth, _DEEPEST)):
+        gutter.right(str(summary.iteration), theme.font(0.85))
+    for level in range(min(summary.depth, _DEEPEST)):
         guide = QRect(left + _GUTTER + _INDENT * level + 7, rect.top(), 1, rect.height())
         painter.fillRect(guide, theme.colors().named("border"))
-    icons.draw(painter, QRect(first.left() - _ICON, first.top(), 16, first.height()), *line.look)
+    icons.draw(painter, QRect(first.left() - _ICON, first.top(), 16, first.height()), *summary.icon)
 
 
-def _paint_heading(room: paint.Line, line: Line) -> None:
-    quiet = line.look.tone in ("ok", "muted")
-    room.right(line.note, theme.font(0.88), "muted" if quiet else line.look.tone)
-    room.badge(line.badge, "warning")
-    room.badge(line.agent, "accent", at_left=True)
-    room.left(line.title, theme.font(bold=True))
-    room.left(line.code, theme.mono_font(), "muted")
+def _paint_heading(room: paint.Line, summary: RowSummary) -> None:
+    quiet = summary.icon.tone in ("ok", "muted")
+    room.right(summary.note, theme.font(0.88), "muted" if quiet else summary.icon.tone)
+    room.badge(summary.badge, "warning")
+    room.badge(summary.agent, "accent", at_left=True)
+    room.left(summary.title, theme.font(bold=True))
+    room.left(summary.code, theme.mono_font(), "muted")
 
 
-def _texts(line: Line, width: int) -> list[markdown.SealedDocument]:
-    parts = ((line.body, line.style), (line.footnote, "plain"))
+def _texts(summary: RowSummary, width: int) -> list[markdown.SealedDocument]:
+    parts = ((summary.body, summary.style), (summary.footnote, "plain"))
     texts = [_document(text, style, theme.is_dark()) for text, style in parts if text]
     for text in texts:
         if text.textWidth() != max(width, _NARROWEST):  # Setting it lays all of it out again.

@@ -4,15 +4,15 @@ from PySide6.QtWidgets import QWidget
 
 from mihari.batch import wording
 from mihari.render.display import one_line
-from mihari.ui.batch.controller import BatchCorner
-from mihari.ui.session.controller import Intents
+from mihari.ui.batch.controller import BatchController
+from mihari.ui.session.controller import SessionController
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets.messages import choose
 from mihari.words import tr
 
 
-async def settle_sessions(
-    window: QWidget, watcher: SessionWatcher, intents: Intents, batches: BatchCorner
+async def confirm_close(
+    window: QWidget, watcher: SessionWatcher, sessions: SessionController, batches: BatchController
 ) -> bool:
     """Park those that only wait, and ask about the rest. False: the person is staying."""
 
@@ -37,8 +37,8 @@ async def settle_sessions(
             return False
         if choice == stop:
             await batches.stop_runners()
-            await intents.stop_each(live(parkable=False))
+            await sessions.stop_each(live(parkable=False))
     # One that a terminal is running goes on waiting there.
     waiting = [id for id in live(parkable=True) if not watcher.summaries[id].foreground]
-    await intents.park_each(waiting)
+    await sessions.park_each(waiting)
     return True

@@ -15,7 +15,10 @@ from mihari.ui.watcher import SessionWatcher
 from mihari.words import tr
 
 if TYPE_CHECKING:
-    from mihari.ui.shell.welcome import Welcome
+    from mihari.ui.shell.welcome import WelcomePage
+
+if TYPE_CHECKING:
+    pass
 
 _SIDEBAR_WIDTH = 256
 
@@ -53,11 +56,11 @@ class Frame(QMainWindow):
         self._lay_out()
 
     @cached_property
-    def welcome(self) -> "Welcome":
+    def welcome(self) -> "WelcomePage":
         """Joins the pages when it is first wanted."""
-        from mihari.ui.shell.welcome import Welcome
+        from mihari.ui.shell.welcome import WelcomePage
 
-        welcome = Welcome()
+        welcome = WelcomePage()
         self.pages.addWidget(welcome)
         return welcome
 
@@ -67,7 +70,7 @@ class Frame(QMainWindow):
         if state := self._recall(name):
             splitter.restoreState(state)
 
-    def come_forward(self) -> None:
+    def bring_to_front(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.raise_()
         self.activateWindow()

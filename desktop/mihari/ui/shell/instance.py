@@ -13,14 +13,14 @@ from mihari.session.lock import BusyError, Lock
 if TYPE_CHECKING:
     from PySide6.QtNetwork import QLocalServer
 
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 _ATTEMPT_MS = 1000
 
 
-class Instance(QObject):
+class SingleInstance(QObject):
     """QtNetwork and hashlib are slow to import, and the first paint needs only the lock."""
 
-    called = Signal(str)
+    launched_again = Signal(str)
     """By a later launch, with the sessions folder that it named, if any."""
 
     def __init__(self) -> None:
@@ -31,12 +31,12 @@ class Instance(QObject):
 
     def claim(self, sessions: Path | None) -> bool:
         """Whether to open a window. If one is open already, it has been called."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while self._lock is None and time.monotonic() < deadline:
             try:
                 self._lock = Lock(self._home / "window")
             except BusyError:  # A window that takes no call is still opening, or is closing.
-                if self._call(sessions):
+                if self._signal_first(sessions):
                     return False
             except OSError:  # A folder that can't be written can still be read.
                 break
@@ -49,7 +49,7 @@ class Instance(QObject):
             QLocalServer.removeServer(self._name())
             self._server = QLocalServer(self)
             self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
-            self._server.newConnection.connect(self._hear)
+            self._server.newConnection.connect(self._on_connection)
             self._server.listen(self._name())
 
     def release(self) -> None:
@@ -63,7 +63,7 @@ class Instance(QObject):
 
         return "mihari-" + hashlib.sha256(os.fsencode(self._home)).hexdigest()[:16]
 
-    def _call(self, sessions: Path | None) -> bool:
+    def _signal_first(self, sessions: Path | None) -> bool:
         from PySide6.QtNetwork import QLocalSocket
 
         socket = QLocalSocket()
@@ -74,13 +74,13 @@ class Instance(QObject):
         socket.waitForBytesWritten(_ATTEMPT_MS)
         return True
 
-    def _hear(self) -> None:
+    def _on_connection(self) -> None:
         assert self._server
         socket = self._server.nextPendingConnection()
 
         def read() -> None:
             if socket.canReadLine():
-                self.called.emit(os.fsdecode(bytes(socket.readLine().data())[:-1]))
+                self.launched_again.emit(os.fsdecode(bytes(socket.readLine().data())[:-1]))
 
         socket.readyRead.connect(read)
         socket.disconnected.connect(socket.deleteLater)

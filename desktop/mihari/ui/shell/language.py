@@ -11,18 +11,18 @@ _JAPANESE_FONTS = (
     *("Hiragino Sans", "Yu Gothic UI", "Meiryo UI", "Noto Sans CJK JP", "Noto Sans JP"),
     *("Source Han Sans JP", "IPAexGothic", "IPAPGothic", "TakaoPGothic", "VL PGothic"),
 )
-_qt_words = QTranslator()
+_qt_translator = QTranslator()
 
 
-def speak(app: QApplication, setting: str) -> None:
+def apply(app: QApplication, setting: str) -> None:
     """Before any widget is made."""
     language = words.choose_language(setting, QLocale.system().uiLanguages())
     words.use_language(language)
     QLocale.setDefault(QLocale(language))
-    app.removeTranslator(_qt_words)
+    app.removeTranslator(_qt_translator)
     folder = QLibraryInfo.LibraryPath.TranslationsPath
-    if language != "en" and _qt_words.load(f"qtbase_{language}", QLibraryInfo.path(folder)):
-        app.installTranslator(_qt_words)
+    if language != "en" and _qt_translator.load(f"qtbase_{language}", QLibraryInfo.path(folder)):
+        app.installTranslator(_qt_translator)
     # Left to itself, a system in another locale may draw kanji in their Chinese forms.
     wanted = _JAPANESE_FONTS if language == "ja" else ()
-    theme.fall_back_on(next(filter(QFontDatabase.hasFamily, wanted), None))
+    theme.set_fallback_font(next(filter(QFontDatabase.hasFamily, wanted), None))

@@ -10,16 +10,16 @@ from mihari.batch import orders
 from mihari.history import strands_sessions
 from mihari.session.store import Store
 from mihari.ui import background
-from mihari.ui.batch.controller import BatchCorner
+from mihari.ui.batch.controller import BatchController
 from mihari.ui.history.actions import HistoryActions
-from mihari.ui.questions.queue import QuestionDesk
+from mihari.ui.questions.queue import QuestionQueue
 from mihari.ui.session.actions import SessionActions
-from mihari.ui.session.controller import Intents
+from mihari.ui.session.controller import SessionController
 from mihari.ui.session.page import SessionPage
-from mihari.ui.shell.closing import settle_sessions
+from mihari.ui.shell.closing import confirm_close
 from mihari.ui.shell.frame import Frame
 from mihari.ui.shell.menus import Menus
-from mihari.ui.shell.notifications import Caller
+from mihari.ui.shell.notifications import Notifier
 from mihari.ui.shell.sidebar import Listing
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.text import is_writing
@@ -35,14 +35,14 @@ class Workbench(QObject):
         self.watcher, self.sidebar = frame.watcher, frame.sidebar
         self.welcome, self.status = frame.welcome, frame.status
         self.watcher.open(store)
-        self.intents = Intents(frame, self.watcher)
-        self.batches = BatchCorner(frame, self.watcher)
-        self.actions = SessionActions(self.intents, self.batches)
-        self.desk = QuestionDesk(frame, self.watcher, self.batches.watcher.entries)
+        self.sessions = SessionController(frame, self.watcher)
+        self.batches = BatchController(frame, self.watcher)
+        self.actions = SessionActions(self.sessions, self.batches)
+        self.questions = QuestionQueue(frame, self.watcher, self.batches.watcher.entries)
         self.listing = Listing(self.sidebar, self.batches.watcher)
-        self.page = SessionPage(self.intents, self.actions)
+        self.page = SessionPage(self.sessions, self.actions)
         self.history = HistoryActions(self)
-        self.caller = Caller(frame, self.batches.watcher)
+        self.notifier = Notifier(frame, self.batches.watcher)
         self.menus = Menus(self)
         self.is_leaving = False
         frame.may_close = False
@@ -69,7 +69,7 @@ class Workbench(QObject):
         self._leave_read_only()
         store = self.watcher.store
         own = self.watcher.summaries.values() if store.root == Store().root else ()
-        dialog = NewSessionDialog(self.frame, self.intents, store, own)
+        dialog = NewSessionDialog(self.frame, self.sessions, store, own)
         if agent:
             dialog.picker.choose(agent)
         dialog.open()
@@ -113,7 +113,7 @@ class Workbench(QObject):
         async def read() -> None:
             self.open_store(await background.call(strands_sessions.open_folder, Path(folder)))
 
-        self.intents.spawn(read())
+        self.sessions.spawn(read())
 
     def open_store(self, store: Store) -> None:
         self.page.close_session()
@@ -123,22 +123,22 @@ class Workbench(QObject):
         self.watcher.open(store)
 
     async def stop_all(self) -> None:
-        await self.intents.stop_all()
+        await self.sessions.stop_all()
 
     async def leave(self) -> None:
         if self.is_leaving:
             return
         self.is_leaving = True
         try:
-            with self.desk.standing_aside():
-                if await settle_sessions(self.frame, self.watcher, self.intents, self.batches):
+            with self.questions.suspended():
+                if await confirm_close(self.frame, self.watcher, self.sessions, self.batches):
                     self.close()
         finally:
             self.is_leaving = False
 
     def close(self) -> None:
         """At once, leaving every session as it is."""
-        self.desk.close()
+        self.questions.close()
         self.watcher.close()
         self.batches.watcher.close()
         self.page.close_session()
@@ -153,12 +153,12 @@ class Workbench(QObject):
         self.batches.watcher.loaded.connect(self._show_first)
         self.batches.watcher.changed.connect(self.status.count_soon)
         self.batches.wanted.connect(self.show_session)
-        self.batches.questions_wanted.connect(self.desk.show_queue)
-        self.caller.wanted.connect(self.show_session)
-        self.desk.asking.connect(self._show_asker)
-        self.desk.stop_all_wanted.connect(self.menus.stop_all.trigger)
-        self.intents.started.connect(self.show_session)
-        self.intents.questions_wanted.connect(self.desk.show_for)
+        self.batches.questions_wanted.connect(self.questions.show_queue)
+        self.notifier.wanted.connect(self.show_session)
+        self.questions.about_to_ask.connect(self._show_asker)
+        self.questions.stop_all_wanted.connect(self.menus.stop_all.trigger)
+        self.sessions.started.connect(self.show_session)
+        self.sessions.questions_wanted.connect(self.questions.show_for)
         self.status.counted.connect(self._show_counts)
         self.listing.chosen.connect(self.show_session)
         self.sidebar.new.clicked.connect(self.menus.new_session.trigger)
@@ -176,7 +176,9 @@ class Workbench(QObject):
     def _start_demo(self, spec: str) -> None:
         self._leave_read_only()
         is_batch = spec == orders.DEMO
-        self.intents.spawn(self.batches.start_demo() if is_batch else self.intents.start_demo(spec))
+        self.sessions.spawn(
+            self.batches.start_demo() if is_batch else self.sessions.start_demo(spec)
+        )
 
     def _show_first(self) -> None:
         if self.frame.pages.currentWidget() is self.frame.blank:

@@ -24,7 +24,7 @@ class Menus(QObject):
     def __init__(self, bench: "Workbench") -> None:
         super().__init__(bench)
         self._bench = bench
-        spawn, session, page = bench.intents.spawn, bench.actions, bench.page
+        spawn, session, page = bench.sessions.spawn, bench.actions, bench.page
         frame, history = bench.frame, bench.history
         self.new_session = self._action(tr("New Session…"), bench.new_session, _Key.New)
         self.new_batch = self._action(tr("New Batch…"), bench.new_batch, "Ctrl+B")
@@ -71,7 +71,7 @@ class Menus(QObject):
             frame.view_menu,
             history.search,
             self._on_page(tr("Find in Session"), page.find_bar.open, _Key.Find),
-            self._action(tr("Waiting Questions…"), bench.desk.show_queue, "Ctrl+J"),
+            self._action(tr("Waiting Questions…"), bench.questions.show_queue, "Ctrl+J"),
             SEPARATOR,
             self._action(tr("Next Session"), lambda: self._step(1), "Ctrl+PgDown"),
             self._action(tr("Previous Session"), lambda: self._step(-1), "Ctrl+PgUp"),

@@ -24,7 +24,7 @@ from mihari.ui.shell.welcome import app_icon
 from mihari.ui.widgets import theme
 from mihari.words import MihariError, tr
 
-_WORTH_TELLING = ("waiting", "halted", "failed", "done")
+_NOTIFIED_STATUSES = ("waiting", "halted", "failed", "done")
 if TYPE_CHECKING:
     from desktop_notifier import DesktopNotifier
 
@@ -33,33 +33,35 @@ _SIDE = 64
 
 
 @dataclass(frozen=True)
-class News:
+class Notification:
     id: str
     title: str
     body: str
     """Whole, since a key that was cut in half would not be masked."""
 
 
-class Reporter:
+class ChangeTracker:
     """Remembers how each row of the list stood, so that a change is told once."""
 
     def __init__(self, known: Iterable[Summary]) -> None:
-        self._before = {each.id: _standing(each) for each in known}
+        self._before = {each.id: _state_of(each) for each in known}
 
-    def news_of(self, row: Summary) -> News | None:
+    def notification_for(self, row: Summary) -> Notification | None:
         status, asks = self._before.get(row.id, ("running", False))
-        self._before[row.id] = _standing(row)
+        self._before[row.id] = _state_of(row)
         name = display.one_line(row.title or row.name, 60)
-        is_turn = row.status != status and row.status in _WORTH_TELLING
-        if is_turn and row.status != "waiting":
+        has_new_status = row.status != status and row.status in _NOTIFIED_STATUSES
+        if has_new_status and row.status != "waiting":
             word = display.status_word(row.status, row.reason)
-            return News(row.id, tr("{name}: {status}", name=name, status=word), _body(row))
-        if is_turn or (row.questions and not asks):  # A batch runs on while some of its tasks wait.
-            return News(row.id, tr("{name} needs you", name=name), _body(row))
+            return Notification(row.id, tr("{name}: {status}", name=name, status=word), _body(row))
+        if has_new_status or (
+            row.questions and not asks
+        ):  # A batch runs on while some of its tasks wait.
+            return Notification(row.id, tr("{name} needs you", name=name), _body(row))
         return None
 
 
-def _standing(row: Summary) -> tuple[str, bool]:
+def _state_of(row: Summary) -> tuple[str, bool]:
     return row.status, bool(row.questions)
 
 
@@ -72,30 +74,30 @@ def _body(row: Summary) -> str:
     return str(cause or row.why or row.answer or "")
 
 
-class Caller(QObject):
+class Notifier(QObject):
     wanted = Signal(str)
     """The person clicked through to this session or batch."""
 
     def __init__(self, frame: Frame, batches: BatchWatcher) -> None:
         super().__init__(frame)
         self._frame, self._batches, self._sessions = frame, batches, batches.sessions
-        self._reporter: Reporter | None = None
-        self._notifier: DesktopNotifier | None = None
+        self._tracker: ChangeTracker | None = None
+        self._desktop: DesktopNotifier | None = None
         self._waiting: dict[str, None] = {}
         self._unseen: dict[str, None] = {}
         self.tray = Tray(app_icon(), self)
-        self.tray.activated.connect(lambda: self._lead_to([*self._unseen, *self._waiting]))
-        batches.loaded.connect(self._begin)
-        batches.changed.connect(self._hear)
-        self._sessions.changed.connect(self._hear)
+        self.tray.activated.connect(lambda: self._show_first_of([*self._unseen, *self._waiting]))
+        batches.loaded.connect(self._on_loaded)
+        batches.changed.connect(self._on_changed)
+        self._sessions.changed.connect(self._on_changed)
         application = QGuiApplication.instance()
         assert isinstance(application, QGuiApplication)
-        application.applicationStateChanged.connect(self._note_return)
+        application.applicationStateChanged.connect(self._on_app_state_changed)
 
-    def _begin(self) -> None:
+    def _on_loaded(self) -> None:
         """What was so when the folder was opened is no news."""
         rows = self._batches.listed()
-        self._reporter = Reporter(rows)
+        self._tracker = ChangeTracker(rows)
         self._waiting = {row.id: None for row in rows if row.questions}
         self._unseen.clear()
         self._show_badge()
@@ -104,10 +106,10 @@ class Caller(QObject):
         session = self._sessions.summaries.get(id)
         return session if session and not session.batch else self._batches.entries.get(id)
 
-    def _hear(self, ids: list[str]) -> None:
+    def _on_changed(self, ids: list[str]) -> None:
         if not self._sessions.is_loaded:
-            self._reporter = None
-        if self._reporter is None:
+            self._tracker = None
+        if self._tracker is None:
             return
         for id in ids:
             row = self._row(id)
@@ -116,12 +118,12 @@ class Caller(QObject):
                 self._waiting[id] = None
             if row is None or row.status in ("running", "stopped"):
                 self._unseen.pop(id, None)
-            if row and (news := self._reporter.news_of(row)) and not is_in_front():
+            if row and (notification := self._tracker.notification_for(row)) and not is_in_front():
                 self._unseen[id] = None
-                background.spawn(self._frame, self._notify(news))
+                background.spawn(self._frame, self._notify(notification))
         self._show_badge()
 
-    def _note_return(self) -> None:
+    def _on_app_state_changed(self) -> None:
         if is_in_front():
             self._unseen.clear()
             self._show_badge()
@@ -129,35 +131,41 @@ class Caller(QObject):
     def _show_badge(self) -> None:
         self.tray.set_badge(len(self._unseen | self._waiting))
 
-    def _lead_to(self, ids: list[str]) -> None:
-        self._frame.come_forward()
+    def _show_first_of(self, ids: list[str]) -> None:
+        self._frame.bring_to_front()
         if ids and self._row(ids[0]):
             self.wanted.emit(ids[0])
 
-    async def _notify(self, news: News) -> None:
+    async def _notify(self, notification: Notification) -> None:
         with contextlib.suppress(MihariError):  # The window has said what is wrong with the file.
             if not settings.load().notifications:
                 return
         library = await background.call(importlib.import_module, "desktop_notifier")
-        if self._notifier is None:
+        if self._desktop is None:
             # A desktop with no notification service is no error.
             logging.getLogger("desktop_notifier").setLevel(logging.ERROR)
             icon = library.Icon(path=places.resource("icons", "mihari.svg"))
             try:
-                self._notifier = library.DesktopNotifier("Mihari", icon)
+                self._desktop = library.DesktopNotifier("Mihari", icon)
             except OSError:  # How Windows says that it has none.
                 return
-        title, body = await background.call(_masked, news, self._sessions.folder(news.id))
+        title, body = await background.call(
+            _masked, notification, self._sessions.folder(notification.id)
+        )
         # Linux's notification services read it as markup.
         body = html.escape(body, quote=False) if sys.platform == "linux" else body
-        await self._notifier.send(title, body, on_clicked=lambda: self._lead_to([news.id]))
+        await self._desktop.send(
+            title, body, on_clicked=lambda: self._show_first_of([notification.id])
+        )
 
 
-def _masked(news: News, folder: Path) -> tuple[str, str]:
+def _masked(notification: Notification, folder: Path) -> tuple[str, str]:
     from mihari.exports.maskers import masker_at
 
     masker = masker_at(folder)
-    return masker.text(news.title), display.one_line(masker.text(news.body[:_LONGEST_READ]))
+    return masker.text(notification.title), display.one_line(
+        masker.text(notification.body[:_LONGEST_READ])
+    )
 
 
 def is_in_front() -> bool:

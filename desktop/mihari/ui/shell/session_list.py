@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui.batch.watcher import BatchEntry, BatchWatcher
-from mihari.ui.history.search import Finder
+from mihari.ui.history.search import SessionFinder
 from mihari.ui.widgets import icons, paint, theme
 from mihari.ui.widgets.rows_view import NO_PARENT, Index
 from mihari.words import tr
@@ -38,7 +38,7 @@ def status_of(session: Summary) -> str:
     return display.status_word(session.status, session.reason)
 
 
-def gist_of(session: Summary) -> str:
+def subtitle_of(session: Summary) -> str:
     """What it asks, or went wrong, or else what it was asked."""
     if session.questions and not isinstance(session, BatchEntry):
         question = session.questions[0]
@@ -48,17 +48,17 @@ def gist_of(session: Summary) -> str:
 
 
 class SessionsModel(QAbstractListModel):
-    def __init__(self, watcher: BatchWatcher, finder: Finder, parent: QObject) -> None:
+    def __init__(self, watcher: BatchWatcher, finder: SessionFinder, parent: QObject) -> None:
         super().__init__(parent)
         self._watcher, self._finder = watcher, finder
         self.entries: list[Heading | Summary] = []
         self.row_of: dict[str, int] = {}
         self.heading_rows: list[int] = []
-        self._soon = QTimer(self, singleShot=True)
-        self._soon.timeout.connect(self.regroup)
+        self._regroup_timer = QTimer(self, singleShot=True)
+        self._regroup_timer.timeout.connect(self.regroup)
         finder.changed.connect(self.regroup)
-        watcher.changed.connect(self._take)
-        watcher.sessions.changed.connect(self._take)
+        watcher.changed.connect(self._on_changed)
+        watcher.sessions.changed.connect(self._on_changed)
 
     def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.entries)
@@ -74,10 +74,10 @@ class SessionsModel(QAbstractListModel):
         entry = self.entries[index.row()]
         if isinstance(entry, Heading):
             return entry.text
-        return f"{title_of(entry)}, {status_of(entry)}, {gist_of(entry)}"
+        return f"{title_of(entry)}, {status_of(entry)}, {subtitle_of(entry)}"
 
     def regroup(self) -> None:
-        self._soon.stop()
+        self._regroup_timer.stop()
         groups: list[list[Summary]] = [[], [], [], []]
         found = self._finder.matches()  # A batch's tasks among them, each on its own row.
         listed = self._watcher.listed() if found is None else found
@@ -96,10 +96,10 @@ class SessionsModel(QAbstractListModel):
         }
         self.endResetModel()
 
-    def _take(self, ids: list[str]) -> None:
+    def _on_changed(self, ids: list[str]) -> None:
         for id in ids:
-            if not self._update_in_place(id) and not self._soon.isActive():
-                self._soon.start(_REGROUP_MS if self.entries else 0)
+            if not self._update_in_place(id) and not self._regroup_timer.isActive():
+                self._regroup_timer.start(_REGROUP_MS if self.entries else 0)
 
     def _update_in_place(self, id: str) -> bool:
         row = self.row_of.get(id)
@@ -144,8 +144,8 @@ class SessionDelegate(QStyledItemDelegate):
 
 
 def _paint_session(painter: QPainter, rect: QRect, session: Summary) -> None:
-    look, small, step = icons.STATUS[session.status], theme.font(0.88), rect.height() // 3
-    icons.draw(painter, QRect(rect.left(), rect.top(), 18, step), look.sign, look.tone)
+    icon, small, step = icons.STATUS[session.status], theme.font(0.88), rect.height() // 3
+    icons.draw(painter, QRect(rect.left(), rect.top(), 18, step), *icon)
     first, second, third = (
         paint.Line(painter, QRect(rect.left() + 26, rect.top() + n * step, rect.width() - 26, step))
         for n in range(3)
@@ -154,14 +154,14 @@ def _paint_session(painter: QPainter, rect: QRect, session: Summary) -> None:
     if (session.warning and session.status != "halted") or session.damaged or session.unsupervised:
         icons.draw(painter, first.take_right(14), "warning", "warning")
     first.left(title_of(session), theme.font(bold=True))
-    second.left(gist_of(session), theme.font(0.92), "text" if session.questions else "muted")
+    second.left(subtitle_of(session), theme.font(0.92), "text" if session.questions else "muted")
     if session.limit:
         third.right(f"{session.iterations}/{session.limit}", small)
         gauge = third.take_right(40)
         gauge = QRect(gauge.left(), gauge.center().y() - 1, gauge.width(), 4)
         tone = "accent" if isinstance(session, BatchEntry) else ""  # There, full is good.
         paint.bar(painter, gauge, session.iterations / session.limit, tone)
-    third.left(status_of(session), small, look.tone)
+    third.left(status_of(session), small, icon.tone)
 
 
 def _when(moment: float) -> str:

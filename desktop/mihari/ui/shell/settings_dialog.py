@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from mihari import settings
 from mihari.session.options import Options
-from mihari.ui.dialogs.fields import Rows
+from mihari.ui.dialogs.fields import FormRows
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.dialogs.limits import LimitFields
 from mihari.ui.widgets.text import Label
@@ -29,7 +29,7 @@ class SettingsDialog(FormDialog):
         self.limits = LimitFields()
         self.limits.suggest(Options())
         self.limits.fill(msgspec.to_builtins(current.limits))
-        rows = Rows()
+        rows = FormRows()
         rows.add(tr("Appearance"), self.theme)
         rows.add(tr("Language"), self.language)
         rows.add(tr("Notifications"), self.notifications)

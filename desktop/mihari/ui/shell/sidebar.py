@@ -19,15 +19,15 @@ class Sidebar(QWidget):
     def __init__(self, watcher: SessionWatcher) -> None:
         super().__init__()
         self.setMinimumWidth(220)
-        self.new = button(tr("New Session"), kind="primary", sign="plus")
+        self.new = button(tr("New Session"), kind="primary", icon="plus")
         self.search = SearchBar(watcher)
         self.view = RowsView(tr("Sessions"), self.fontMetrics().height() * 3 + 18)
         hint = tr("Sessions appear here, also those started in a terminal.")
         self.empty = Label(hint, tone="muted", wrap=True)
         self.empty.setContentsMargins(16, 12, 16, 0)
         self.empty.hide()
-        self.demos = button(tr("Demos"), kind="flat", sign="play")
-        self.stop_all = button(tr("Stop All"), kind="danger", sign="stop")
+        self.demos = button(tr("Demos"), kind="flat", icon="play")
+        self.stop_all = button(tr("Stop All"), kind="danger", icon="stop")
         self.stop_all.hide()
         self.setLayout(
             column(

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPushButton, QWidget
 
 from mihari import places
 from mihari.agents import catalog
-from mihari.ui.widgets.controls import Sign, button
+from mihari.ui.widgets.controls import IconLabel, button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 
-_SIGNS = {
+_ICONS = {
     "demo:cleanup": "trash",
     "demo:counter": "hash",
     "demo:lookup": "search",
@@ -25,7 +25,7 @@ def app_icon() -> QIcon:
     return QIcon(str(places.resource("icons", "mihari.svg")))
 
 
-class Welcome(QFrame):
+class WelcomePage(QFrame):
     demo_chosen = Signal(str)
 
     def __init__(self) -> None:
@@ -43,8 +43,8 @@ class Welcome(QFrame):
             tile.clicked.connect(functools.partial(self.demo_chosen.emit, spec))
             is_odd_one = number == len(self.tiles) - 1 and number % 2 == 0
             grid.addWidget(tile, *divmod(number, 2), 1, 2 if is_odd_one else 1)
-        self.open_agent = button(tr("Run an Agent…"), sign="folder")
-        self.new_agent = button(tr("New Agent…"), sign="plus")
+        self.open_agent = button(tr("Run an Agent…"), icon="folder")
+        self.new_agent = button(tr("New Agent…"), icon="plus")
         scripted = tr("Each is a real agent on a scripted model. It needs no key and no network.")
         own = tr("Drop its .py or .toml file here, or put “mihari run” where you had “python”.")
         body = QWidget()
@@ -74,10 +74,10 @@ class _Tile(QPushButton):
         self.setAccessibleDescription(demo.description)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        sign = Sign(22, _SIGNS.get(demo.spec, "swap"), "accent")
+        icon = IconLabel(22, _ICONS.get(demo.spec, "swap"), "accent")
         about = Label(demo.description, tone="muted", wrap=True)
         words = column(Label(demo.name, kind="heading"), about, STRETCH, spacing=2)
-        layout = row(column(sign, STRETCH), words, spacing=12, margins=(14, 14, 14, 8))
+        layout = row(column(icon, STRETCH), words, spacing=12, margins=(14, 14, 14, 8))
         layout.setStretch(1, 1)
         self.setLayout(layout)
 

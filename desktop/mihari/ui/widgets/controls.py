@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mihari.ui.widgets.icons import draw, icon
+from mihari.ui.widgets.icons import draw, themed_icon
 from mihari.ui.widgets.layout import row
 
 Keys = str | QKeySequence.StandardKey
@@ -20,23 +20,23 @@ _ICON_COLORS = {"primary": "on_accent", "danger": "danger", "flat": "muted"}
 
 
 def button(
-    text: str, on_click: Callable[[], object] | None = None, *, kind: str = "", sign: str = ""
+    text: str, on_click: Callable[[], object] | None = None, *, kind: str = "", icon: str = ""
 ) -> QPushButton:
     """`sign` names an icon. The button is never a dialog's default, unless it is made so."""
     made = QPushButton(text)
     made.setProperty("kind", kind)
     made.setAutoDefault(False)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    if sign:
-        made.setIcon(icon(sign, _ICON_COLORS.get(kind)))
+    if icon:
+        made.setIcon(themed_icon(icon, _ICON_COLORS.get(kind)))
         made.setIconSize(QSize(22 if text else 16, 16))  # Qt leaves no gap before the text.
     if on_click:
         made.clicked.connect(lambda: on_click())
     return made
 
 
-def icon_button(sign: str, name: str, on_click: Callable[[], object] | None = None) -> QPushButton:
-    made = button("", on_click, kind="flat", sign=sign)
+def icon_button(icon: str, name: str, on_click: Callable[[], object] | None = None) -> QPushButton:
+    made = button("", on_click, kind="flat", icon=icon)
     made.setAccessibleName(name)
     made.setToolTip(name)
     return made
@@ -49,40 +49,40 @@ def action(parent: QObject, text: str, do: Callable[[], object], keys: Keys = ""
     return made
 
 
-def action_button(source: QAction, *, kind: str = "", sign: str = "") -> QPushButton:
+def action_button(source: QAction, *, kind: str = "", icon: str = "") -> QPushButton:
     """A button that is there only while its action can be done."""
-    made = button(source.text(), source.trigger, kind=kind, sign=sign)
+    made = button(source.text(), source.trigger, kind=kind, icon=icon)
     made.setToolTip(source.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
     made.setHidden(not source.isEnabled())
     source.enabledChanged.connect(made.setVisible)
     return made
 
 
-class Sign(QWidget):
+class IconLabel(QWidget):
     """An icon by itself, beside words that say the same."""
 
     def __init__(self, size: int, name: str = "info", color: str = "muted") -> None:
         super().__init__()
         self.setFixedSize(size, size)
-        self._look = (name, color)
+        self._icon = (name, color)
 
     def set(self, name: str, color: str) -> None:
-        if self._look != (name, color):
-            self._look = (name, color)
+        if self._icon != (name, color):
+            self._icon = (name, color)
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            draw(painter, self.rect(), *self._look)
+            draw(painter, self.rect(), *self._icon)
 
 
-def rule() -> QFrame:
+def separator() -> QFrame:
     line = QFrame()
     line.setProperty("kind", "rule")
     return line
 
 
-class Segments(QWidget):
+class SegmentedButtons(QWidget):
     chosen = Signal()
 
     def __init__(self, titles: dict[str, str], value: str = "") -> None:

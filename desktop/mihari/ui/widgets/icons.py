@@ -13,35 +13,35 @@ from mihari.ui.widgets import theme
 _COLOR_IN_FILES = b"#7b8494"
 
 
-class Look(NamedTuple):
-    sign: str
+class StateIcon(NamedTuple):
+    name: str
     """An icon's name."""
     tone: str
     """A colour's name in the theme."""
 
 
-STATUS: dict[r.Status, Look] = {
-    "running": Look("running", "accent"),
-    "waiting": Look("question", "warning"),
-    "paused": Look("paused", "muted"),
-    "done": Look("done", "ok"),
-    "stopped": Look("stopped", "muted"),
-    "halted": Look("halted", "danger"),
-    "failed": Look("failed", "danger"),
+STATUS: dict[r.Status, StateIcon] = {
+    "running": StateIcon("running", "accent"),
+    "waiting": StateIcon("question", "warning"),
+    "paused": StateIcon("paused", "muted"),
+    "done": StateIcon("done", "ok"),
+    "stopped": StateIcon("stopped", "muted"),
+    "halted": StateIcon("halted", "danger"),
+    "failed": StateIcon("failed", "danger"),
 }
 
-OUTCOME: dict[r.Outcome, Look] = {
-    "pending": Look("pending", "muted"),
-    "ok": Look("check", "ok"),
-    "error": Look("close", "danger"),
-    "denied": Look("shield", "warning"),
-    "blocked": Look("blocked", "warning"),
-    "cancelled": Look("cancelled", "muted"),
-    "unknown": Look("question", "danger"),
+OUTCOME: dict[r.Outcome, StateIcon] = {
+    "pending": StateIcon("pending", "muted"),
+    "ok": StateIcon("check", "ok"),
+    "error": StateIcon("close", "danger"),
+    "denied": StateIcon("shield", "warning"),
+    "blocked": StateIcon("blocked", "warning"),
+    "cancelled": StateIcon("cancelled", "muted"),
+    "unknown": StateIcon("question", "danger"),
 }
 
 
-def icon(name: str, color: str | QColor | None = None) -> QIcon:
+def themed_icon(name: str, color: str | QColor | None = None) -> QIcon:
     """`color` may name one of the theme's, as in "danger"; the icon then follows the theme."""
     return QIcon(_Engine(name, color.name() if isinstance(color, QColor) else color or "text"))
 

@@ -31,7 +31,7 @@ _MARKERS = {_Marker.Checked: "[x] ", _Marker.Unchecked: "[ ] "}
 """As text: the tick that Qt draws in a task's box can go missing."""
 _MOST_CELLS = 800
 """Qt takes seconds over a table of thousands of cells, so such a one stays as it was written."""
-_HEAVIEST = 20_000
+_MAX_WEIGHT = 20_000
 _WEIGHTS = {"\n": 40, "|": 50, "*": 12, "_": 12, "`": 12, "~": 12, "[": 24}
 """What a line, a cell or a change of style costs Qt, beside 1 for a plain character."""
 _STEP = 200
@@ -109,17 +109,17 @@ def _tidy_block(block: QTextBlock) -> None:
         _tidy_span(cursor, QTextCharFormat(span.format), shape.headingLevel(), is_code)
     if marker:
         cursor.setPosition(block.position())
-        cursor.insertText(marker, _aside())
+        cursor.insertText(marker, _muted_format())
 
 
 def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int, is_code: bool) -> None:
     if style.isImageFormat():
-        selected.insertText(tr("[image not loaded]"), _aside())
+        selected.insertText(tr("[image not loaded]"), _muted_format())
     elif style.isAnchor():
         words, address = selected.selectedText(), display.one_line(style.anchorHref())
         selected.insertText(words, QTextCharFormat())
         if not address.endswith(words):
-            selected.insertText(f" ({address})", _aside())
+            selected.insertText(f" ({address})", _muted_format())
     elif heading:
         style.setProperty(QTextFormat.Property.FontSizeAdjustment, 1 if heading < 3 else 0)
         selected.setCharFormat(style)
@@ -130,13 +130,13 @@ def _tidy_span(selected: QTextCursor, style: QTextCharFormat, heading: int, is_c
         selected.setCharFormat(style)
 
 
-def _aside() -> QTextCharFormat:
+def _muted_format() -> QTextCharFormat:
     style = QTextCharFormat()
     style.setForeground(theme.colors().named("muted"))
     return style
 
 
-def _mend_first_cell(table: QTextTable) -> None:
+def _fix_first_cell(table: QTextTable) -> None:
     """After a list that ends in code, Qt puts an empty line in it, and forgets that it heads."""
     cursor, last = table.cellAt(0, 0).firstCursorPosition(), table.cellAt(0, 0).lastCursorPosition()
     if cursor.block() != last.block():
@@ -148,7 +148,7 @@ def _mend_first_cell(table: QTextTable) -> None:
 
 
 def _tidy_table(table: QTextTable) -> None:
-    _mend_first_cell(table)
+    _fix_first_cell(table)
     shape = table.format()
     shape.setBorderCollapse(True)
     shape.setBorder(0)
@@ -166,14 +166,14 @@ def _tidy_table(table: QTextTable) -> None:
         cell.setFormat(ruled)
 
 
-class Parts:
+class MarkdownParts:
     def __init__(self, text: str) -> None:
         self.text = text = text.replace("\r\n", "\n")
         self._cuts, weight = [0], 0
         for at in range(0, len(text), _STEP):
             more = _weight(text[at : at + _STEP])
-            if weight + more > _HEAVIEST:
-                self._cuts.append(_seam(text, self._cuts[-1], at))
+            if weight + more > _MAX_WEIGHT:
+                self._cuts.append(_break_point(text, self._cuts[-1], at))
                 weight = _weight(text[self._cuts[-1] : at])
             weight += more
         self._cuts.append(len(text))
@@ -193,7 +193,7 @@ def _weight(text: str) -> int:
     return len(text) + sum(text.count(mark) * weight for mark, weight in _WEIGHTS.items())
 
 
-def _seam(text: str, start: int, end: int) -> int:
+def _break_point(text: str, start: int, end: int) -> int:
     """After the last paragraph, or else line, or else word, in the second half."""
     for gap in ("\n\n", "\n", " "):
         if (found := text.rfind(gap, (start + end) // 2, end)) >= 0:
@@ -213,4 +213,4 @@ def _open_fence(text: str) -> str:
 
 def _table_head(text: str) -> str:
     head = _TABLE_HEAD.search(text.rpartition("\n\n")[2])
-    return head[0] if head and _weight(head[0]) < _HEAVIEST / 4 else ""
+    return head[0] if head and _weight(head[0]) < _MAX_WEIGHT / 4 else ""

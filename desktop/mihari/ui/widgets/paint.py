@@ -12,12 +12,12 @@ def gauge_tone(share: float) -> str:
     return "danger" if share >= 0.9 else "warning" if share >= 0.7 else "accent"
 
 
-def fill(tone: str) -> str:
+def fill_color(tone: str) -> str:
     """For bars and marks. The amber that is dark enough for text looks brown as a shape."""
     return "#e9a823" if tone == "warning" else tone
 
 
-def soft(tone: str) -> str:
+def background_color(tone: str) -> str:
     """The background that goes with a tone."""
     return "window" if tone == "muted" else f"{tone}_soft"
 
@@ -43,7 +43,7 @@ def bar(painter: QPainter, rect: QRect, share: float, tone: str = "") -> None:
     if share > 0:
         filled = QRectF(rect)
         filled.setWidth(max(rect.height(), rect.width() * min(share, 1)))
-        box(painter, filled, fill(tone or gauge_tone(share)), radius)
+        box(painter, filled, fill_color(tone or gauge_tone(share)), radius)
 
 
 class Line:
@@ -79,7 +79,7 @@ class Line:
         text = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, 140)
         rect = (self.take_left if at_left else self.take_right)(_width(text, font) + 12)
         spare = (rect.height() - QFontMetrics(font).height() - 2) // 2
-        box(self._painter, rect.adjusted(0, spare, 0, -spare), soft(tone), 5)
+        box(self._painter, rect.adjusted(0, spare, 0, -spare), background_color(tone), 5)
         self._write(rect.adjusted(6, 0, 0, 0), text, font, tone)
 
     def _fitted(self, text: str, font: QFont) -> str:

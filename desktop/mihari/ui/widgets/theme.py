@@ -109,7 +109,7 @@ def mono_font() -> QFont:
     return _with_fallback(font)
 
 
-def fall_back_on(family: str | None) -> None:
+def set_fallback_font(family: str | None) -> None:
     """The font for the characters that the system's own fonts lack."""
     if family != _theme.fallback:
         _theme.fallback = family
