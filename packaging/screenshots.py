@@ -20,8 +20,7 @@ from mihari.session import journal
 from mihari.session.store import Store
 from mihari.supervisor import control, prepare
 from mihari.ui.shell import language
-from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.main_window import Workbench
+from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
@@ -45,16 +44,15 @@ async def shoot(name: str, window: QWidget, dialog: QWidget | None = None) -> No
 
 
 @contextlib.asynccontextmanager
-async def open_bench() -> AsyncIterator[Workbench]:
-    frame = Frame()
-    frame.resize(1240, 800)
-    frame.show()
-    bench = Workbench(frame, Store())
+async def open_window() -> AsyncIterator[MainWindow]:
+    window = MainWindow(Store())
+    window.resize(1240, 800)
+    window.show()
     try:
-        yield bench
+        yield window
     finally:
-        await bench.stop_all()
-        bench.close()
+        await window.sessions.stop_all()
+        window.close_now()
 
 
 async def stage_clean_up() -> None:
@@ -71,30 +69,29 @@ async def stage_clean_up() -> None:
 
 
 async def tour() -> None:
-    async with open_bench() as bench:
-        await shoot("welcome", bench.frame)
+    async with open_window() as window:
+        await shoot("welcome", window)
     await stage_clean_up()
-    async with open_bench() as bench:
-        frame = bench.frame
-        await until(lambda: bench.questions.dialog)
-        assert bench.questions.dialog
-        await shoot("question", frame, bench.questions.dialog)
-        bench.questions.dialog.reject()
-        await bench.sessions.start_demo("demo:counter")
-        await until(lambda: bench.questions.dialog)
-        bench.questions.dialog.reject()
+    async with open_window() as window:
+        await until(lambda: window.questions.dialog)
+        assert window.questions.dialog
+        await shoot("question", window, window.questions.dialog)
+        window.questions.dialog.reject()
+        await window.sessions.start_demo("demo:counter")
+        await until(lambda: window.questions.dialog)
+        window.questions.dialog.reject()
         for demo, name in (("demo:pingpong", "window-dark"), ("demo:lookup", "window")):
             theme.choose("dark" if name.endswith("dark") else "light")
-            await bench.sessions.start_demo(demo)
-            await until(lambda: bench.page.session.status == "halted")
-            await shoot(name, frame)
+            await window.sessions.start_demo(demo)
+            await until(lambda: window.page.session.status == "halted")
+            await shoot(name, window)
 
 
 async def tour_in_japanese() -> None:
-    async with open_bench() as bench:
-        await bench.sessions.start_demo("demo:lookup")
-        await until(lambda: bench.page.session.status == "halted")
-        await shoot("window-ja", bench.frame)
+    async with open_window() as window:
+        await window.sessions.start_demo("demo:lookup")
+        await until(lambda: window.page.session.status == "halted")
+        await shoot("window-ja", window)
 
 
 def main() -> None:

@@ -25,8 +25,7 @@ from mihari.session.writer import write_journal
 from mihari.supervisor import control
 from mihari.ui import background
 from mihari.ui.dialogs.cards import CardList
-from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.main_window import Workbench
+from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
 from tests.benchmarks.rig import is_quick, ms, scratch, table
 from tests.support.dialogs import approval, find_button, parked, words_in
@@ -34,7 +33,7 @@ from tests.support.journals import call, done, reply, store
 from tests.support.trash import own_trash
 
 ROWS = defaultdict(list)
-BENCHES = []
+WINDOWS = []
 on_top = QApplication.activeModalWidget
 
 
@@ -56,18 +55,18 @@ async def measure(name, size, begin, finished=on_top):
     ROWS[name] += [f"{size:,}", ms(time.perf_counter() - began), ms(stall)]
 
 
-async def window():
+async def open_window():
     for folder in map(Store().root.joinpath, Store().ids()):
         summary.save(folder, journal.load(folder))
-    BENCHES.append(bench := Workbench(Frame(), Store()))
-    bench.frame.show()
-    await until(lambda: bench.frame.pages.currentIndex())
-    return bench
+    WINDOWS.append(window := MainWindow(Store()))
+    window.show()
+    await until(lambda: window.pages.currentIndex())
+    return window
 
 
 async def ask(name, size, **args):
     """From the question's record to its dialog, with the session's page behind it."""
-    await window()
+    await open_window()
     parked("asker", approval(**args))
     await measure(name, size, int)
 
@@ -105,7 +104,7 @@ async def paths(size):
 
 async def together(size):
     calls = [approval(f"q{n}", "shell", command=f"make {n}", timeout=5) for n in range(size)]
-    await window()
+    await open_window()
     parked("asker", *calls)
     await until(on_top)
     name, show = "Approval: calls together", click(f"See {size} calls together")
@@ -113,7 +112,7 @@ async def together(size):
 
 
 async def edit(size):
-    await window()
+    await open_window()
     parked("asker", approval(data="word " * (size // 5)))
     await until(lambda: on_top() and find_button(on_top(), "Edit").isEnabled())
     await measure("Approval: characters to edit", size, click("Edit"))
@@ -122,18 +121,18 @@ async def edit(size):
 async def queue(size):
     for n in range(size):
         parked(f"s{n}", approval(order=n), at=n + 1, batch=r.BatchRef("unasked", n))
-    bench = await window()
-    await measure("Queue: questions", size, bench.questions.show_queue)
+    window = await open_window()
+    await measure("Queue: questions", size, window.questions.show_queue)
     parked("late", approval(), batch=r.BatchRef("unasked", 0))
-    await measure("Queue: one more joins", size, int, lambda: "late" in bench.watcher.summaries)
+    await measure("Queue: one more joins", size, int, lambda: "late" in window.watcher.summaries)
 
 
 async def rules(size):
     tools = tuple(r.ToolInfo(f"tool_{n}", "Does one thing well.") for n in range(size))
     spec = journal.load(store("s", r.Loaded("strands", tools), *done())).agent.spec
     remembered.change(spec, add={"allow": [f"shell(command=make {n}*)" for n in range(size)]})
-    bench = await window()
-    await measure("Rules: rules", size, bench.edit_rules, is_full)
+    window = await open_window()
+    await measure("Rules: rules", size, window.edit_rules, is_full)
     first = on_top().body.findChild(CardList).findChild(QFrame)
     await measure("Rules: one is revoked", size, click("Revoke"), lambda: not isValid(first))
     page = on_top()
@@ -145,13 +144,13 @@ async def new_session(size):
     catalog.saved_folder().mkdir(parents=True)
     for n in range(size):
         (catalog.saved_folder() / f"agent{n}.toml").write_text('source = "a.py:agent"')
-    await measure("New session: saved agents", size, (await window()).new_session)
+    await measure("New session: saved agents", size, (await open_window()).new_session)
 
 
 async def new_batch(size):
     file = Path(os.environ["TMPDIR"], "tasks.csv")
     file.write_text("id,prompt\n" + "".join(f"{n},Look up order {n}\n" for n in range(size)))
-    (await window()).new_batch()
+    (await open_window()).new_batch()
     await until(on_top)
     name, edit = "New batch: tasks in the file", on_top().tasks.file.edit
     await measure(name, size, lambda: edit.setText(str(file)), lambda: shows("Tasks: "))
@@ -163,10 +162,10 @@ async def batch_page(size):
     plan = b.Planned(b.FORMAT, journal.load(ends[0]).header, "tasks.txt", "", size)
     prompts = [f"Look up order {n}" for n in range(size)]
     batch_journal.create(folder, plan, prompts, [b.Assigned(n, f"s{n}", True) for n in begun])
-    bench = await window()
-    bench.show_session(None)
-    await measure("Batch: tasks", size, lambda: bench.show_session(folder.name), lambda: True)
-    page = bench.batches.page
+    window = await open_window()
+    window.show_session(None)
+    await measure("Batch: tasks", size, lambda: window.show_session(folder.name), lambda: True)
+    page = window.batches.page
     control.stop(ends[0])
     await measure("Batch: one changes", size, int, lambda: page.report.counts["stopped"])
     page.export.click()
@@ -179,25 +178,25 @@ async def history(size):
     agent = resolve("demo:counter").agent
     own = r.Header(r.FORMAT, "long", agent, header.options, origin=header.origin)
     write_journal(Store().root / "long", [own, *rest])
-    bench = await window()
-    bench.show_session("long")
-    await until(lambda: bench.page.feed.is_ready)
-    bench.history.export.trigger()
+    window = await open_window()
+    window.show_session("long")
+    await until(lambda: window.page.feed.is_ready)
+    window.history.export.trigger()
     await save("Report: iterations", size, "out.md")
-    bench.page.jump(2 * size - 2)
-    await measure("Branch: iterations, to its dialog", size, bench.history.branch.trigger)
+    window.page.jump(2 * size - 2)
+    await measure("Branch: iterations, to its dialog", size, window.history.branch.trigger)
     on_top().message.setPlainText("Try another way.")
-    bench.questions.close()
+    window.questions.close()
     await measure("Branch: until it runs", size, click("Branch"), lambda: not on_top())
-    await bench.stop_all()
+    await window.sessions.stop_all()
 
 
 async def clear_out(size):
     for n in range(size):
         parked(f"s{n}", at=n + 1)
-    bench = await window()
-    known, name = bench.watcher.summaries, "Clear out: until they are gone"
-    await measure("Clear out: sessions, to its dialog", size, bench.history.clear_out.trigger)
+    window = await open_window()
+    known, name = window.watcher.summaries, "Clear out: until they are gone"
+    await measure("Clear out: sessions, to its dialog", size, window.history.clear_out.trigger)
     if sys.platform == "linux":  # Elsewhere they would land in the real trash.
         with pytest.MonkeyPatch.context() as patch:
             own_trash(Path(os.environ["TMPDIR"]), patch)
@@ -251,12 +250,12 @@ async def run(scales):
             with scratch():
                 gc.freeze()
                 await scene(max(2, round(usual * scale)))
-                bench = BENCHES.pop()
-                for dialog in reversed(bench.frame.findChildren(QDialog)):
+                window = WINDOWS.pop()
+                for dialog in reversed(window.findChildren(QDialog)):
                     dialog.reject()
-                bench.close()
+                window.close_now()
                 await until(lambda: not on_top())
-                bench.frame.deleteLater()
+                window.deleteLater()
                 await asyncio.sleep(0.05)
     heads = ["", *["size", "time", "longest stall"] * (len(scales) - 1)]
     table("Dialogs", heads, [(name, *cells) for name, cells in ROWS.items()])

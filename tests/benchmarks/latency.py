@@ -16,8 +16,7 @@ from mihari.session.store import Store
 from mihari.supervisor import control, prepare
 from mihari.ui import background
 from mihari.ui.questions.dialog import QuestionDialog
-from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.main_window import Workbench
+from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
 from tests.benchmarks.rig import is_quick, ms, scratch, table
 
@@ -44,16 +43,16 @@ class Paints(QObject):
     It filters only those widgets: a filter on the application would slow every event.
     """
 
-    def __init__(self, bench):
+    def __init__(self, window):
         super().__init__()
-        self._bench, self.rows, self.dialogs = bench, {}, {}
-        bench.page.timeline.viewport().installEventFilter(self)
+        self._window, self.rows, self.dialogs = window, {}, {}
+        window.page.timeline.viewport().installEventFilter(self)
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
-            dialog = self._bench.questions.dialog
-            if watched is self._bench.page.timeline.viewport():
-                for row in (self._bench.page.session.rows or [])[-3:]:
+            dialog = self._window.questions.dialog
+            if watched is self._window.page.timeline.viewport():
+                for row in (self._window.page.session.rows or [])[-3:]:
                     if isinstance(row, Call):
                         self.rows.setdefault(row.id, time.time() - row.args["at"])
             elif dialog and watched is dialog:
@@ -62,21 +61,21 @@ class Paints(QObject):
         return False
 
 
-async def watch(mihari, bench, count, allow):
-    paints = Paints(bench)
+async def watch(mihari, window, count, allow):
+    paints = Paints(window)
     QuestionDialog.open = lambda dialog: (dialog.installEventFilter(paints), OPEN(dialog))
     choices = {"allow": allow, "max_iterations": 1000}
     request = prepare.new_session(
         Store(), mihari.agent(AGENT.format(count=count)), "go", choices=choices
     )
-    await bench.sessions.start(request)
+    await window.sessions.start(request)
     id, answered = request.new.id, set()
-    while id not in bench.watcher.summaries or bench.watcher.summaries[id].live:
+    while id not in window.watcher.summaries or window.watcher.summaries[id].live:
         await asyncio.sleep(0.05)
         for question in paints.dialogs.keys() - answered:
             answered.add(question)
             await asyncio.to_thread(control.answer, Store().root / id, question, Reply("allow"))
-    bench.page.timeline.viewport().removeEventFilter(paints)
+    window.page.timeline.viewport().removeEventFilter(paints)
     return paints
 
 
@@ -87,19 +86,18 @@ def row(name, delays):
 
 
 async def run(mihari, count):
-    frame = Frame()
-    frame.show()
-    bench = Workbench(frame, Store())
+    window = MainWindow(Store())
+    window.show()
     gc.freeze()
     background.collect_garbage_on_this_thread()
-    events = await watch(mihari, bench, count, allow=["stamp"])
-    questions = await watch(mihari, bench, count, allow=[])
+    events = await watch(mihari, window, count, allow=["stamp"])
+    questions = await watch(mihari, window, count, allow=[])
     rows = [
         row("a call, until its row", events.rows),
         row("a question, until its dialog", questions.dialogs),
     ]
     table("From the agent to the screen", ["", "samples", "median", "99th percentile"], rows)
-    bench.close()
+    window.close_now()
 
 
 def main():

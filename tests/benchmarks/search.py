@@ -10,8 +10,7 @@ from PySide6.QtWidgets import QApplication
 from mihari.session import journal, summary
 from mihari.session.store import Store
 from mihari.ui import background
-from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.main_window import Workbench
+from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
 from tests.benchmarks.rig import is_quick, median_seconds, ms, scratch, table
 from tests.benchmarks.window import ROWS, measure
@@ -30,20 +29,19 @@ def fill_store(count):
 
 
 async def run(count):
-    frame = Frame()
-    frame.show()
-    bench = Workbench(frame, Store())
-    search = bench.sidebar.search
+    window = MainWindow(Store())
+    window.show()
+    search = window.sidebar.search
     gc.freeze()
     background.collect_garbage_on_this_thread()
-    await measure(f"List {count:,} sessions", lambda: None, lambda: bench.page.feed.is_ready)
+    await measure(f"List {count:,} sessions", lambda: None, lambda: window.page.feed.is_ready)
     await asyncio.sleep(1)
     for name, text in (("First search", f"{count - 1}-7"), ("Next search, all match", "注文")):
         await measure(
             name, lambda text=text: search.text.setText(text), lambda: not search.finder.is_busy
         )
     await measure("Clear the search", search.clear, lambda: True)
-    bench.close()
+    window.close_now()
 
 
 def main():

@@ -15,8 +15,7 @@ from PySide6.QtWidgets import QApplication
 from mihari.session import journal, summary
 from mihari.session.store import Store
 from mihari.ui import background
-from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.main_window import Workbench
+from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
 from tests.benchmarks.rig import ms, scratch, table
 from tests.support.journals import call, done, reply, store
@@ -98,7 +97,8 @@ def time_launch(code):
     # The collector is off, as `open_window` has it before Qt is imported.
     command = [sys.executable, "-c", f"import gc; gc.disable(){CLICK_WHEN_SHOWN}{code}"]
     began = time.monotonic()
-    answered, cpu = map(float, subprocess.check_output(command, env=environment).split())
+    printed = subprocess.run(command, env=environment, check=True, capture_output=True).stdout
+    answered, cpu = map(float, printed.split())
     return answered - began, cpu
 
 
@@ -144,20 +144,19 @@ def fill_store():
 
 
 async def run():
-    frame = Frame()
-    frame.resize(1240, 780)
-    frame.show()
-    bench = Workbench(frame, Store())
-    bench.questions.close()
-    page, known = bench.page, bench.watcher.summaries
+    window = MainWindow(Store())
+    window.resize(1240, 780)
+    window.show()
+    window.questions.close()
+    page, known = window.page, window.watcher.summaries
 
     async def measure_opening(name, id):
-        await measure(f"Open {name}", lambda: bench.show_session(id), lambda: page.feed.is_ready)
+        await measure(f"Open {name}", lambda: window.show_session(id), lambda: page.feed.is_ready)
 
     gc.freeze()
     background.collect_garbage_on_this_thread()
     await asyncio.sleep(0)
-    await measure("List 5,000 sessions", lambda: None, lambda: bench.watcher.is_loaded)
+    await measure("List 5,000 sessions", lambda: None, lambda: window.watcher.is_loaded)
     await measure_opening("100,000 records", "long")
     await measure("Jump to their middle", lambda: page.jump(16_000), lambda: True)
     page.find_bar.open()
@@ -173,7 +172,7 @@ async def run():
     await measure("20 streams begin", lambda: None, lambda: "stream19" in known)
     await measure(
         "20 streams go on",
-        lambda: bench.show_session("stream0"),
+        lambda: window.show_session("stream0"),
         lambda: streams.poll() is not None,
     )
     await asyncio.sleep(2)
@@ -181,7 +180,7 @@ async def run():
     await asyncio.sleep(3)
     ROWS.append(("CPU in 3 idle seconds", ms(time.process_time() - before), ""))
     table("Scale", ["", "time", "longest stall"], ROWS)
-    bench.close()
+    window.close_now()
 
 
 def main():

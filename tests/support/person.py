@@ -6,39 +6,37 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
 from mihari.session.store import Store
-from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.main_window import Workbench
+from mihari.ui.shell.main_window import MainWindow
 
 
 class Person:
     def __init__(self, qtbot, until):
         self._qtbot, self._until = qtbot, until
-        self._benches = []
+        self._windows = []
 
     async def open_window(self):
-        frame = Frame()
-        frame.show()
-        self.bench = Workbench(frame, Store())
-        self.page = self.bench.page
-        self._benches.append(self.bench)
-        await self._until(lambda: self.bench.watcher.is_loaded and self._is_page_ready())
+        self.window = MainWindow(Store())
+        self.window.show()
+        self.page = self.window.page
+        self._windows.append(self.window)
+        await self._until(lambda: self.window.watcher.is_loaded and self._is_page_ready())
 
     def _is_page_ready(self):
-        frame = self.bench.frame
+        frame = self.window
         shown = frame.pages.currentWidget()
         return self.page.feed.is_ready if shown is self.page else shown is not frame.blank
 
     def leave_at_once(self):
-        while self._benches:
-            bench = self._benches.pop()
-            bench.close()
-            for dialog in bench.frame.findChildren(QDialog):
+        while self._windows:
+            window = self._windows.pop()
+            window.close_now()
+            for dialog in window.findChildren(QDialog):
                 dialog.hide()
-            bench.frame.deleteLater()
+            window.deleteLater()
 
     def button(self, text, within=None):
         """One that can be clicked now, in the dialog if one is open."""
-        within = within or QApplication.activeModalWidget() or self.bench.frame
+        within = within or QApplication.activeModalWidget() or self.window
         for each in within.findChildren(QAbstractButton):
             names = (each.text().lower(), each.accessibleName().lower())
             if text.lower() in names and each.isVisible() and each.isEnabled():
@@ -54,21 +52,21 @@ class Person:
 
     async def answer(self, text):
         """Click a button of the question's dialog, and wait for that dialog to go."""
-        dialog = await self._until(lambda: self.bench.questions.dialog)
+        dialog = await self._until(lambda: self.window.questions.dialog)
         await self.click(text, dialog)
-        await self._until(lambda: self.bench.questions.dialog is not dialog)
+        await self._until(lambda: self.window.questions.dialog is not dialog)
 
     async def press_in_question(self, keys):
-        await self.press(keys, await self._until(lambda: self.bench.questions.dialog))
+        await self.press(keys, await self._until(lambda: self.window.questions.dialog))
 
     async def press(self, keys, window=None):
-        window = window or QApplication.activeModalWidget() or self.bench.frame
+        window = window or QApplication.activeModalWidget() or self.window
         window.activateWindow()
         await self._until(lambda: QApplication.activeWindow() is window)
         QTest.keySequence(window.focusWidget() or window, QKeySequence(keys))
 
     async def start(self, spec, prompt=""):
-        self.bench.new_session(spec)
+        self.window.new_session(spec)
         dialog = await self.dialog()
         dialog.prompt.setPlainText(prompt)
         await self.click("Start")
@@ -82,7 +80,7 @@ class Person:
         self._click_row(self.page.timeline, text)
 
     def open_session(self, text):
-        self._click_row(self.bench.sidebar.view, text)
+        self._click_row(self.window.sidebar.view, text)
 
     def _click_row(self, view, text):
         texts = _texts(view.model())
@@ -114,7 +112,7 @@ class Person:
 
     @property
     def listed(self):
-        return _texts(self.bench.listing.model)
+        return _texts(self.window.sidebar.model)
 
     @property
     def details(self):

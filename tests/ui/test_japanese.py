@@ -45,8 +45,8 @@ class Reader:
 
     async def open_window(self):
         await self.person.open_window()
-        self.person.bench.frame.resize(1024, 640)
-        return self.person.bench
+        self.person.window.resize(1024, 640)
+        return self.person.window
 
     async def read(self, name, screen):
         for _ in range(5):  # Layouts settle over a few turns of the event loop.
@@ -91,20 +91,20 @@ class Reader:
 
 
 async def test_the_forms(reader, until):
-    bench = await reader.open_window()
-    await reader.read("welcome", bench.frame)
-    bench.new_session()
+    window = await reader.open_window()
+    await reader.read("welcome", window)
+    window.new_session()
     await reader.read_dialog("new session", "詳細オプション")
-    bench.new_agent()
+    window.new_agent()
     await reader.read_dialog("new agent", "自分のコード")
-    bench.new_batch()
+    window.new_batch()
     tasks = (await reader.person.dialog()).tasks
     tasks.fill(orders.demo_tasks())
     await until(tasks.summary.text)
     await reader.read_dialog("new batch", "タスクごとのルールと上限")
-    await bench.edit_settings()
+    await window.edit_settings()
     await reader.read_dialog("settings")
-    bench.history.clear_out.trigger()
+    window.history.clear_out.trigger()
     await reader.read_dialog("clear out")
     assert not reader.faults, "\n".join(reader.faults)
 
@@ -121,48 +121,48 @@ async def test_each_kind_of_question(reader, until):
     }
     for number, question in enumerate(questions.values()):
         parked(f"orders{number}", question, at=number + 1.0)
-    bench = await reader.open_window()
+    window = await reader.open_window()
     for kind in questions:
-        await until(lambda: bench.questions.dialog and bench.questions.dialog.isVisible())
+        await until(lambda: window.questions.dialog and window.questions.dialog.isVisible())
         clicks = ("このエージェントで常に", "編集") if kind == "approval" else ()
         await reader.read_dialog(kind, *clicks)
-    bench.questions.show_queue()
+    window.questions.show_queue()
     await reader.read_dialog("queue")
-    await reader.read("waiting", bench.frame)
+    await reader.read("waiting", window)
     assert not reader.faults, "\n".join(reader.faults)
 
 
 async def test_a_session_that_loops(reader, until):
-    bench = await reader.open_window()
-    await bench.sessions.start_demo("demo:lookup")
+    window = await reader.open_window()
+    await window.sessions.start_demo("demo:lookup")
     await reader.person.sees_status("中断（ループ）")
     await reader.person.sees_row("見つかりませんでした")
     reader.person.select("A-1042")
-    await reader.read("halted", bench.frame)
-    bench.page.find_bar.open()
-    bench.history.search.trigger()
+    await reader.read("halted", window)
+    window.page.find_bar.open()
+    window.sidebar.search.open()
     reader.person.select("lookup")
-    await reader.read("search", bench.frame)
+    await reader.read("search", window)
     for name in ("branch", "rename", "delete"):
-        getattr(bench.history, name).trigger()
+        getattr(window.history, name).trigger()
         await reader.read_dialog(name)
-    bench.actions.limits.trigger()
+    window.session_actions.limits.trigger()
     await reader.read_dialog("limits")
-    bench.edit_rules()
+    window.edit_rules()
     await reader.read_dialog("rules")
-    ToolsDialog(bench.frame, bench.watcher.store, bench.page.session).open()
+    ToolsDialog(window, window.watcher.store, window.page.session).open()
     await reader.read_dialog("tools")
     assert not reader.faults, "\n".join(reader.faults)
 
 
 async def test_a_batch_with_a_task_that_waits(reader, until, tmp_path):
     (tmp_path / "tasks.txt").write_text("注文 A-1046 を調べてください。", encoding="utf-8")
-    bench = await reader.open_window()
+    window = await reader.open_window()
     tasks = TaskFile(tmp_path / "tasks.txt")
-    batches.start(orders.new_batch(bench.watcher.store, orders.DEMO, tasks, Terms()))
-    bench.show_session(next(iter(await until(lambda: bench.batches.watcher.reports))))
+    batches.start(orders.new_batch(window.watcher.store, orders.DEMO, tasks, Terms()))
+    window.show_session(next(iter(await until(lambda: window.batches.watcher.reports))))
     await until(lambda: reader.person.button("回答…"))
-    await reader.read("batch", bench.frame)
+    await reader.read("batch", window)
     assert not reader.faults, "\n".join(reader.faults)
 
 

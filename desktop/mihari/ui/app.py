@@ -1,29 +1,26 @@
-"""Opens the window. What is slow to import waits until the window has been painted.
+"""Starts the application: one instance, its language and theme, the window and the event loop."""
 
-Clicks and keys stay in the system's queue meanwhile, and arrive once the controls are connected.
-"""
-
+import asyncio
 import contextlib
 import gc
-import os
 import signal
 import sys
-import time
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop
+import qasync
 from PySide6.QtWidgets import QApplication
 
 from mihari import settings
+from mihari.history.strands_sessions import open_folder
 from mihari.session.store import Store
 from mihari.ui import background
 from mihari.ui.shell import language
-from mihari.ui.shell.frame import Frame
 from mihari.ui.shell.instance import SingleInstance
+from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
+from mihari.ui.widgets.icons import app_icon
+from mihari.ui.widgets.messages import show_error
 from mihari.words import MihariError
-
-_FIRST_PAINT_SECONDS = 0.3
 
 
 def main(sessions: Path | None = None) -> int:
@@ -36,75 +33,38 @@ def main(sessions: Path | None = None) -> int:
     except OSError as error:
         file, cause = str(error.filename), error.strerror or ""
         raise MihariError("{file}: {cause}", file=file, cause=cause) from None
-    if not instance.claim(sessions):
-        return 0
-    complaint = None
-    try:
-        chosen = settings.load()
-    except MihariError as error:
-        chosen, complaint = settings.Settings(), error
-    language.apply(app, chosen.language)
-    theme.apply(app, chosen.theme)
-    frame = Frame()
-    if not sessions and _is_empty(Store()):
-        frame.pages.setCurrentWidget(frame.welcome)
-        frame.sidebar.empty.show()
-    _paint(app, frame)
-    if frame.isVisible():
-        _serve(app, frame, instance, sessions, complaint)
-    instance.release()
+    if instance.claim(sessions):
+        _run(app, instance, open_folder(sessions) if sessions else Store())
+        instance.release()
     return 0
 
 
-def _is_empty(store: Store) -> bool:
-    """At a glance: there may be thousands to list."""
-    with contextlib.suppress(OSError), os.scandir(store.root) as entries:
-        return all(entry.name.startswith(".") for entry in entries)
-    return True
-
-
-def _paint(app: QApplication, frame: Frame) -> None:
-    frame.show()
-    deadline = time.monotonic() + _FIRST_PAINT_SECONDS
-    while not frame.is_painted and time.monotonic() < deadline:
-        app.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-        if not frame.is_painted:
-            time.sleep(0.001)
-
-
-def _serve(
-    app: QApplication,
-    frame: Frame,
-    instance: SingleInstance,
-    sessions: Path | None,
-    complaint: MihariError | None,
-) -> None:
-    import asyncio
-
-    import qasync
-
-    from mihari.history.strands_sessions import open_folder
-    from mihari.ui.shell.main_window import Workbench
-    from mihari.ui.shell.welcome import app_icon
-    from mihari.ui.widgets.messages import show_error
-
-    def answer_call(folder: str) -> None:
-        frame.bring_to_front()
+def _run(app: QApplication, instance: SingleInstance, store: Store) -> None:
+    def on_launched_again(folder: str) -> None:
+        window.bring_to_front()
         if folder:
-            bench.open_folder(folder)
+            window.open_folder(folder)
 
+    settings_error = None
+    try:
+        chosen = settings.load()
+    except MihariError as error:
+        chosen, settings_error = settings.Settings(), error
+    language.apply(app, chosen.language)
+    theme.apply(app, chosen.theme)
+    app.setWindowIcon(app_icon())
     with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
-        app.setWindowIcon(app_icon())
-        bench = Workbench(frame, open_folder(sessions) if sessions else Store())
-        bench.closed.connect(lambda: loop.call_soon(loop.stop))
-        instance.launched_again.connect(answer_call)
+        window = MainWindow(store)
+        window.closed.connect(lambda: loop.call_soon(loop.stop))
+        window.show()
+        instance.launched_again.connect(on_launched_again)
         instance.listen()
         for each in (signal.SIGINT, signal.SIGTERM):
             with contextlib.suppress(NotImplementedError):  # Windows
-                loop.add_signal_handler(each, bench.close)
-        if complaint:
-            show_error(frame, complaint)
+                loop.add_signal_handler(each, window.close_now)
+        if settings_error:
+            show_error(window, settings_error)
         gc.freeze()  # Or each full collection would walk all of Qt's classes.
         background.collect_garbage_on_this_thread()
         loop.run_forever()

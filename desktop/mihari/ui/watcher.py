@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
@@ -58,6 +59,15 @@ class SessionWatcher(QObject):
         self._timer.stop()
         if watched := self._folders.directories():
             self._folders.removePaths(watched)
+
+    @property
+    def is_own_store(self) -> bool:
+        """Whether it watches the user's own sessions, and not a folder that they opened."""
+        return self.store.root == Store().root
+
+    def own_summaries(self) -> Iterable[Summary]:
+        """The summaries if they are the user's own, else none."""
+        return self.summaries.values() if self.is_own_store else ()
 
     def folder(self, session_id: str) -> Path:
         return self.store.root / session_id

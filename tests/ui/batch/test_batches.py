@@ -15,14 +15,14 @@ def rows(page):
 
 
 async def batch_page(person, until):
-    return await until(lambda: (page := person.bench.batches.page) and page.isVisible() and page)
+    return await until(lambda: (page := person.window.batches.page) and page.isVisible() and page)
 
 
 async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmodeltester):
     _, agent, _ = batch_of(mihari)
     (mihari.folder / "orders.csv").write_bytes("種類\nok <b>\nloop\nrefund\n".encode("cp932"))
     await person.open_window()
-    person.bench.menus.new_batch.trigger()
+    person.window.new_batch()
     dialog = await person.dialog()
     dialog.picker.choose(agent.removesuffix(":agent"))
     dialog.tasks.file.edit.setText(str(mihari.folder / "orders.csv"))
@@ -52,7 +52,7 @@ async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmo
     assert [task.number for task in page.table.chosen()] == [2]
     assert page.progress.counts.text() == "1 done · 1 waiting · 1 to review"
     await until(lambda: person.listed[:1] == ["Needs you"])
-    assert len(person.listed) == 2 and person.bench.questions.dialog is None
+    assert len(person.listed) == 2 and person.window.questions.dialog is None
     qtmodeltester.check(page.table.model())
 
     page.table.selectRow(0)
@@ -81,10 +81,10 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     await person.open_window()
     runner = mihari.start(*batch_of(mihari, "hold", "hold 2", "ok"), "--allow", "lookup")
     await until(lambda: mihari.effects and any("1 running" in row for row in person.listed))
-    person.bench.new_session()
+    person.window.new_session()
     dialog = await person.dialog()
     prompt = dialog.prompt.text()
-    await until(lambda: person.bench.menus.stop_all in dialog.actions())
+    await until(lambda: person.window.stop_all in dialog.actions())
     await person.press("Ctrl+Alt+.")
     await until(lambda: runner.poll() is not None)
     assert dialog.prompt.text() == prompt
@@ -94,7 +94,7 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     person.open_session("tasks.txt")
     page = await batch_page(person, until)
     remembered.change("/another.py:agent", add={"deny": ["shell"]})
-    person.bench.edit_rules()
+    person.window.edit_rules()
     rules = await person.dialog()
     rules.action.choose("deny")
     rules.rule.setPlainText("lokup")
@@ -111,8 +111,8 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     await until(lambda: len(mihari.effects) == 2 and page.stop.isEnabled())
     await person.press("Ctrl+.")
     await until(lambda: page.status.text() == "Stopped")
-    assert not person.bench.actions.stop.isEnabled()
-    person.bench.frame.resize(900, 560)
+    assert not person.window.session_actions.stop.isEnabled()
+    person.window.resize(900, 560)
     await until(lambda: page.width() < 700)
     assert page.table.columnWidth(1) > page.table.columnWidth(2)
     assert [row[1] for row in rows(page)] == ["Stopped", "Stopped", "Not begun"]
@@ -120,7 +120,7 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
 
 async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(person, until):
     await person.open_window()
-    person.bench.menus.new_batch.trigger()
+    person.window.new_batch()
     dialog = await person.dialog()
     dialog.picker.agents.setCurrentIndex(dialog.picker.agents.findData("demo:night"))
     await person.click("Rules and limits of each task")
@@ -135,10 +135,10 @@ async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(p
     await person.click("Night batch")
     page = await batch_page(person, until)
     await until(lambda: len(rows(page)) == 12)
-    person.bench.frame.close()
+    person.window.close()
     assert "Still running: Night batch · night.csv." in (await person.dialog()).message.text()
     await person.click("Stop Them")
-    await until(person.bench.frame.isHidden)
+    await until(person.window.isHidden)
     assert "pending" in statuses() and not latest().has_runner and not latest().under_way
 
 
@@ -146,7 +146,7 @@ async def test_from_a_trial_to_the_trash(person, until, mihari, isolated, monkey
     trashed = own_trash(isolated, monkeypatch)
     _, agent, tasks = batch_of(mihari, "ok **1**", "refund 2", "ok 3", "other 4")
     await person.open_window()
-    person.bench.menus.new_batch.trigger()
+    person.window.new_batch()
     dialog = await person.dialog()
     dialog.picker.choose(agent.removesuffix(":agent"))
     dialog.tasks.file.edit.setText(str(tasks))
@@ -173,7 +173,7 @@ async def test_from_a_trial_to_the_trash(person, until, mihari, isolated, monkey
 
     await person.click("Stop")
     await until(lambda: page.status.text() == "Needs review")
-    person.bench.history.delete.trigger()
+    person.window.history.delete.trigger()
     await person.click("Move to Trash")
     await until(lambda: len(trashed()) == 3 and not page.isVisible())
     assert len(Store().ids()) == 3 and latest().state.plan.trial_of

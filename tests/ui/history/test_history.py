@@ -34,15 +34,15 @@ async def test_search_and_filters_follow_what_changes(person, until):
     store("b", r.RunEnded("stopped"), name="Counter", prompt="トウキョウまで数えて")
     other = store("c", *done(), name="Orders too")
     await person.open_window()
-    search = person.bench.sidebar.search
+    search = person.window.sidebar.search
 
     search.text.setText("トウキョウ")
     await until(lambda: titles(person) == ["Counter", "Orders"])
-    person.bench.frame.activateWindow()
+    person.window.activateWindow()
     search.open()
     await until(lambda: search.text.hasFocus())
     QTest.keyClick(search.text, Qt.Key.Key_Down)
-    assert person.bench.sidebar.view.hasFocus()
+    assert person.window.sidebar.view.hasFocus()
     control.rename(other, "トウキョウ trip")
     await until(lambda: search.count.text() == "3 found")
     await person.click("Filter by status and agent")
@@ -63,7 +63,7 @@ async def test_rename_export_delete_and_clear_out(person, until, isolated, tmp_p
         store("old", *done(), name="Ancient")
     store("new", *done())
     await person.open_window()
-    sessions = person.bench.sidebar.view
+    sessions = person.window.sidebar.view
     await person.sees_status("Done")
 
     offered(sessions)["Rename…"].trigger()
@@ -80,20 +80,20 @@ async def test_rename_export_delete_and_clear_out(person, until, isolated, tmp_p
         lambda: (f := tmp_path / "fresh.md").exists() and "Found it." in f.read_text("utf-8")
     )
 
-    person.bench.history.clear_out.trigger()
+    person.window.history.clear_out.trigger()
     listing = (await person.dialog()).listing.text()
     assert "Ancient" in listing and "注文" not in listing and trashed() == []
     await person.click("Move to Trash")
     await until(lambda: titles(person) == ["<b>注文</b>"] and not QApplication.activeModalWidget())
 
-    person.bench.history.clear_out.trigger()
+    person.window.history.clear_out.trigger()
     assert not (await person.dialog()).ok.isEnabled()
     await person.click("Cancel")
 
     offered(sessions)["Move to Trash…"].trigger()
     await person.click("Move to Trash")
     await until(lambda: not person.listed)
-    assert trashed() == ["new", "old"] and not person.bench.history.delete.isEnabled()
+    assert trashed() == ["new", "old"] and not person.window.history.delete.isEnabled()
 
 
 async def test_one_click_goes_back_and_a_row_can_be_branched_from(person, until, mihari):
@@ -103,12 +103,12 @@ async def test_one_click_goes_back_and_a_row_can_be_branched_from(person, until,
     await person.open_window()
 
     await person.click("Go Back to Before the Loop")
-    person.bench.history.go_back.trigger()
+    person.window.history.go_back.trigger()
     await person.sees_row("Took another way.")
     await person.sees_status("Done")
     assert len(Store().ids()) == 2 and any("not undone" in row for row in person.rows)
 
-    person.bench.show_session(original.name)
+    person.window.show_session(original.name)
     await person.sees_row("no such order")
     person.select("Find it")
     assert list(offered(person.page.timeline)) == ["Copy"]
@@ -129,7 +129,7 @@ async def test_one_click_goes_back_and_a_row_can_be_branched_from(person, until,
 async def test_a_folder_of_strands_can_only_be_read(person, until, tmp_path):
     write_folders(tmp_path)
     await person.open_window()
-    person.bench.browse_for_store()
+    person.window.browse_for_store()
     dialog = await person.dialog()
     dialog.fileSelected.emit(str(tmp_path / "snapshots"))
     dialog.reject()
@@ -137,9 +137,9 @@ async def test_a_folder_of_strands_can_only_be_read(person, until, tmp_path):
     await person.sees_row("×4")
     assert not any(map(person.button, ("Continue", "Run Again", "Send a Hint", "Stop")))
     assert not person.page.composer.isVisible()
-    assert list(offered(person.bench.sidebar.view)) == ["Export a Report…"]
+    assert list(offered(person.window.sidebar.view)) == ["Export a Report…"]
     person.select("×4")
     assert list(offered(person.page.timeline)) == ["Copy"]
 
-    person.bench.new_session()  # In the copy, it would be lost.
-    assert person.bench.watcher.store.root == Store().root
+    person.window.new_session()  # In the copy, it would be lost.
+    assert person.window.watcher.store.root == Store().root

@@ -78,9 +78,9 @@ async def test_one_notice_for_a_question_and_one_for_the_end(desktop, person, mi
     await person.open_window()
     mihari.start("run", agent, "go")
     await until(lambda: desktop.shown and len(mihari.session().questions) == 2)
-    assert person.bench.notifier.tray.badge == 1
+    assert person.window.notifier.tray.badge == 1
 
-    person.bench.show_session(None)
+    person.window.show_session(None)
     # Again and again, since the library drops a click that comes with the notice's receipt.
     await until(lambda: person.page.session.id == mihari.latest.name or desktop.click(1))
     await asyncio.to_thread(mihari, "set", mihari.latest.name, "--allow", "work")
@@ -102,6 +102,6 @@ async def test_a_batch_sends_a_summary_and_the_setting_silences_it(desktop, pers
 
     settings.save(settings.Settings(notifications=False))
     await asyncio.to_thread(mihari, "run", agent, "go")
-    await until(lambda: person.bench.notifier.tray.badge == 2)
+    await until(lambda: person.window.notifier.tray.badge == 2)
     await asyncio.sleep(0.2)
     assert len(desktop.shown) == 1

@@ -36,7 +36,7 @@ async def test_counter_is_closed_at_three_and_goes_on_from_there(person, until, 
         await person.answer("Approve")
     await until(lambda: len(results(person)) == 3)
     await person.press_in_question("Ctrl+Q")
-    await until(lambda: not person.bench.frame.isVisible() and not mihari.processes())
+    await until(lambda: not person.window.isVisible() and not mihari.processes())
 
     await person.open_window()
     assert "3" in results(person)[-1]

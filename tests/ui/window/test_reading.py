@@ -183,7 +183,7 @@ async def test_a_damaged_session_shows_what_can_be_read(person):
 async def test_the_list_follows_the_folder(person, until, tmp_path):
     priced = store("a", *reply("Hm.", cost=1.24), *done(), name="Priced")
     await person.open_window()
-    spending = person.bench.status.spending
+    spending = person.window.status.spending
     await until(lambda: spending.text() == "Spent today: $1.25")
     store("b", *reply("Hm.", cost=None), r.RunEnded("done"), name="Unpriced")
     control.rename(priced, "Renamed")
@@ -191,11 +191,11 @@ async def test_the_list_follows_the_folder(person, until, tmp_path):
     await until(lambda: person.page.header.title.text() == "Renamed")
     shutil.rmtree(priced)
     await until(lambda: spending.text() == "Spent today: unknown")
-    assert person.bench.welcome.isVisible()
+    assert person.window.welcome.isVisible()
 
     elsewhere = Store(tmp_path / "theirs")
     store("c", *done("From afar."), name="Theirs", into=elsewhere)
-    person.bench.open_store(elsewhere)
+    person.window.open_store(elsewhere)
     await person.sees_row("From afar.")
     assert len(person.listed) == 2
     assert sorted(path.name for path in elsewhere.root.rglob("*")) == ["c", "journal.jsonl"]
@@ -204,7 +204,7 @@ async def test_the_list_follows_the_folder(person, until, tmp_path):
 async def test_every_tab_stop_has_a_name_and_comes_in_reading_order(person):
     store("a", *call("get", {}), *done())
     await person.open_window()
-    start = widget = person.bench.sidebar.new
+    start = widget = person.window.sidebar.new
     names = []
     while not names or widget is not start:
         if (

@@ -40,7 +40,7 @@ def drop(file, onto):
 async def test_a_dropped_agent_is_paused_told_stopped_and_continued(person, until, mihari):
     mihari.agent(WORKER)
     await person.open_window()
-    drop(mihari.folder / "agent.py", person.bench.frame)
+    drop(mihari.folder / "agent.py", person.window)
     dialog = await person.dialog()
     assert dialog.picker.spec().endswith("agent.py:agent")
     dialog.prompt.setPlainText("Work twice.")
@@ -98,17 +98,17 @@ async def test_closing_asks_about_running_agents(person, until, mihari):
     await person.answer("Approve")
     await until(lambda: mihari.effects and person.listed[0] == "Running")
     for choice in ("Cancel", "Leave Them Running"):
-        assert person.bench.frame.isVisible()
-        person.bench.frame.close()
+        assert person.window.isVisible()
+        person.window.close()
         await person.click(choice)
-        await until(lambda: not person.bench.is_leaving)
-    assert not person.bench.frame.isVisible()
+        await until(lambda: not person.window.is_closing)
+    assert not person.window.isVisible()
     assert lock.is_held(mihari.latest)
 
     await person.open_window()
-    person.bench.frame.close()
+    person.window.close()
     await person.click("Stop Them")
-    await until(lambda: not person.bench.frame.isVisible())
+    await until(lambda: not person.window.isVisible())
     assert mihari.session().status == "stopped"
 
 
@@ -168,7 +168,7 @@ async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mih
         agent = Agent(model=model, tools=[helper.as_tool()])
     """)
     await person.open_window()
-    person.bench.new_session(spec)
+    person.window.new_session(spec)
     dialog = await person.dialog()
     dialog.prompt.setPlainText("Go.")
     dialog.more.limits.edits["max_iterations"].setText("4")
@@ -183,7 +183,7 @@ async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mih
 @pytest.mark.filterwarnings("ignore:.*setActiveWindow")
 async def test_a_dialog_deleted_while_in_front_leaves_nothing_on_stop_all(person, until):
     await person.open_window()
-    frame, stop_all = person.bench.frame, person.bench.menus.stop_all
+    frame, stop_all = person.window, person.window.stop_all
     holders = len(stop_all.associatedObjects())
     dialog = QDialog(frame)
     box = QLineEdit(dialog)
@@ -205,7 +205,7 @@ async def test_the_window_asks_where_a_project_has_moved_to(person, until, mihar
     await person.sees_status("Done")
     person.send("Again.")
     await person.click("Choose Folder…")
-    chooser = await until(lambda: person.bench.frame.findChild(QFileDialog))
+    chooser = await until(lambda: person.window.findChild(QFileDialog))
     chooser.setDirectory(str(mihari.folder))
     chooser.accept()
     await person.sees_row("The agent has moved to")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from mihari.agents import catalog, source
 from mihari.render import display
@@ -14,6 +14,7 @@ from mihari.ui.dialogs.fields import SuggestionBox
 from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import column, row
+from mihari.ui.widgets.messages import ask_for_path
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 
@@ -90,11 +91,7 @@ class AgentPicker(QWidget):
         self.changed.emit()
 
     def _browse(self) -> None:
-        dialog = QFileDialog(self, tr("Choose an agent"), "", tr("Agents") + " (*.py *.toml)")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(self.choose)
-        dialog.open()
+        ask_for_path(self, tr("Choose an agent"), "", self.choose, tr("Agents") + " (*.py *.toml)")
 
     def _make(self) -> None:
         form = AgentForm(self)

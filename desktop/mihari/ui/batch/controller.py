@@ -4,15 +4,14 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from mihari.batch import control, orders
 from mihari.batch import store as batch_store
 from mihari.batch.records import Terms
 from mihari.batch.report import Report
-from mihari.session.store import Store
 from mihari.ui import background
 from mihari.ui.batch.watcher import BatchWatcher
-from mihari.ui.shell.frame import Frame
 from mihari.ui.watcher import SessionWatcher
 
 if TYPE_CHECKING:
@@ -27,20 +26,20 @@ class BatchController(QObject):
     changed = Signal()
     """`shown` may be different."""
 
-    def __init__(self, frame: Frame, sessions: SessionWatcher) -> None:
-        super().__init__(frame)
-        self._frame = frame
+    def __init__(self, window: QWidget, pages: QStackedWidget, sessions: SessionWatcher) -> None:
+        super().__init__(window)
+        self._window, self._pages = window, pages
         self.watcher = BatchWatcher(sessions, self)
         self.page: BatchPage | None = None
         self._awaited = ""
         self._starting_demo = False
         self.watcher.changed.connect(self._follow)
         self.watcher.changed.connect(self.changed)
-        frame.pages.currentChanged.connect(self.changed)
+        pages.currentChanged.connect(self.changed)
 
     @property
     def shown(self) -> Report | None:
-        if self.page is None or self._frame.pages.currentWidget() is not self.page:
+        if self.page is None or self._pages.currentWidget() is not self.page:
             return None
         return self.watcher.reports.get(self.page.id)
 
@@ -56,17 +55,14 @@ class BatchController(QObject):
             self.page.session_wanted.connect(self.wanted.emit)
             self.page.questions_wanted.connect(self.questions_wanted)
             self.page.changed.connect(self.changed)
-            self._frame.pages.addWidget(self.page)
-        self._frame.pages.setCurrentWidget(self.page)
+            self._pages.addWidget(self.page)
+        self._pages.setCurrentWidget(self.page)
         self.page.open(batch_id)
 
     def new_batch(self) -> None:
-        from mihari.ui.agents.picker import AgentPicker
         from mihari.ui.batch.new_batch import NewBatchDialog
 
-        sessions = self.watcher.sessions
-        own = sessions.summaries.values() if sessions.store.root == Store().root else ()
-        dialog = NewBatchDialog(self._frame, self.watcher, AgentPicker(own))
+        dialog = NewBatchDialog(self._window, self.watcher)
         dialog.started.connect(self._show_once_listed)
         dialog.open()
 

@@ -41,9 +41,10 @@ class NewBatchDialog(FormDialog):
     """A batch or a trial, by its id."""
     confirms_discard = True
 
-    def __init__(self, parent: QWidget, watcher: BatchWatcher, picker: AgentPicker) -> None:
+    def __init__(self, parent: QWidget, watcher: BatchWatcher) -> None:
         super().__init__(parent, tr("New batch"), tr("Start"))
-        self._watcher, self.picker = watcher, picker
+        self._watcher = watcher
+        self.picker = picker = AgentPicker(watcher.sessions.own_summaries())
         self._trial_id, self._trying = "", False
         self.tasks, self.terms, self.tools = TaskFields(), TermsFields(Terms()), ToolsBox()
         self.more = RunOptions(tr("Rules and limits of each task"), picker)

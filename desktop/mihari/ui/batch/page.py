@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from mihari.batch import control, export, trial, wording
 from mihari.batch.report import Report
@@ -18,7 +18,7 @@ from mihari.ui.rules.confirm import confirm_definition
 from mihari.ui.widgets import icons, paint, theme
 from mihari.ui.widgets.controls import IconLabel, button, separator
 from mihari.ui.widgets.layout import STRETCH, column, row, tab_through
-from mihari.ui.widgets.messages import choose
+from mihari.ui.widgets.messages import ask_where_to_save, choose
 from mihari.ui.widgets.text import ElidedLabel, Label
 from mihari.words import tr
 
@@ -143,17 +143,11 @@ class BatchPage(QFrame):
             await background.call(control.run_again, report.folder, numbers)
 
     def _choose_file(self) -> None:
+        def save(file: Path) -> None:
+            background.run(self, export.save, self.report, file, force=True)
+
         suffixes = {"CSV (*.csv)": "csv", "JSON Lines (*.jsonl)": "jsonl"}
-        dialog = QFileDialog(self, tr("Export the results"), str(Path.home()), ";;".join(suffixes))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)  # It asks before overwriting.
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setDefaultSuffix("csv")
-        dialog.selectFile(self.id)
-        dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(suffixes[name]))
-        dialog.fileSelected.connect(
-            lambda file: background.run(self, export.save, self.report, Path(file), force=True)
-        )
-        dialog.open()
+        ask_where_to_save(self, tr("Export the results"), self.id, suffixes, save)
 
 
 class _Bar(QWidget):

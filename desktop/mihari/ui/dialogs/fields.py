@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
 
 from mihari.ui.widgets.controls import icon_button
 from mihari.ui.widgets.layout import row
+from mihari.ui.widgets.messages import ask_for_path
 from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import tr
 
@@ -74,9 +74,4 @@ class PathField(QWidget):
         return os.path.abspath(os.path.expanduser(typed)) if typed else None
 
     def _browse(self) -> None:
-        dialog = QFileDialog(self, "", self.path() or str(Path.home()), self._pattern)
-        modes = QFileDialog.FileMode
-        dialog.setFileMode(modes.ExistingFile if self._pattern else modes.Directory)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(self.edit.setText)
-        dialog.open()
+        ask_for_path(self, "", self.path() or str(Path.home()), self.edit.setText, self._pattern)

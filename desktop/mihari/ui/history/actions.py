@@ -1,84 +1,85 @@
-"""The history's menu entries, and the context menus of the list and the timeline."""
+"""The menu entries for stored sessions: rename, export, delete, branch and clear out."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QWidget
 
 from mihari.history import branch
 from mihari.history.strands_sessions import ReadOnlyStore
-from mihari.session.state import Call, Speech
+from mihari.session.state import Call, Session, Speech
+from mihari.ui.batch.controller import BatchController
 from mihari.ui.session.actions import SessionCommand
+from mihari.ui.session.controller import SessionController
+from mihari.ui.session.page import SessionPage
 from mihari.ui.widgets.controls import action
-from mihari.ui.widgets.rows_view import RowsView
 from mihari.words import tr
 
 if TYPE_CHECKING:
     from mihari.ui.history.controller import HistoryController
-    from mihari.ui.shell.main_window import Workbench
 
 
 class HistoryActions:
-    def __init__(self, bench: "Workbench") -> None:
-        self._bench = bench
-        self.search = action(bench, tr("Search Sessions"), bench.sidebar.search.open, "Ctrl+K")
-        self.clear_out = action(bench, tr("Clear Out Old Sessions…"), lambda: self._do.clear_out())
+    def __init__(
+        self,
+        window: QWidget,
+        sessions: SessionController,
+        batches: BatchController,
+        page: SessionPage,
+    ) -> None:
+        self._window, self._sessions, self._batches, self._page = window, sessions, batches, page
+        self._watcher = batches.watcher.sessions
+        self.clear_out = action(window, tr("Clear Out Old Sessions…"), lambda: self._do.clear_out())
         self.rename = self._action(tr("Rename…"), "F2", lambda s: self._do.rename(s))
-        self.export = action(bench, tr("Export a Report…"), self._export, "Ctrl+E")
-        self.delete = action(bench, tr("Move to Trash…"), self._delete, "Del")
-        self.branch = self._action(
-            tr("Branch from Here…"), "Ctrl+Shift+B", lambda s: self._do.branch_here(s)
-        )
+        self.export = self._action(tr("Export a Report…"), "Ctrl+E", self._export)
+        self.delete = self._action(tr("Move to Trash…"), "Del", self._delete)
+        self.branch = self._action(tr("Branch from Here…"), "Ctrl+Shift+B", self._branch)
         self.go_back = self._action(
             tr("Go Back to Before the Loop"), "", lambda s: self._do.go_back(s)
         )
-        page, sessions = bench.page, bench.sidebar.view
-        self.delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        sessions.addAction(self.delete)
         tip = tr("Starts a new session from there. {caveat}", caveat=branch.caveat())
         page.banner.offer(self.go_back, tip)
-        copy = action(bench, tr("Copy"), page.timeline.copy)
-        _add_context_menu(page.timeline, copy, self.branch)
-        _add_context_menu(sessions, self.rename, self.export, bench.actions.run_again, self.delete)
         page.changed.connect(self._update)
         page.timeline.picked.connect(self._update)
-        bench.watcher.loaded.connect(self._update)
-        bench.batches.changed.connect(self._update)
+        self._watcher.loaded.connect(self._update)
+        batches.changed.connect(self._update)
         self._update()
 
     @cached_property
     def _do(self) -> "HistoryController":
-        """On first use, as it brings in the dialogs, which the launch can do without."""
+        """The controller. Made on first use, since it imports dialogs."""
         from mihari.ui.history.controller import HistoryController
 
-        return HistoryController(self._bench)
+        return HistoryController(self._window, self._watcher, self._sessions)
 
     def _action(self, text: str, keys: str, do: SessionCommand) -> QAction:
-        bench = self._bench
-        return action(bench, text, lambda: bench.sessions.spawn(do(bench.page.session)), keys)
+        return action(
+            self._window, text, lambda: self._sessions.spawn(do(self._page.session)), keys
+        )
 
-    def _export(self) -> None:
-        bench = self._bench
-        if page := bench.batches.shown_page:
+    async def _export(self, session: Session) -> None:
+        if page := self._batches.shown_page:
             page.export.click()
         else:
-            bench.sessions.spawn(self._do.export(bench.page.session))
+            await self._do.export(session)
 
-    def _delete(self) -> None:
-        bench, do = self._bench, self._do
-        batch = bench.batches.shown
-        bench.sessions.spawn(do.delete_batch(batch) if batch else do.delete(bench.page.session))
+    async def _delete(self, session: Session) -> None:
+        batch = self._batches.shown
+        await (self._do.delete_batch(batch) if batch else self._do.delete(session))
+
+    async def _branch(self, session: Session) -> None:
+        if (position := self._page.timeline.selected_position()) is not None:
+            await self._do.branch_before(session, position)
 
     def _update(self) -> None:
-        page = self._bench.page
+        page = self._page
         session = page.session
         is_shown = bool(session.id) and page.feed.is_ready
-        may_change = not isinstance(self._bench.watcher.store, ReadOnlyStore)
+        may_change = not isinstance(self._watcher.store, ReadOnlyStore)
         can_branch = is_shown and may_change and not branch.why_not(session)
         self.clear_out.setEnabled(may_change)
-        batch = self._bench.batches.shown
+        batch = self._batches.shown
         self.export.setText(tr("Export…") if batch else tr("Export a Report…"))
         self.export.setEnabled(bool(batch or (is_shown and session.rows)))
         self.rename.setEnabled(is_shown and may_change and bool(session.header))
@@ -86,16 +87,3 @@ class HistoryActions:
         self.delete.setEnabled(may_change and at_rest)
         self.branch.setEnabled(can_branch and isinstance(page.timeline.selected(), Call | Speech))
         self.go_back.setEnabled(can_branch and bool(session.banner and session.banner.first))
-
-
-def _add_context_menu(view: RowsView, *actions: QAction) -> None:
-    """For the selected row, which a right click has just made the one under the pointer."""
-    menu = QMenu(view)
-    menu.addActions(actions)
-
-    def pop_up(at: QPoint) -> None:
-        if view.selectionModel().isSelected(view.indexAt(at)):
-            menu.popup(view.viewport().mapToGlobal(at))
-
-    view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-    view.customContextMenuRequested.connect(pop_up)

@@ -2,10 +2,8 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QWidget
 
 from mihari import client
 from mihari.batch import wording
@@ -18,16 +16,15 @@ from mihari.supervisor.prepare import check_prompt
 from mihari.ui import background
 from mihari.ui.history.dialogs import BranchDialog, ClearOutDialog, RenameDialog
 from mihari.ui.rules.confirm import confirm_definition, confirm_foreign
-from mihari.ui.widgets.messages import choose
+from mihari.ui.session.controller import SessionController
+from mihari.ui.watcher import SessionWatcher
+from mihari.ui.widgets.messages import ask_where_to_save, choose
 from mihari.words import tr
-
-if TYPE_CHECKING:
-    from mihari.ui.shell.main_window import Workbench
 
 
 class HistoryController:
-    def __init__(self, bench: "Workbench") -> None:
-        self._bench, self._window, self._watcher = bench, bench.frame, bench.watcher
+    def __init__(self, window: QWidget, watcher: SessionWatcher, sessions: SessionController):
+        self._window, self._watcher, self._sessions = window, watcher, sessions
         self._going_back = False
 
     async def rename(self, session: Session) -> None:
@@ -57,20 +54,17 @@ class HistoryController:
     async def export(self, session: Session) -> None:
         from mihari.history import report
 
-        save = functools.partial(report.save, self._watcher.folder(session.id), overwrite=True)
-        dialog = QFileDialog(self._window, tr("Export a Report"), QDir.homePath(), "*.md")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)  # It asks before overwriting.
-        dialog.setDefaultSuffix("md")
-        dialog.selectFile(f"mihari-{session.id}.md")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(lambda file: background.run(self._window, save, Path(file)))
-        dialog.open()
+        def save(file: Path) -> None:
+            background.run(self._window, report.save, folder, file, overwrite=True)
 
-    async def branch_here(self, session: Session) -> None:
-        if (position := self._bench.page.timeline.selected_position()) is not None:
-            points = await background.call(Points, self._watcher.folder(session.id))
-            point = points.before_row(position)
-            BranchDialog(self._window, point, functools.partial(self._start, points, point)).open()
+        folder, name = self._watcher.folder(session.id), f"mihari-{session.id}.md"
+        ask_where_to_save(self._window, tr("Export a Report"), name, {"*.md": "md"}, save)
+
+    async def branch_before(self, session: Session, position: int) -> None:
+        """Ask for a message, and start a branch from just before the row at this position."""
+        points = await background.call(Points, self._watcher.folder(session.id))
+        point = points.before_row(position)
+        BranchDialog(self._window, point, functools.partial(self._start, points, point)).open()
 
     async def go_back(self, session: Session) -> None:
         if self._going_back or not (loop := session.banner):  # A double click makes one branch.
@@ -91,5 +85,5 @@ class HistoryController:
             return False
         folder = await background.call(client.branch, points, point, message, accept_foreign=True)
         await background.call(client.message, folder, message, accept_foreign=True)
-        self._bench.sessions.started.emit(folder.name)
+        self._sessions.started.emit(folder.name)
         return True

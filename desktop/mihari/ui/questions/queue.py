@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
-from mihari.session.store import Store
 from mihari.session.summary import Summary
 from mihari.ui import background
 from mihari.ui.questions.pending import PendingQuestion, PendingQuestions
@@ -113,7 +112,7 @@ class QuestionQueue(QObject):
         while self._requested:
             if group := self._pending.still_waiting(self._requested.pop(0)):
                 return group
-        if not self._watcher.is_loaded or self._watcher.store.root != Store().root:
+        if not self._watcher.is_loaded or not self._watcher.is_own_store:
             return []
         due = [
             each

@@ -1,18 +1,15 @@
 """The dialog that starts a session: an agent, a prompt, and the rest under a fold."""
 
-from collections.abc import Iterable
-
 from PySide6.QtWidgets import QWidget
 
 from mihari.agents import catalog
-from mihari.session.store import Store
-from mihari.session.summary import Summary
 from mihari.supervisor import prepare
 from mihari.ui import background
 from mihari.ui.agents.picker import AgentPicker
 from mihari.ui.agents.run_options import RunOptions
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.session.controller import SessionController
+from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.text import TextEdit
 from mihari.words import tr
@@ -21,13 +18,11 @@ from mihari.words import tr
 class NewSessionDialog(FormDialog):
     confirms_discard = True
 
-    def __init__(
-        self, parent: QWidget, sessions: SessionController, store: Store, known: Iterable[Summary]
-    ):
+    def __init__(self, parent: QWidget, sessions: SessionController, watcher: SessionWatcher):
         super().__init__(parent, tr("New session"), tr("Start"))
-        self._sessions, self._store = sessions, store
+        self._sessions, self._store = sessions, watcher.store
         self._suggested = ""
-        self.picker = AgentPicker(known)
+        self.picker = AgentPicker(watcher.own_summaries())
         self.prompt = TextEdit(placeholder=tr("What should the agent do? Ctrl+Enter starts it."))
         self.prompt.setAccessibleName(tr("Prompt"))
         self.more = RunOptions(tr("More options"), self.picker)

@@ -6,20 +6,21 @@ from mihari.batch import wording
 from mihari.render.display import one_line
 from mihari.ui.batch.controller import BatchController
 from mihari.ui.session.controller import SessionController
-from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets.messages import choose
 from mihari.words import tr
 
 
 async def confirm_close(
-    window: QWidget, watcher: SessionWatcher, sessions: SessionController, batches: BatchController
+    window: QWidget, sessions: SessionController, batches: BatchController
 ) -> bool:
     """Park those that only wait, and ask about the rest. False: the person is staying."""
 
+    watcher = batches.watcher.sessions
+
     def live(*, parkable: bool) -> list[str]:
         watcher.poll()  # An answer may have been given a moment ago.
-        sessions = watcher.summaries.values()
-        return [each.id for each in sessions if each.live and each.parkable == parkable]
+        summaries = watcher.summaries.values()
+        return [each.id for each in summaries if each.live and each.parkable == parkable]
 
     working = [watcher.summaries[id] for id in live(parkable=False)]
     runners = batches.watcher.running

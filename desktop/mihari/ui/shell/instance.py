@@ -1,25 +1,21 @@
 """One window for each Mihari folder. A second launch brings the first one forward."""
 
+import hashlib
 import os
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
 from mihari import places
 from mihari.session.lock import BusyError, Lock
-
-if TYPE_CHECKING:
-    from PySide6.QtNetwork import QLocalServer
 
 _TIMEOUT_SECONDS = 5
 _ATTEMPT_MS = 1000
 
 
 class SingleInstance(QObject):
-    """QtNetwork and hashlib are slow to import, and the first paint needs only the lock."""
-
     launched_again = Signal(str)
     """By a later launch, with the sessions folder that it named, if any."""
 
@@ -43,8 +39,6 @@ class SingleInstance(QObject):
         return True
 
     def listen(self) -> None:
-        from PySide6.QtNetwork import QLocalServer
-
         if self._lock:
             QLocalServer.removeServer(self._name())
             self._server = QLocalServer(self)
@@ -59,13 +53,9 @@ class SingleInstance(QObject):
             self._lock.release()
 
     def _name(self) -> str:
-        import hashlib
-
         return "mihari-" + hashlib.sha256(os.fsencode(self._home)).hexdigest()[:16]
 
     def _signal_first(self, sessions: Path | None) -> bool:
-        from PySide6.QtNetwork import QLocalSocket
-
         socket = QLocalSocket()
         socket.connectToServer(self._name())
         if not socket.waitForConnected(_ATTEMPT_MS):

@@ -1,11 +1,13 @@
-"""Completes the window, and connects its parts to each other."""
+"""The main window: builds its parts, connects them, and chooses which page is shown."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QStackedWidget
 
-from mihari import settings
+from mihari import places, settings
 from mihari.batch import orders
 from mihari.history import strands_sessions
 from mihari.session.store import Store
@@ -17,59 +19,74 @@ from mihari.ui.session.actions import SessionActions
 from mihari.ui.session.controller import SessionController
 from mihari.ui.session.page import SessionPage
 from mihari.ui.shell.closing import confirm_close
-from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.menus import Menus
+from mihari.ui.shell.menus import SEPARATOR, DialogShortcut, add_menu
 from mihari.ui.shell.notifications import Notifier
-from mihari.ui.shell.sidebar import Listing
+from mihari.ui.shell.sidebar import Sidebar
+from mihari.ui.shell.status_bar import StatusBar
+from mihari.ui.shell.welcome import WelcomePage
+from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets import theme
+from mihari.ui.widgets.controls import Keys, action
+from mihari.ui.widgets.messages import MessageDialog, ask_for_path
 from mihari.ui.widgets.text import is_writing
 from mihari.words import tr
 
+_SIDEBAR_WIDTH = 256
 
-class Workbench(QObject):
+
+class MainWindow(QMainWindow):
+    """A dialog's module is imported when the dialog first opens, to keep the launch quick."""
+
     closed = Signal()
 
-    def __init__(self, frame: Frame, store: Store) -> None:
-        super().__init__(frame)
-        self.frame = frame
-        self.watcher, self.sidebar = frame.watcher, frame.sidebar
-        self.welcome, self.status = frame.welcome, frame.status
-        self.watcher.open(store)
-        self.sessions = SessionController(frame, self.watcher)
-        self.batches = BatchController(frame, self.watcher)
-        self.actions = SessionActions(self.sessions, self.batches)
-        self.questions = QuestionQueue(frame, self.watcher, self.batches.watcher.entries)
-        self.listing = Listing(self.sidebar, self.batches.watcher)
-        self.page = SessionPage(self.sessions, self.actions)
-        self.history = HistoryActions(self)
-        self.notifier = Notifier(frame, self.batches.watcher)
-        self.menus = Menus(self)
-        self.is_leaving = False
-        frame.may_close = False
-        frame.pages.addWidget(self.page)
-        frame.remember("pane", self.page.splitter)
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.setWindowTitle("Mihari")
+        self.setAcceptDrops(True)
+        self.is_closing = self._may_close = False
+        self.pages = QStackedWidget()
+        self.watcher = SessionWatcher(store, self)
+        self.sessions = SessionController(self, self.watcher)
+        self.batches = BatchController(self, self.pages, self.watcher)
+        self.questions = QuestionQueue(self, self.watcher, self.batches.watcher.entries)
+        self.notifier = Notifier(self, self.batches.watcher)
+        self.session_actions = SessionActions(self.sessions, self.batches)
+        self.sidebar = Sidebar(self.batches.watcher)
+        self.status = StatusBar(self.watcher)
+        self.blank = QFrame()
+        """Shown until the sessions have been listed."""
+        self.blank.setProperty("kind", "page")
+        self.welcome = WelcomePage()
+        self.page = SessionPage(self.sessions, self.session_actions)
+        self.history = HistoryActions(self, self.sessions, self.batches, self.page)
+        self._lay_out()
+        self._restore_layout()
+        self._add_menus()
         self._connect()
 
     def show_session(self, session_id: str | None) -> None:
-        """Or a batch, by its id. With None, the demos."""
-        self.listing.select(session_id)
+        """Show the session or the batch with this id; with None, the welcome page."""
+        self.sidebar.select(session_id)
         if session_id is None:
             self.page.close_session()
-            self.frame.pages.setCurrentWidget(self.welcome)
+            self.pages.setCurrentWidget(self.welcome)
         elif session_id in self.batches.watcher.reports:
             self.page.close_session()
             self.batches.show(session_id)
         else:
-            self.frame.pages.setCurrentWidget(self.page)
+            self.pages.setCurrentWidget(self.page)
             self.page.open(self.watcher.folder(session_id))
+
+    def bring_to_front(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
 
     def new_session(self, agent: str = "") -> None:
         from mihari.ui.session.new_session import NewSessionDialog
 
         self._leave_read_only()
-        store = self.watcher.store
-        own = self.watcher.summaries.values() if store.root == Store().root else ()
-        dialog = NewSessionDialog(self.frame, self.sessions, store, own)
+        dialog = NewSessionDialog(self, self.sessions, self.watcher)
         if agent:
             dialog.picker.choose(agent)
         dialog.open()
@@ -81,7 +98,7 @@ class Workbench(QObject):
     def new_agent(self) -> None:
         from mihari.ui.agents.form import AgentForm
 
-        form = AgentForm(self.frame)
+        form = AgentForm(self)
         form.saved.connect(self.new_session, Qt.ConnectionType.QueuedConnection)
         form.open()
 
@@ -90,116 +107,242 @@ class Workbench(QObject):
 
         batch = self.batches.shown
         header = batch.state.plan.session if batch else self.page.session.header
-        RulesDialog(self.frame, self.watcher, header.agent if header else None).open()
+        RulesDialog(self, self.watcher, header.agent if header else None).open()
 
     async def edit_settings(self) -> None:
         from mihari.ui.shell.settings_dialog import SettingsDialog
 
-        dialog = SettingsDialog(self.frame, settings.load())
+        dialog = SettingsDialog(self, settings.load())
         dialog.saved.connect(lambda chosen: theme.choose(chosen.theme))
         dialog.open()
 
     def browse_for_store(self) -> None:
         here = strands_sessions.place_of(self.watcher.store)
-        dialog = QFileDialog(self.frame, tr("Open a sessions folder"), str(here))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(self.open_folder)
-        dialog.open()
+        ask_for_path(self, tr("Open a sessions folder"), str(here), self.open_folder)
 
     def open_folder(self, folder: str) -> None:
-        """Of Mihari's sessions, or of Strands' own."""
+        """Show a folder of sessions that Mihari or Strands stored."""
 
         async def read() -> None:
             self.open_store(await background.call(strands_sessions.open_folder, Path(folder)))
 
-        self.sessions.spawn(read())
+        background.spawn(self, read())
 
     def open_store(self, store: Store) -> None:
         self.page.close_session()
-        self.listing.select(None)
+        self.sidebar.select(None)
         self.sidebar.search.clear()
-        self.frame.pages.setCurrentWidget(self.frame.blank)
+        self.pages.setCurrentWidget(self.blank)
         self.watcher.open(store)
 
-    async def stop_all(self) -> None:
-        await self.sessions.stop_all()
-
-    async def leave(self) -> None:
-        if self.is_leaving:
-            return
-        self.is_leaving = True
-        try:
-            with self.questions.suspended():
-                if await confirm_close(self.frame, self.watcher, self.sessions, self.batches):
-                    self.close()
-        finally:
-            self.is_leaving = False
-
-    def close(self) -> None:
-        """At once, leaving every session as it is."""
+    def close_now(self) -> None:
+        """Close without asking, and leave every session as it is."""
         self.questions.close()
         self.watcher.close()
         self.batches.watcher.close()
         self.page.close_session()
-        self.frame.may_close = True
-        self.frame.close()
+        self._may_close = True
+        self.close()
         self.closed.emit()
 
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._save_layout()
+        event.setAccepted(self._may_close)
+        if not self._may_close and not self.is_closing:
+            self.is_closing = True
+            background.spawn(self, self._ask_and_close())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _agent_file(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if file := _agent_file(event.mimeData()):
+            self.new_session(file)
+
+    def _lay_out(self) -> None:
+        self.setMinimumSize(900, 560)
+        self.resize(QSize(1240, 780).boundedTo(self.screen().availableSize() - QSize(8, 32)))
+        self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self.setCentralWidget(self.splitter)
+        self.splitter.addWidget(self.sidebar)
+        self.splitter.addWidget(self.pages)
+        self.splitter.setStretchFactor(1, 1)
+        for page in (self.blank, self.welcome, self.page):
+            self.pages.addWidget(page)
+        self.setStatusBar(self.status)
+        self.sidebar.view.setFocus()
+
+    def _restore_layout(self) -> None:
+        self._saved = QSettings(str(places.home() / "window.ini"), QSettings.Format.IniFormat)
+        self._splitters = {"sidebar": self.splitter, "pane": self.page.splitter}
+        if isinstance(geometry := self._saved.value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        self.splitter.setSizes([_SIDEBAR_WIDTH, self.width() - _SIDEBAR_WIDTH])
+        for name, splitter in self._splitters.items():
+            if isinstance(state := self._saved.value(name), QByteArray):
+                splitter.restoreState(state)
+
+    def _save_layout(self) -> None:
+        places.private_folder(places.home())
+        self._saved.setValue("geometry", self.saveGeometry())
+        for name, splitter in self._splitters.items():
+            self._saved.setValue(name, splitter.saveState())
+        self._saved.sync()
+
+    def _add_menus(self) -> None:
+        def entry(text: str, do: Callable[[], object], keys: Keys = "") -> QAction:
+            return action(self, text, do, keys)
+
+        def page_entry(text: str, do: Callable[[], object], keys: Keys) -> QAction:
+            """Enabled only while a session is shown, or Qt would focus a hidden widget."""
+            made = entry(text, do, keys)
+            made.setEnabled(False)
+            page.changed.connect(lambda: made.setEnabled(page.shows_session))
+            return made
+
+        def step(by: int) -> None:
+            self.show_session(sidebar.neighbour(by))
+
+        session, history = self.session_actions, self.history
+        page, sidebar, spawn = self.page, self.sidebar, self.sessions.spawn
+        key, role = QKeySequence.StandardKey, QAction.MenuRole
+        self.stop_all = entry(tr("Stop All"), lambda: spawn(self.sessions.stop_all()), "Ctrl+Alt+.")
+        DialogShortcut(self, self.stop_all)
+        preferences = entry(tr("Settings…"), lambda: spawn(self.edit_settings()), "Ctrl+,")
+        preferences.setMenuRole(role.PreferencesRole)
+        quit = entry(tr("Quit"), self.close, "Ctrl+Q")
+        quit.setMenuRole(role.QuitRole)
+        self.addAction(quit)  # `FramedDialog` copies it. A form doesn't: it would lose its text.
+        about = entry(tr("About Mihari"), self._show_about)
+        about.setMenuRole(role.AboutRole)
+        add_menu(
+            self,
+            tr("&File"),
+            entry(tr("New Session…"), self.new_session, key.New),
+            entry(tr("New Batch…"), self.new_batch, "Ctrl+B"),
+            entry(tr("New Agent…"), self.new_agent, "Ctrl+Shift+N"),
+            SEPARATOR,
+            entry(tr("Open Sessions Folder…"), self.browse_for_store, key.Open),
+            entry(tr("Back to My Sessions"), lambda: self.open_store(Store())),
+            history.clear_out,
+            SEPARATOR,
+            entry(tr("Rules…"), self.edit_rules),
+            preferences,
+            SEPARATOR,
+            quit,
+        )
+        add_menu(
+            self,
+            tr("&Session"),
+            *(session.answer, session.pause, session.resume, session.go_on, session.run_again),
+            SEPARATOR,
+            *(session.limits, session.not_a_loop),
+            SEPARATOR,
+            *(history.branch, history.go_back),
+            SEPARATOR,
+            *(history.rename, history.export, history.delete),
+            SEPARATOR,
+            *(session.stop, session.kill, self.stop_all),
+        )
+        add_menu(
+            self,
+            tr("&View"),
+            entry(tr("Search Sessions"), sidebar.search.open, "Ctrl+K"),
+            page_entry(tr("Find in Session"), page.find_bar.open, key.Find),
+            entry(tr("Waiting Questions…"), self.questions.show_queue, "Ctrl+J"),
+            SEPARATOR,
+            entry(tr("Next Session"), lambda: step(1), "Ctrl+PgDown"),
+            entry(tr("Previous Session"), lambda: step(-1), "Ctrl+PgUp"),
+            SEPARATOR,
+            entry(tr("Go to the Sessions"), sidebar.view.setFocus, "Ctrl+1"),
+            page_entry(tr("Go to the Timeline"), page.timeline.setFocus, "Ctrl+2"),
+            page_entry(tr("Go to the Details"), page.pane.setFocus, "Ctrl+3"),
+            page_entry(tr("Go to the Message Box"), page.composer.box.setFocus, "Ctrl+4"),
+        )
+        add_menu(self, tr("&Help"), entry(tr("Demos"), lambda: self.show_session(None)), about)
+        page.timeline.set_context_menu(entry(tr("Copy"), page.timeline.copy), history.branch)
+        sidebar.view.set_context_menu(
+            history.rename, history.export, session.run_again, history.delete
+        )
+        history.delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        sidebar.view.addAction(history.delete)
+
     def _connect(self) -> None:
-        self.frame.close_wanted.connect(lambda: background.spawn(self.frame, self.leave()))
-        self.frame.file_dropped.connect(self.new_session)
-        self.watcher.changed.connect(self._follow_changes)
+        self.watcher.changed.connect(self._on_sessions_changed)
         self.batches.watcher.loaded.connect(self._show_first)
         self.batches.watcher.changed.connect(self.status.count_soon)
         self.batches.wanted.connect(self.show_session)
         self.batches.questions_wanted.connect(self.questions.show_queue)
-        self.notifier.wanted.connect(self.show_session)
-        self.questions.about_to_ask.connect(self._show_asker)
-        self.questions.stop_all_wanted.connect(self.menus.stop_all.trigger)
+        self.notifier.clicked.connect(self._on_notification_clicked)
+        self.questions.about_to_ask.connect(self._show_asking_session)
+        self.questions.stop_all_wanted.connect(self.stop_all.trigger)
         self.sessions.started.connect(self.show_session)
         self.sessions.questions_wanted.connect(self.questions.show_for)
         self.status.counted.connect(self._show_counts)
-        self.listing.chosen.connect(self.show_session)
-        self.sidebar.new.clicked.connect(self.menus.new_session.trigger)
-        self.sidebar.demos.clicked.connect(self.menus.demos.trigger)
-        self.sidebar.stop_all.clicked.connect(self.menus.stop_all.trigger)
-        self.welcome.open_agent.clicked.connect(self.menus.new_session.trigger)
+        self.sidebar.chosen.connect(self.show_session)
+        self.sidebar.new.clicked.connect(lambda: self.new_session())
+        self.sidebar.demos.clicked.connect(lambda: self.show_session(None))
+        self.sidebar.stop_all.clicked.connect(self.stop_all.trigger)
+        self.welcome.open_agent.clicked.connect(lambda: self.new_session())
         self.welcome.new_agent.clicked.connect(self.new_agent)
         self.welcome.demo_chosen.connect(self._start_demo)
 
+    async def _ask_and_close(self) -> None:
+        try:
+            with self.questions.suspended():
+                if await confirm_close(self, self.sessions, self.batches):
+                    self.close_now()
+        finally:
+            self.is_closing = False
+
     def _leave_read_only(self) -> None:
-        """What was started in a temporary copy would be lost with it."""
+        """Go back to the user's own folder: a session started in a temporary copy would be lost."""
         if isinstance(self.watcher.store, strands_sessions.ReadOnlyStore):
             self.open_store(Store())
 
     def _start_demo(self, spec: str) -> None:
         self._leave_read_only()
-        is_batch = spec == orders.DEMO
-        self.sessions.spawn(
-            self.batches.start_demo() if is_batch else self.sessions.start_demo(spec)
-        )
+        work = self.batches.start_demo() if spec == orders.DEMO else self.sessions.start_demo(spec)
+        background.spawn(self, work)
+
+    def _show_about(self) -> None:
+        from importlib.metadata import version
+
+        text = tr("A desktop supervisor for AI agents that run on your machine.")
+        MessageDialog(self, f"Mihari {version('mihari')}", text).open()
 
     def _show_first(self) -> None:
-        if self.frame.pages.currentWidget() is self.frame.blank:
-            self.listing.model.regroup()
-            self.show_session(self.listing.neighbour(0))
+        if self.pages.currentWidget() is self.blank:
+            self.sidebar.model.regroup()
+            self.show_session(self.sidebar.neighbour(0))
 
-    def _show_asker(self, session_id: str) -> None:
-        """So that what shows beside a question belongs to it. A batch's page stays."""
+    def _show_asking_session(self, session_id: str) -> None:
+        """Show a question's session behind it, unless the person is typing or viewing a batch."""
         asker, shown = self.watcher.summaries[session_id], self.page.session.id
         has_draft = bool(shown and self.page.composer.box.text())
-        keeps_page = has_draft or is_writing(self.frame) or (asker.batch and not shown)
+        keeps_page = has_draft or is_writing(self) or (asker.batch and not shown)
         if shown != session_id and not keeps_page:
             self.show_session(session_id)
 
-    def _follow_changes(self, session_ids: list[str]) -> None:
+    def _show_counts(self, working: int, waiting: int) -> None:
+        self.setWindowTitle(f"({waiting}) Mihari" if waiting else "Mihari")
+        self.sidebar.stop_all.setVisible(bool(working or waiting or self.batches.watcher.running))
+
+    def _on_sessions_changed(self, session_ids: list[str]) -> None:
         shown = self.page.session.id
         if shown in session_ids and shown in self.watcher.summaries:
             self.page.feed.wake()
         elif shown in session_ids:
             self.show_session(None)
 
-    def _show_counts(self, working: int, waiting: int) -> None:
-        self.frame.setWindowTitle(f"({waiting}) Mihari" if waiting else "Mihari")
-        self.sidebar.stop_all.setVisible(bool(working or waiting or self.batches.watcher.running))
+    def _on_notification_clicked(self, session_id: str) -> None:
+        self.bring_to_front()
+        if session_id:
+            self.show_session(session_id)
+
+
+def _agent_file(dragged: QMimeData) -> str | None:
+    files = (url.toLocalFile() for url in dragged.urls())
+    return next((file for file in files if Path(file).suffix.lower() in (".py", ".toml")), None)

@@ -12,16 +12,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QRect, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QIcon, QPainter
-from PySide6.QtWidgets import QSystemTrayIcon
+from PySide6.QtWidgets import QSystemTrayIcon, QWidget
 
 from mihari import places, settings
 from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui import background
 from mihari.ui.batch.watcher import BatchEntry, BatchWatcher
-from mihari.ui.shell.frame import Frame
-from mihari.ui.shell.welcome import app_icon
 from mihari.ui.widgets import theme
+from mihari.ui.widgets.icons import app_icon
 from mihari.words import MihariError, tr
 
 _NOTIFIED_STATUSES = ("waiting", "halted", "failed", "done")
@@ -75,18 +74,20 @@ def _body(row: Summary) -> str:
 
 
 class Notifier(QObject):
-    wanted = Signal(str)
-    """The person clicked through to this session or batch."""
+    """Sends a system notification for each change, and keeps the tray icon's badge up to date."""
 
-    def __init__(self, frame: Frame, batches: BatchWatcher) -> None:
-        super().__init__(frame)
-        self._frame, self._batches, self._sessions = frame, batches, batches.sessions
+    clicked = Signal(str)
+    """A notification or the tray icon, for the session or batch with this id; "" if none."""
+
+    def __init__(self, window: QWidget, batches: BatchWatcher) -> None:
+        super().__init__(window)
+        self._window, self._batches, self._sessions = window, batches, batches.sessions
         self._tracker: ChangeTracker | None = None
         self._desktop: DesktopNotifier | None = None
         self._waiting: dict[str, None] = {}
         self._unseen: dict[str, None] = {}
         self.tray = Tray(app_icon(), self)
-        self.tray.activated.connect(lambda: self._show_first_of([*self._unseen, *self._waiting]))
+        self.tray.activated.connect(lambda: self._on_clicked([*self._unseen, *self._waiting]))
         batches.loaded.connect(self._on_loaded)
         batches.changed.connect(self._on_changed)
         self._sessions.changed.connect(self._on_changed)
@@ -120,7 +121,7 @@ class Notifier(QObject):
                 self._unseen.pop(id, None)
             if row and (notification := self._tracker.notification_for(row)) and not is_in_front():
                 self._unseen[id] = None
-                background.spawn(self._frame, self._notify(notification))
+                background.spawn(self._window, self._notify(notification))
         self._show_badge()
 
     def _on_app_state_changed(self) -> None:
@@ -131,10 +132,8 @@ class Notifier(QObject):
     def _show_badge(self) -> None:
         self.tray.set_badge(len(self._unseen | self._waiting))
 
-    def _show_first_of(self, ids: list[str]) -> None:
-        self._frame.bring_to_front()
-        if ids and self._row(ids[0]):
-            self.wanted.emit(ids[0])
+    def _on_clicked(self, ids: list[str]) -> None:
+        self.clicked.emit(ids[0] if ids and self._row(ids[0]) else "")
 
     async def _notify(self, notification: Notification) -> None:
         with contextlib.suppress(MihariError):  # The window has said what is wrong with the file.
@@ -155,7 +154,7 @@ class Notifier(QObject):
         # Linux's notification services read it as markup.
         body = html.escape(body, quote=False) if sys.platform == "linux" else body
         await self._desktop.send(
-            title, body, on_clicked=lambda: self._show_first_of([notification.id])
+            title, body, on_clicked=lambda: self._on_clicked([notification.id])
         )
 
 

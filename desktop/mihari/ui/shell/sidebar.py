@@ -1,13 +1,12 @@
-"""The controls on the left side of the window. `Listing` fills their list."""
+"""The left side of the window: New Session, the search, and the list of sessions."""
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from mihari.session.summary import Summary
 from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.history.search import SearchBar
 from mihari.ui.shell.session_list import SessionDelegate, SessionsModel
-from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.rows_view import Index, RowsView
@@ -16,11 +15,14 @@ from mihari.words import tr
 
 
 class Sidebar(QWidget):
-    def __init__(self, watcher: SessionWatcher) -> None:
+    chosen = Signal(str)
+    """The person picked the session or batch with this id."""
+
+    def __init__(self, watcher: BatchWatcher) -> None:
         super().__init__()
         self.setMinimumWidth(220)
         self.new = button(tr("New Session"), kind="primary", icon="plus")
-        self.search = SearchBar(watcher)
+        self.search = SearchBar(watcher.sessions)
         self.view = RowsView(tr("Sessions"), self.fontMetrics().height() * 3 + 18)
         hint = tr("Sessions appear here, also those started in a terminal.")
         self.empty = Label(hint, tone="muted", wrap=True)
@@ -38,23 +40,14 @@ class Sidebar(QWidget):
                 spacing=0,
             )
         )
-
-
-class Listing(QObject):
-    chosen = Signal(str)
-    """The person picked this session."""
-
-    def __init__(self, sidebar: Sidebar, watcher: BatchWatcher) -> None:
-        super().__init__(sidebar)
-        self._sidebar, self._view = sidebar, sidebar.view
         self._selected: str | None = None
         self._scrolled = 0
-        self.model = SessionsModel(watcher, sidebar.search.finder, self)
-        self._view.setModel(self.model)
-        self._view.setItemDelegate(SessionDelegate(self.model))
-        self._view.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self._view.selectionModel().currentChanged.connect(self._picked)
-        sidebar.search.text.submitted.connect(self._pick_first)
+        self.model = SessionsModel(watcher, self.search.finder, self)
+        self.view.setModel(self.model)
+        self.view.setItemDelegate(SessionDelegate(self.model))
+        self.view.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.view.selectionModel().currentChanged.connect(self._picked)
+        self.search.text.submitted.connect(self._pick_first)
         self.model.modelAboutToBeReset.connect(self._remember_place)
         self.model.modelReset.connect(self._restore_place)
 
@@ -63,9 +56,9 @@ class Listing(QObject):
         self._selected = session_id
         at = self.model.row_of.get(session_id or "")
         if at is None:
-            self._view.selectionModel().clear()
+            self.view.selectionModel().clear()
         else:
-            self._view.setCurrentIndex(self.model.index(at))
+            self.view.setCurrentIndex(self.model.index(at))
 
     def neighbour(self, step: int) -> str | None:
         """The session that many places below the selected one, or the first."""
@@ -76,7 +69,7 @@ class Listing(QObject):
 
     def _picked(self, index: Index) -> None:
         if index.row() - 1 in self.model.heading_rows:
-            self._view.scrollTo(self.model.index(index.row() - 1))
+            self.view.scrollTo(self.model.index(index.row() - 1))
         entry = self.model.entries[index.row()] if index.isValid() else None
         if isinstance(entry, Summary) and entry.id != self._selected:
             self._selected = entry.id
@@ -84,20 +77,20 @@ class Listing(QObject):
 
     def _pick_first(self) -> None:
         if self.model.row_of:
-            self._view.setCurrentIndex(self.model.index(min(self.model.row_of.values())))
-            self._view.setFocus()
+            self.view.setCurrentIndex(self.model.index(min(self.model.row_of.values())))
+            self.view.setFocus()
 
     def _remember_place(self) -> None:
-        self._scrolled = self._view.verticalScrollBar().value()
+        self._scrolled = self.view.verticalScrollBar().value()
         for at in self.model.heading_rows:
-            self._view.setRowHeight(at, self._view.verticalHeader().defaultSectionSize())
+            self.view.setRowHeight(at, self.view.verticalHeader().defaultSectionSize())
 
     def _restore_place(self) -> None:
         for at in self.model.heading_rows:
-            self._view.setRowHeight(at, self._view.fontMetrics().height() + 16)
-        is_searching = not self._sidebar.search.finder.query.is_open
-        self._sidebar.empty.setVisible(not self.model.entries and not is_searching)
+            self.view.setRowHeight(at, self.view.fontMetrics().height() + 16)
+        is_searching = not self.search.finder.query.is_open
+        self.empty.setVisible(not self.model.entries and not is_searching)
         self.select(self._selected)
-        self._view.verticalScrollBar().setValue(self._scrolled)
-        if (top := self._view.rowAt(0)) in self.model.heading_rows:  # Never half a heading.
-            self._view.scrollTo(self.model.index(top))
+        self.view.verticalScrollBar().setValue(self._scrolled)
+        if (top := self.view.rowAt(0)) in self.model.heading_rows:  # Never half a heading.
+            self.view.scrollTo(self.model.index(top))

@@ -3,12 +3,11 @@
 import functools
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPushButton, QWidget
 
-from mihari import places
 from mihari.agents import catalog
 from mihari.ui.widgets.controls import IconLabel, button
+from mihari.ui.widgets.icons import app_icon
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
@@ -19,10 +18,6 @@ _ICONS = {
     "demo:lookup": "search",
     "demo:night": "list",
 }
-
-
-def app_icon() -> QIcon:
-    return QIcon(str(places.resource("icons", "mihari.svg")))
 
 
 class WelcomePage(QFrame):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPixmap
+from PySide6.QtSvg import QSvgRenderer
 
 from mihari import places
 from mihari.session import records as r
@@ -41,6 +42,10 @@ OUTCOME: dict[r.Outcome, StateIcon] = {
 }
 
 
+def app_icon() -> QIcon:
+    return QIcon(str(places.resource("icons", "mihari.svg")))
+
+
 def themed_icon(name: str, color: str | QColor | None = None) -> QIcon:
     """`color` may name one of the theme's, as in "danger"; the icon then follows the theme."""
     return QIcon(_Engine(name, color.name() if isinstance(color, QColor) else color or "text"))
@@ -56,8 +61,6 @@ def draw(painter: QPainter, rect: QRect, name: str, color: str = "text") -> None
 
 @functools.lru_cache(maxsize=512)
 def _render(name: str, color: str, pixels: int) -> QPixmap:
-    from PySide6.QtSvg import QSvgRenderer
-
     source = places.resource("icons", f"{name}.svg").read_bytes()
     pixmap = QPixmap(pixels, pixels)
     pixmap.fill(Qt.GlobalColor.transparent)

@@ -1,9 +1,11 @@
 """Small dialogs that tell or ask, with no nested event loop."""
 
 import asyncio
+from collections.abc import Callable
+from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtCore import QDir, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from mihari.render import display
 from mihari.ui.widgets.controls import button
@@ -50,3 +52,28 @@ async def choose(parent: QWidget, title: str, text: str, *choices: str) -> str |
 
 def show_error(parent: QWidget, error: Exception | str) -> None:
     MessageDialog(parent, tr("Mihari could not do that"), str(error)).open()
+
+
+def ask_for_path(
+    parent: QWidget, title: str, start: str, on_chosen: Callable[[str], object], pattern: str = ""
+) -> None:
+    """Open a chooser for an existing file that matches `pattern`; with no pattern, for a folder."""
+    dialog, modes = QFileDialog(parent, title, start, pattern), QFileDialog.FileMode
+    dialog.setFileMode(modes.ExistingFile if pattern else modes.Directory)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(on_chosen)
+    dialog.open()
+
+
+def ask_where_to_save(
+    parent: QWidget, title: str, name: str, suffixes: dict[str, str], save: Callable[[Path], object]
+) -> None:
+    """Open a chooser that asks before overwriting. `suffixes` has each filter's default suffix."""
+    dialog = QFileDialog(parent, title, QDir.homePath(), ";;".join(suffixes))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setDefaultSuffix(next(iter(suffixes.values())))
+    dialog.selectFile(name)
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
+    dialog.fileSelected.connect(lambda file: save(Path(file)))
+    dialog.open()

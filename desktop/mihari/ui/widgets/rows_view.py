@@ -1,8 +1,8 @@
 """A list that stays quick with any number of rows."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, Qt
+from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 Index = QModelIndex | QPersistentModelIndex
 NO_PARENT = QModelIndex()
@@ -27,6 +27,18 @@ class RowsView(QTableView):
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(row_height)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def set_context_menu(self, *actions: QAction) -> None:
+        """Offer actions for the selected row. A right click has selected it by then."""
+        menu = QMenu(self)
+        menu.addActions(actions)
+
+        def pop_up(at: QPoint) -> None:
+            if self.selectionModel().isSelected(self.indexAt(at)):
+                menu.popup(self.viewport().mapToGlobal(at))
+
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(pop_up)
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would read every row at each key."""

@@ -1,5 +1,6 @@
 """Text that stays text, and text boxes that are safe under an input method."""
 
+import html
 import time
 
 from PySide6.QtCore import Qt, Signal
@@ -59,8 +60,6 @@ class ElidedLabel(Label):
 
 def tooltip(text: str) -> str:
     """What to give `setToolTip`, so that it shows `text` as it is."""
-    import html
-
     escaped = html.escape(display.visible(text[:2000]))
     return f'<p style="white-space:pre-wrap">{escaped}</p>' if text else ""
 
