@@ -2,11 +2,10 @@
 
 import contextlib
 import os
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 
 from mihari import places
 from mihari.session import lock, summary
@@ -14,11 +13,23 @@ from mihari.session.journal import Follower
 from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.session.summary import Stamp, Summary
+from mihari.ui.poller import Poller
 from mihari.words import MihariError
 
 _LIVE_INTERVAL_MS = 8
-_SLICE_SECONDS = 0.008
 _CHUNK_SIZE = 400
+
+
+class FolderWatcher(QFileSystemWatcher):
+    def add(self, *folders: Path) -> None:
+        """Watch those that exist. Qt would warn of one that doesn't."""
+        for folder in folders:
+            if folder.is_dir() and str(folder) not in self.directories():
+                self.addPath(str(folder))
+
+    def clear(self) -> None:
+        if watched := self.directories():
+            self.removePaths(watched)
 
 
 class SessionWatcher(QObject):
@@ -32,10 +43,9 @@ class SessionWatcher(QObject):
     def __init__(self, store: Store | None = None, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.summaries: dict[str, Summary] = {}
-        self._folders = QFileSystemWatcher(self)
+        self._folders = FolderWatcher(self)
         self._folders.directoryChanged.connect(self.refresh)
-        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self.poll)
+        self._poller = Poller(self, self.poll, _LIVE_INTERVAL_MS)
         self.open(store or Store())
 
     def open(self, store: Store) -> None:
@@ -56,9 +66,8 @@ class SessionWatcher(QObject):
         self.refresh()
 
     def close(self) -> None:
-        self._timer.stop()
-        if watched := self._folders.directories():
-            self._folders.removePaths(watched)
+        self._poller.stop()
+        self._folders.clear()
 
     @property
     def is_own_store(self) -> bool:
@@ -80,7 +89,7 @@ class SessionWatcher(QObject):
     def refresh(self) -> None:
         """Look at the whole folder again, soon."""
         self._must_list = True
-        self._timer.start(0)
+        self._poller.poll_soon()
 
     def poll(self) -> None:
         """Bring the live sessions up to date, and do a slice of whatever else is due."""
@@ -88,28 +97,28 @@ class SessionWatcher(QObject):
             self._list()
         for id in [id for id in self._followers if id not in self._behind]:
             self._follow(id)
-        deadline = time.monotonic() + _SLICE_SECONDS
-        while (self._behind or self._unchecked) and time.monotonic() < deadline:
+        is_done = self._poller.run_slice(self._catch_up())
+        if self._followers:
+            self._poller.poll_later()
+        fresh, self._fresh = self._fresh, set()
+        if fresh:
+            self.changed.emit(list(fresh))
+        if is_done and not self.is_loaded:
+            self.is_loaded = True
+            self.loaded.emit()
+
+    def _catch_up(self) -> Iterator[None]:
+        while self._behind or self._unchecked:
             if self._behind:
                 self._follow(self._behind.pop())
             if self._unchecked:
                 self._check(self._unchecked.popitem()[0])
-        busy = bool(self._behind or self._unchecked)
-        if busy or self._followers:
-            self._timer.start(1 if busy else _LIVE_INTERVAL_MS)
-        fresh, self._fresh = self._fresh, set()
-        if fresh:
-            self.changed.emit(list(fresh))
-        if not busy and not self.is_loaded:
-            self.is_loaded = True
-            self.loaded.emit()
+            yield
 
     def _list(self) -> None:
         self._must_list = False
         locks = lock.locks_folder(self.store.root)
-        for folder in (self.store.root, locks):
-            if folder.is_dir() and str(folder) not in self._folders.directories():
-                self._folders.addPath(str(folder))
+        self._folders.add(self.store.root, locks)
         ids: set[str] = set()
         locked: set[str] = set()
         with contextlib.suppress(OSError):

@@ -1,8 +1,8 @@
 """Keeps a report of every batch up to date, from its record and the watched sessions."""
 
-import time
+from collections.abc import Iterator
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from mihari.batch import report, wording
 from mihari.batch import store as batch_store
@@ -10,11 +10,11 @@ from mihari.batch.journal import BatchJournal
 from mihari.batch.report import Report
 from mihari.session import lock
 from mihari.session.summary import Summary
-from mihari.ui.watcher import SessionWatcher
+from mihari.ui.poller import Poller
+from mihari.ui.watcher import FolderWatcher, SessionWatcher
 from mihari.words import MihariError
 
 _INTERVAL_MS = 150
-_SLICE_SECONDS = 0.008
 
 
 class BatchEntry(Summary, frozen=True):
@@ -39,10 +39,9 @@ class BatchWatcher(QObject):
         self._journals: dict[str, BatchJournal] = {}
         self._stale: set[str] = set()
         self._must_list = self._loading = False
-        self._folders = QFileSystemWatcher(self)
+        self._folders = FolderWatcher(self)
         self._folders.directoryChanged.connect(self.refresh)
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._poll)
+        self._poller = Poller(self, self._poll, _INTERVAL_MS)
         sessions.changed.connect(self._on_sessions_changed)
         sessions.loaded.connect(self._open)
         if sessions.is_loaded:
@@ -61,14 +60,13 @@ class BatchWatcher(QObject):
         return session.batch is not None and (self._loading or session.batch.id in self.entries)
 
     def close(self) -> None:
-        self._timer.stop()
-        if watched := self._folders.directories():
-            self._folders.removePaths(watched)
+        self._poller.stop()
+        self._folders.clear()
 
     def refresh(self) -> None:
         """Look at the whole folder again, soon."""
         self._must_list = True
-        self._timer.start(0)
+        self._poller.poll_soon()
 
     def _open(self) -> None:
         self.close()
@@ -83,8 +81,8 @@ class BatchWatcher(QObject):
                 self._stale.update(self.reports)
             elif session.batch:
                 self._stale.add(session.batch.id)
-        if self._stale and not self._timer.isActive():
-            self._timer.start(_INTERVAL_MS)
+        if self._stale:
+            self._poller.poll_later()
 
     def _poll(self) -> None:
         if not self.sessions.is_loaded:
@@ -97,12 +95,9 @@ class BatchWatcher(QObject):
             ):
                 self._stale.add(each.id)
         rebuilt: list[str] = []
-        deadline = time.monotonic() + _SLICE_SECONDS
-        while self._stale and time.monotonic() < deadline:
-            rebuilt.append(self._stale.pop())
-            self._rebuild(rebuilt[-1])
-        if self._stale or self.running:
-            self._timer.start(1 if self._stale else _INTERVAL_MS)
+        self._poller.run_slice(self._rebuild_stale(rebuilt))
+        if self.running:
+            self._poller.poll_later()
         if rebuilt:
             self.changed.emit(rebuilt)
         if self._loading and not self._stale:
@@ -114,9 +109,7 @@ class BatchWatcher(QObject):
         self._must_list = False
         store = self.sessions.store
         root = batch_store.root_of(store)
-        for folder in (store.root, root, lock.locks_folder(root)):
-            if folder.is_dir() and str(folder) not in self._folders.directories():
-                self._folders.addPath(str(folder))
+        self._folders.add(store.root, root, lock.locks_folder(root))
         ids = {folder.name for folder in batch_store.folders(store)}
         for id in self.reports.keys() - ids:
             self._journals.pop(id, None)
@@ -125,6 +118,12 @@ class BatchWatcher(QObject):
         self._stale.update(
             id for id in ids if id not in self._journals or self._journals[id].poll()
         )
+
+    def _rebuild_stale(self, rebuilt: list[str]) -> Iterator[None]:
+        while self._stale:
+            rebuilt.append(self._stale.pop())
+            self._rebuild(rebuilt[-1])
+            yield
 
     def _rebuild(self, id: str) -> None:
         try:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import get_args
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -12,13 +12,13 @@ from mihari.history.search import Index, Query
 from mihari.render import display
 from mihari.session.records import Status
 from mihari.session.summary import Summary
+from mihari.ui.poller import Poller
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets.controls import icon_button
 from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import tr
 
-_SLICE_SECONDS = 0.008
 _PUBLISH_EVERY_SECONDS = 0.25
 
 
@@ -101,7 +101,7 @@ class SearchBar(QWidget):
 
 
 class SessionFinder(QObject):
-    """Not a thread: one that decodes JSON would hold the GIL against every repaint."""
+    """Runs a query over the watched sessions, and keeps its result up to date."""
 
     changed = Signal()
 
@@ -117,8 +117,7 @@ class SessionFinder(QObject):
         self._scan: Iterator[None] | None = None
         self._has_changed = False
         self._published_at = 0.0
-        self._timer = QTimer(self, interval=1)
-        self._timer.timeout.connect(self._poll)
+        self._poller = Poller(self, self._poll)
         watcher.changed.connect(self._on_sessions_changed)
 
     def matches(self) -> list[Summary] | None:
@@ -142,7 +141,7 @@ class SessionFinder(QObject):
         self._index.forget(id for id in ids if id not in self._watcher.summaries)
         if not self.query.is_open:
             self._pending.update(ids)
-            self._timer.start()
+            self._poller.poll_later()
 
     def _match(self, ids: set[str]) -> Iterator[None]:
         known = self._watcher.summaries
@@ -161,15 +160,13 @@ class SessionFinder(QObject):
     def _poll(self) -> None:
         if self._scan is None:
             self._scan, self._pending = self._match(self._pending), set()
-        deadline = time.monotonic() + _SLICE_SECONDS
-        for _ in self._scan:
-            if time.monotonic() > deadline:
-                if self.is_busy and deadline > self._published_at + _PUBLISH_EVERY_SECONDS:
-                    self._publish()
-                return
+        if not self._poller.run_slice(self._scan):
+            if self.is_busy and time.monotonic() > self._published_at + _PUBLISH_EVERY_SECONDS:
+                self._publish()
+            return
         was_busy, self.is_busy, self._scan = self.is_busy, False, None
-        if not self._pending:
-            self._timer.stop()
+        if self._pending:
+            self._poller.poll_later()
         if was_busy or self._has_changed:
             self._publish()
 

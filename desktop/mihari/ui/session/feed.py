@@ -1,16 +1,16 @@
 """One session with all its rows, kept up to date for as long as it is on show."""
 
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from mihari.session.journal import Follower
+from mihari.ui.poller import Poller
 from mihari.ui.session.overview import Overview
 from mihari.words import MihariError
 
 _CHUNK_SIZE = 500
-_SLICE_SECONDS = 0.01
 _LIVE_INTERVAL_MS = 20
 
 
@@ -25,38 +25,36 @@ class SessionFeed(QObject):
         self.is_ready = False
         """All that was written before it was opened has been read."""
         self.error: MihariError | None = None
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self.poll)
+        self._poller = Poller(self, self.poll, _LIVE_INTERVAL_MS)
 
     def poll(self) -> None:
         was = self._version()
         try:
-            caught_up = self._read_a_while()
+            caught_up = self._poller.run_slice(self._read())
             self.error = None
         except MihariError as error:
             caught_up, self.error = True, error
         self.is_ready = self.is_ready or caught_up
-        if not caught_up or (self.session.live and not self.error):
-            self._timer.start(_LIVE_INTERVAL_MS if caught_up else 0)
+        if self.session.live and not self.error:
+            self._poller.poll_later()
         if self.is_ready and self._version() != was:
             self.changed.emit()
 
     def wake(self) -> None:
         """The journal has grown. A session that is live is being polled anyway."""
-        if not self._timer.isActive():
+        if not self._poller.is_scheduled:
             self.poll()
 
     def close(self) -> None:
-        self._timer.stop()
+        self._poller.stop()
 
     def _version(self) -> object:
         return self.is_ready, self.error is None, self._follower.reader.offset, self.session.live
 
-    def _read_a_while(self) -> bool:
-        deadline = time.monotonic() + _SLICE_SECONDS
-        while time.monotonic() < deadline:
+    def _read(self) -> Iterator[None]:
+        while True:
             records = self._follower.poll(_CHUNK_SIZE)
             self.overview.sync()
             if len(records) < _CHUNK_SIZE:
-                return True
-        return False
+                return
+            yield

@@ -3,10 +3,10 @@
 import bisect
 import functools
 import math
-import time
+from collections.abc import Iterator
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QObject, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractListModel, QObject, QRect, Qt, Signal
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QFontMetrics,
@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from mihari.render.row_filter import RowFilter, whole_text
 from mihari.session.answers import AskedQuestion
 from mihari.session.state import Call, Row, Session, Speech
+from mihari.ui.poller import Poller
 from mihari.ui.session.row_summary import RowSummary, summarize_row
 from mihari.ui.widgets import icons, markdown, paint, theme
 from mihari.ui.widgets.controls import button
@@ -29,7 +30,6 @@ from mihari.ui.widgets.rows_view import NO_PARENT, Index, RowsView
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 
-_SLICE_SECONDS = 0.01
 _ARROWS = (Qt.Key.Key_Up, Qt.Key.Key_Down)
 _MARGIN, _GUTTER, _ICON, _INDENT, _PADDING = 20, 28, 24, 18, 5
 _RIGHT_MARGIN = 6
@@ -45,8 +45,7 @@ class TimelineModel(QAbstractListModel):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.positions: list[int] = []
-        self._more = QTimer(self, singleShot=True, interval=1)
-        self._more.timeout.connect(self.sync)
+        self._poller = Poller(self, self.sync)
         self.show(Session("", rows=[]), RowFilter())
 
     def show(self, session: Session, row_filter: RowFilter) -> None:
@@ -67,8 +66,6 @@ class TimelineModel(QAbstractListModel):
             self.beginInsertRows(NO_PARENT, count, count + len(fresh) - 1)
             self.positions += fresh
             self.endInsertRows()
-        if self._filtered < len(self.rows):
-            self._more.start()
         self.synced.emit()
 
     def row_at(self, number: int) -> Row:
@@ -95,11 +92,16 @@ class TimelineModel(QAbstractListModel):
         if self.row_filter.is_open:
             start, self._filtered = self._filtered, len(self.rows)
             return list(range(start, self._filtered))
-        passed, deadline = [], time.monotonic() + _SLICE_SECONDS
-        while self._filtered < len(self.rows) and time.monotonic() < deadline:
-            if self._passes(self._filtered):
-                passed.append(self._filtered)
-            self._filtered += 1
+
+        def steps() -> Iterator[None]:
+            while self._filtered < len(self.rows):
+                if self._passes(self._filtered):
+                    passed.append(self._filtered)
+                self._filtered += 1
+                yield
+
+        passed: list[int] = []
+        self._poller.run_slice(steps())
         return passed
 
     def _filter_changed_rows(self) -> None:
