@@ -14,7 +14,7 @@ from mihari import client
 from mihari.agents import remembered, source
 from mihari.render.question import Presentation, present
 from mihari.session import journal, origin
-from mihari.session.question import Reply
+from mihari.session.question import Question, Reply
 from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.ui import background
@@ -112,7 +112,7 @@ class DialogController:
         session = self._session
         self._is_foreign = origin.is_foreign(session)
         digest = source.digest(session.agent)
-        shown = [present(replace(each.question, edit=None), digest) for each in self._group]
+        shown = [present(_without_edit(each.question), digest) for each in self._group]
         for part in (part for each in shown for part in each.parts if part.kind == "command"):
             highlight_command(first_page(part.text))
         tools = sum(tool.trait != "internal" for tool in list(session.tools.values()))
@@ -166,3 +166,7 @@ class DialogController:
                 return  # After Cancel, the offer stands.
             self._reconsidering = tools.reconsidering
         await background.call(remembered.change, self._session.agent.spec, sheet_offered=True)
+
+
+def _without_edit(question: Question) -> Question:
+    return question if question.edit is None else replace(question, edit=None)
