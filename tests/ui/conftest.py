@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from mihari.ui import background
 from mihari.ui.widgets import theme
+from tests.ui.window.conftest import person  # noqa: F401
 
 
 @pytest.fixture(scope="session")
