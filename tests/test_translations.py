@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from mihari import places, settings, words
 from mihari.supervisor import control
-from tests.support.dialogs import approval, parked
+from tests.support.journals import approval, parked
 
 SOURCE = Path(words.__file__).parent
 CATALOG = places.resource("translations", "ja.json").read_text(encoding="utf-8")

@@ -28,8 +28,8 @@ from mihari.ui.dialogs.cards import CardList
 from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
 from tests.benchmarks.rig import is_quick, ms, scratch, table
-from tests.support.dialogs import approval, find_button, parked, words_in
-from tests.support.journals import call, done, reply, store
+from tests.support.journals import approval, call, done, parked, reply, store
+from tests.support.person import find_button, words_in
 from tests.support.trash import own_trash
 
 ROWS = defaultdict(list)

@@ -12,8 +12,7 @@ from mihari.session.journal import journal_of
 from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.words import say
-from tests.support.dialogs import parked
-from tests.support.journals import done, store
+from tests.support.journals import done, parked, store
 from tests.support.systems import WINDOWS, posix_only
 
 HELLO = 'agent = Agent(model=Scripted("Hello."))\n'

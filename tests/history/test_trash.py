@@ -17,8 +17,7 @@ from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.supervisor import control
 from mihari.words import MihariError, say
-from tests.support.dialogs import approval, parked
-from tests.support.journals import done, store
+from tests.support.journals import approval, done, parked, store
 from tests.support.trash import own_trash
 
 DAY = 86_400

@@ -1,4 +1,4 @@
-"""Stored sessions, for what needs no process."""
+"""Builds stored sessions, for tests that need no process."""
 
 import itertools
 import time
@@ -8,6 +8,7 @@ import msgspec
 from mihari.session import origin
 from mihari.session import records as r
 from mihari.session.options import AgentRef, Options
+from mihari.session.question import Approval
 from mihari.session.store import Store
 from mihari.session.writer import write_journal
 from mihari.words import say
@@ -15,16 +16,36 @@ from mihari.words import say
 _ids = itertools.count()
 
 
-def store(id, *records, name="Orders", prompt="Find the order.", options=None, into=None):
+def store(
+    id,
+    *records,
+    name="Orders",
+    prompt="Find the order.",
+    options=None,
+    batch=None,
+    at=None,
+    into=None,
+):
+    """Write a session whose run has begun, followed by `records`. Returns its folder."""
     agent = AgentRef(spec=f"/work/{name}.py:agent", name=name, python="python", folder="/work")
     opening = [
-        r.Header(r.FORMAT, id, agent, options or Options(), origin=origin.own()),
+        r.Header(r.FORMAT, id, agent, options or Options(), batch=batch, origin=origin.own()),
         r.RunStarted(attended=True),
-        r.Prompted("t1", prompt),
+        *([r.Prompted("t1", prompt)] if prompt else []),
     ]
-    now, folder = time.time(), (into or Store()).root / id
-    write_journal(folder, [msgspec.structs.replace(each, at=now) for each in (*opening, *records)])
+    at, folder = at or time.time(), (into or Store()).root / id
+    write_journal(folder, [msgspec.structs.replace(each, at=at) for each in (*opening, *records)])
     return folder
+
+
+def parked(name, *questions, at=1.0, **more):
+    """Write a session that waits for these questions, with no agent behind it."""
+    asked = [r.Asked(msgspec.structs.replace(each, parkable=True)) for each in questions]
+    return store(name, *asked, r.RunEnded("waiting"), name=name, prompt=None, at=at, **more)
+
+
+def approval(id="q1", tool="lookup", **args):
+    return Approval(id, say("Allow {tool}?", tool=tool), tool=tool, args=args)
 
 
 def reply(text, *, cost=0.01, tokens=100, reasoning=False, **started):

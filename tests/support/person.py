@@ -3,15 +3,31 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QTextEdit
 
 from mihari.session.store import Store
 from mihari.ui.shell.main_window import MainWindow
 
 
+def find_buttons(within, text):
+    """The visible buttons with this text or accessible name."""
+    buttons = [each for each in within.findChildren(QAbstractButton) if each.isVisible()]
+    return [each for each in buttons if text in (each.text(), each.accessibleName())]
+
+
+def find_button(within, text):
+    return next(iter(find_buttons(within, text)), None)
+
+
+def words_in(dialog):
+    labels = [each.text() for each in dialog.findChildren(QLabel) if each.isVisible()]
+    blocks = [each.toPlainText() for each in dialog.findChildren(QTextEdit) if each.isVisible()]
+    return "\n".join(labels + blocks)
+
+
 class Person:
-    def __init__(self, qtbot, until):
-        self._qtbot, self._until = qtbot, until
+    def __init__(self, until):
+        self._until = until
         self._windows = []
 
     async def open_window(self):
@@ -22,11 +38,10 @@ class Person:
         await self._until(lambda: self.window.watcher.is_loaded and self._is_page_ready())
 
     def _is_page_ready(self):
-        frame = self.window
-        shown = frame.pages.currentWidget()
-        return self.page.feed.is_ready if shown is self.page else shown is not frame.blank
+        shown = self.window.pages.currentWidget()
+        return self.page.feed.is_ready if shown is self.page else shown is not self.window.blank
 
-    def leave_at_once(self):
+    def close_windows(self):
         while self._windows:
             window = self._windows.pop()
             window.close_now()
@@ -35,20 +50,31 @@ class Person:
             window.deleteLater()
 
     def button(self, text, within=None):
-        """One that can be clicked now, in the dialog if one is open."""
+        """A button that can be clicked now; in the dialog on top, if one is open."""
         within = within or QApplication.activeModalWidget() or self.window
-        for each in within.findChildren(QAbstractButton):
-            names = (each.text().lower(), each.accessibleName().lower())
-            if text.lower() in names and each.isVisible() and each.isEnabled():
-                return each
-        return None
+        return next((each for each in find_buttons(within, text) if each.isEnabled()), None)
 
     async def click(self, text, within=None):
         button = await self._until(lambda: self.button(text, within))
-        self._qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        QTest.mouseClick(button, Qt.MouseButton.LeftButton)
 
-    async def dialog(self):
-        return await self._until(QApplication.activeModalWidget)
+    async def dialog(self, text=""):
+        """The dialog on top, once there is one that says this."""
+
+        def on_top():
+            top = QApplication.activeModalWidget()
+            return top and text in words_in(top) and top
+
+        return await self._until(on_top)
+
+    async def waits_for(self, folder, status):
+        """A session's summary, once its run has ended with this status."""
+
+        def summary():
+            known = self.window.watcher.summaries.get(folder.name)
+            return known and known.status == status and not known.live and known
+
+        return await self._until(summary)
 
     async def answer(self, text):
         """Click a button of the question's dialog, and wait for that dialog to go."""
@@ -72,8 +98,8 @@ class Person:
         await self.click("Start")
 
     def send(self, text):
-        self._qtbot.keyClicks(self.page.composer.box, text)
-        self._qtbot.keyClick(self.page.composer.box, Qt.Key.Key_Return)
+        QTest.keyClicks(self.page.composer.box, text)
+        QTest.keyClick(self.page.composer.box, Qt.Key.Key_Return)
 
     def select(self, text):
         """Click the first row of the timeline that says this."""
@@ -87,7 +113,7 @@ class Person:
         index = view.model().index(next(n for n, row in enumerate(texts) if text in row))
         view.scrollTo(index)
         middle = view.visualRect(index).center()
-        self._qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+        QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=middle)
 
     def follow_link(self, text, nth=0):
         pane = self.page.pane
@@ -97,7 +123,7 @@ class Person:
         found.setPosition(found.selectionStart() + 1)
         pane.setTextCursor(found)
         spot = pane.cursorRect(found).center()
-        self._qtbot.mouseClick(pane.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+        QTest.mouseClick(pane.viewport(), Qt.MouseButton.LeftButton, pos=spot)
 
     async def sees_status(self, status):
         label = self.page.header.status

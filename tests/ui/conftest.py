@@ -13,8 +13,9 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from mihari.ui import background
+from mihari.ui.dialogs import input_guard
 from mihari.ui.widgets import theme
-from tests.ui.window.conftest import person  # noqa: F401
+from tests.support.person import Person
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +54,7 @@ async def _to_the_end(test, person):
         await asyncio.wait_for(test, 100)  # What pytest's own timeout raises, a slot swallows.
     finally:
         if person:
-            person.leave_at_once()
+            person.close_windows()
         await _cancel_other_tasks()
 
 
@@ -80,3 +81,12 @@ def until():
         return value
 
     return wait
+
+
+@pytest.fixture
+def person(qtbot, until, mihari, monkeypatch):
+    """Someone at the real window. Dialogs take their answer without the usual delay."""
+    monkeypatch.setattr(input_guard, "DELAY_MS", 1)
+    person = Person(until)
+    yield person
+    person.close_windows()

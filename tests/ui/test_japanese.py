@@ -1,9 +1,7 @@
 """The real window in Japanese, at its smallest: every screen, and every text box."""
 
-import asyncio
-
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QFontMetrics, QInputMethodEvent, QTextLayout
 from PySide6.QtTest import QSignalSpy, QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QPushButton, QWidget
@@ -15,14 +13,14 @@ from mihari.batch.records import Terms
 from mihari.batch.task_file import TaskFile
 from mihari.session.question import Input, Interrupt, LimitQuestion
 from mihari.ui.dialogs.form import FormDialog
+from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.shell import language
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.text import LineEdit, TextEdit
 from mihari.words import say
-from tests.support.dialogs import approval, parked
+from tests.support.journals import approval, parked
 from tests.support.proofreading import clipped_in, english_in
-from tests.ui.window.conftest import person  # noqa: F401
 
 CONTENT = """
     cleanup counter lookup pingpong night refund orders scripted paths confirm delete next step
@@ -33,10 +31,20 @@ CONTENT = """
 
 
 @pytest.fixture
-def reader(person, themed_app):  # noqa: F811
+def reader(person, themed_app):
     language.apply(themed_app, "ja")
     yield Reader(person)
     language.apply(themed_app, "en")
+
+
+def finish_layout(screen):
+    """Do now what Qt would do over the next turns of the event loop."""
+    before = None
+    while (now := [each.geometry() for each in screen.findChildren(QWidget)]) != before:
+        before = now
+        if isinstance(screen, FramedDialog):
+            screen.fit()
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
 
 class Reader:
@@ -48,9 +56,8 @@ class Reader:
         self.person.window.resize(1024, 640)
         return self.person.window
 
-    async def read(self, name, screen):
-        for _ in range(5):  # Layouts settle over a few turns of the event loop.
-            await asyncio.sleep(0.01)
+    def read(self, name, screen):
+        finish_layout(screen)
         self.faults += [f"{name}, English: {text}" for text in english_in(screen, CONTENT)]
         self.faults += [f"{name}, clipped: {text}" for text in clipped_in(screen)]
         scrolls = isinstance(screen, FormDialog)  # Then the display is its bound.
@@ -64,11 +71,11 @@ class Reader:
     async def read_dialog(self, name, *clicks):
         """As it opens, and after each click. Then close it."""
         dialog = await self.person.dialog()
-        await self.read(name, dialog)
+        self.read(name, dialog)
         for text in clicks:
             await self.person.click(text, dialog)
             top = QApplication.activeModalWidget()
-            await self.read(f"{name}, {text}", top)
+            self.read(f"{name}, {text}", top)
             if top is not dialog:
                 top.reject()
         dialog.reject()
@@ -92,7 +99,7 @@ class Reader:
 
 async def test_the_forms(reader, until):
     window = await reader.open_window()
-    await reader.read("welcome", window)
+    reader.read("welcome", window)
     window.new_session()
     await reader.read_dialog("new session", "詳細オプション")
     window.new_agent()
@@ -128,7 +135,7 @@ async def test_each_kind_of_question(reader, until):
         await reader.read_dialog(kind, *clicks)
     window.questions.show_queue()
     await reader.read_dialog("queue")
-    await reader.read("waiting", window)
+    reader.read("waiting", window)
     assert not reader.faults, "\n".join(reader.faults)
 
 
@@ -138,11 +145,11 @@ async def test_a_session_that_loops(reader, until):
     await reader.person.sees_status("中断（ループ）")
     await reader.person.sees_row("見つかりませんでした")
     reader.person.select("A-1042")
-    await reader.read("halted", window)
+    reader.read("halted", window)
     window.page.find_bar.open()
     window.sidebar.search.open()
     reader.person.select("lookup")
-    await reader.read("search", window)
+    reader.read("search", window)
     for name in ("branch", "rename", "delete"):
         getattr(window.history, name).trigger()
         await reader.read_dialog(name)
@@ -162,7 +169,7 @@ async def test_a_batch_with_a_task_that_waits(reader, until, tmp_path):
     batches.start(orders.new_batch(window.watcher.store, orders.DEMO, tasks, Terms()))
     window.show_session(next(iter(await until(lambda: window.batches.watcher.reports))))
     await until(lambda: reader.person.button("回答…"))
-    await reader.read("batch", window)
+    reader.read("batch", window)
     assert not reader.faults, "\n".join(reader.faults)
 
 

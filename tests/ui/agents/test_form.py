@@ -11,8 +11,8 @@ from mihari.agents.launch import plan_launch
 from mihari.agents.resolve import resolve
 from mihari.ui.agents.form import AgentForm
 from mihari.ui.widgets.messages import MessageDialog
-from tests.support.dialogs import find_button
 from tests.support.mock_providers import call
+from tests.support.person import find_button
 
 
 @pytest.fixture

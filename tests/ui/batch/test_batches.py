@@ -1,10 +1,11 @@
 import csv
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
 
 from mihari.agents import remembered
+from mihari.session.records import BatchRef
 from mihari.session.store import Store
+from tests.support.journals import approval, parked
 from tests.support.night_shift import batch_of, latest, statuses
 from tests.support.trash import own_trash
 
@@ -69,7 +70,7 @@ async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmo
     await until(lambda: mihari.effects.count("ok <b>") == 2 and not latest().has_runner)
     await until(lambda: page.progress.counts.text() == "2 done · 1 to review")
     await person.press("Ctrl+E")
-    chooser = page.findChild(QFileDialog)
+    chooser = await person.dialog()
     chooser.fileSelected.emit(str(mihari.folder / "out.csv"))
     chooser.reject()
     await until((mihari.folder / "out.csv").exists)
@@ -165,15 +166,16 @@ async def test_from_a_trial_to_the_trash(person, until, mihari, isolated, monkey
     await until(lambda: page.status.text() == "Waiting")
     assert sorted(mihari.effects) == ["ok **1**", "ok 3", "refund 2"]
     assert rows(page)[1] == ["1", "Done", "Did ok 1"]
-    asked = []
-    page.questions_wanted.connect(asked.extend)
+    parked("outsider", approval(), batch=BatchRef("another", 1))
+    await until(lambda: "outsider" in person.window.watcher.summaries)
     await person.press("Ctrl+Shift+A")
-    assert asked == [task.session.id for task in latest().tasks]
-    (await person.dialog()).reject()
+    queue = await person.dialog("Waiting for you")
+    assert queue.list.count() == 1 and "other 4" in queue.list.item(0).text()
+    queue.reject()
 
     await person.click("Stop")
     await until(lambda: page.status.text() == "Needs review")
     person.window.history.delete.trigger()
     await person.click("Move to Trash")
     await until(lambda: len(trashed()) == 3 and not page.isVisible())
-    assert len(Store().ids()) == 3 and latest().state.plan.trial_of
+    assert len(set(Store().ids()) - {"outsider"}) == 3 and latest().state.plan.trial_of

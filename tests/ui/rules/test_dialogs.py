@@ -1,4 +1,4 @@
-"""The page of rules, and the look at a definition's rules."""
+"""The dialogs that edit rules, and the one that confirms a definition's rules."""
 
 import asyncio
 
@@ -10,56 +10,61 @@ from mihari.session import journal
 from mihari.session import records as r
 from mihari.session.store import Store
 from mihari.ui.rules.confirm import confirm_definition
-from mihari.ui.rules.dialog import RulesDialog
 from mihari.ui.rules.tools_dialog import ToolsDialog
-from tests.support.dialogs import agent_with, approval, begin, parked, words_in
-from tests.support.journals import store
+from tests.support.journals import approval, parked, store
+from tests.support.live_sessions import agent_with, begin
+from tests.support.person import words_in
 
 
-async def test_rules_are_added_edited_and_revoked_with_effect_on_a_live_session(mihari, person):
-    person.questions.close()
+async def test_rules_are_added_edited_and_revoked_with_effect_on_a_live_session(
+    mihari, person, until
+):
+    await person.open_window()
+    person.window.questions.close()
     spec = agent_with(mihari, 'call("lookup", id=1), call("shell", command="ls"), "Done."')
     folder = begin(spec, choices={"ask": ["shell"]})
 
     def asked():
-        summary = person.watcher.summaries.get(folder.name)
+        summary = person.window.watcher.summaries.get(folder.name)
         return [question.tool for question in summary.questions] if summary else []
 
-    await person.until(asked)
-    page = RulesDialog(person.window, person.watcher)
-    page.open()
+    await until(asked)
+    person.window.edit_rules()
+    page = await person.dialog()
     page.rule.setPlainText("lookup(1)")
-    await person.clicks(page, "Add")
-    await person.sees("'lookup(1)' is not a rule")
+    await person.click("Add", page)
+    await person.dialog("'lookup(1)' is not a rule")
     page.rule.setPlainText("lookup(id=2)")
-    await person.clicks(page, "Add")
-    await person.until(lambda: not page.rule.text())
-    await person.clicks(page, "Edit")
+    await person.click("Add", page)
+    await until(lambda: not page.rule.text())
+    await person.click("Edit", page)
     assert (page.rule.text(), asked()) == ("lookup(id=2)", ["lookup"])
     page.rule.setPlainText("*")
-    await person.clicks(page, "Save")
-    await person.until(lambda: asked() == ["shell"])
+    await person.click("Save", page)
+    await until(lambda: asked() == ["shell"])
     assert remembered.load(spec).allow == ("*",)
 
     page.scope_box.setCurrentIndex(1)
-    await person.sees("For this session alone")
-    await person.clicks(page, "Revoke")
+    await person.dialog("For this session alone")
+    await person.click("Revoke", page)
     await person.waits_for(folder, "done")
     assert mihari.effects == [1, "ls"]
 
 
-async def test_a_malformed_rule_in_a_file_is_named(person):
-    person.questions.close()
+async def test_a_malformed_rule_in_a_file_is_named(person, until):
+    await person.open_window()
+    person.window.questions.close()
     parked("helper", approval())
-    spec = (await person.until(lambda: person.watcher.summaries))["helper"].agent
+    spec = (await until(lambda: person.window.watcher.summaries))["helper"].agent
     remembered.change(spec, add={"deny": ["shell"]})
     file = remembered.file_of(spec)
     file.write_text(file.read_text().replace("shell", "shell(rm*)"))
-    RulesDialog(person.window, person.watcher).open()
-    assert str(file) in words_in(await person.sees("'shell(rm*)' is not a rule"))
+    person.window.edit_rules()
+    assert str(file) in words_in(await person.dialog("'shell(rm*)' is not a rule"))
 
 
 async def test_a_definitions_rules_are_shown_first_and_again_when_they_change(person, tmp_path):
+    await person.open_window()
     path = tmp_path / "helper.toml"
 
     def confirming(text):
@@ -70,60 +75,63 @@ async def test_a_definitions_rules_are_shown_first_and_again_when_they_change(pe
     assert await confirming("")
     for choice, accepted in (("Cancel", False), ("Accept and run", True)):
         confirmed = confirming('deny = ["shell(command=rm*)"]')
-        await person.clicks(await person.sees("shell(command=rm*)"), choice)
+        await person.click(choice, await person.dialog("shell(command=rm*)"))
         assert await confirmed is accepted
     assert await confirming('deny = ["shell(command=rm*)"]\nmax_iterations = 5')
 
     server = '[mcp_servers.files]\ncommand = "serve"\nargs = ["--all"]'
     for text, shown in (("", "There are none."), (server, "serve --all")):
         confirmed = confirming(text)
-        dialog = await person.sees("rules have changed")
+        dialog = await person.dialog("rules have changed")
         assert shown in words_in(dialog)
-        await person.clicks(dialog, "Cancel")
+        await person.click("Cancel", dialog)
         assert not await confirmed
 
 
-async def test_a_long_list_is_all_within_reach_and_keeps_its_place_after_a_change(person):
-    person.questions.close()
+async def test_a_long_list_is_all_within_reach_and_keeps_its_place_after_a_change(person, until):
+    await person.open_window()
+    person.window.questions.close()
     parked("helper", approval())
-    spec = (await person.until(lambda: person.watcher.summaries))["helper"].agent
+    spec = (await until(lambda: person.window.watcher.summaries))["helper"].agent
     remembered.change(spec, add={"allow": [f"tool_{number}" for number in range(70)]})
-    page = RulesDialog(person.window, person.watcher)
-    page.open()
-    await person.sees("tool_0")
+    person.window.edit_rules()
+    page = await person.dialog()
+    await person.dialog("tool_0")
     bar = page.body.verticalScrollBar()
-    await person.until(lambda: bar.setValue(bar.maximum()) or "tool_69" in words_in(page))
+    await until(lambda: bar.setValue(bar.maximum()) or "tool_69" in words_in(page))
     [card] = [each for each in page.findChildren(QFrame) if each.accessibleName() == "tool_68"]
-    await person.clicks(card, "Revoke")
-    await person.until(lambda: "tool_68" not in words_in(page))
+    await person.click("Revoke", card)
+    await until(lambda: "tool_68" not in words_in(page))
     assert len(remembered.load(spec).allow) == 69
     assert bar.value() > bar.maximum() / 2
 
 
-async def test_tab_goes_through_every_tool_of_the_sheet_before_its_buttons(person):
+async def test_tab_goes_through_every_tool_before_the_dialogs_buttons(person):
+    await person.open_window()
     tools = tuple(r.ToolInfo(f"tool_{number}", "") for number in range(9))
-    sheet = ToolsDialog(
+    dialog = ToolsDialog(
         person.window, Store(), journal.load(store("s", r.Loaded("strands", tools)))
     )
-    sheet.open()
-    await person.sees("tool_8")
-    sheet.choices["tool_0"].findChild(QPushButton).setFocus()
+    dialog.open()
+    await person.dialog("tool_8")
+    dialog.choices["tool_0"].findChild(QPushButton).setFocus()
     reached = []
     for _ in tools:
-        reached.append(sheet.focusWidget().parent())
-        sheet.focusNextChild()
-    assert reached == list(sheet.choices.values())
+        reached.append(dialog.focusWidget().parent())
+        dialog.focusNextChild()
+    assert reached == list(dialog.choices.values())
 
 
-async def test_the_sheet_knows_of_wider_rules_and_its_ask_holds_against_them(person):
+async def test_the_tools_dialog_knows_of_wider_rules_and_its_ask_holds_against_them(person):
+    await person.open_window()
     tools = tuple(r.ToolInfo(name) for name in ("lookup", "shell", "wipe"))
     session = journal.load(store("a", r.Loaded("strands", tools)))
     remembered.change(session.agent.spec, add={"allow": ["*"], "deny": ["shell", "W*"]})
-    sheet = ToolsDialog(person.window, Store(), session)
-    sheet.open()
-    await person.sees("the stricter wins. Deny: W*")
-    assert [each.value for each in sheet.choices.values()] == ["allow", "deny", "deny"]
-    await person.clicks(sheet.choices["shell"], "Ask")
-    await person.clicks(sheet, "Save")
+    dialog = ToolsDialog(person.window, Store(), session)
+    dialog.open()
+    await person.dialog("the stricter wins. Deny: W*")
+    assert [each.value for each in dialog.choices.values()] == ["allow", "deny", "deny"]
+    await person.click("Ask", dialog.choices["shell"])
+    await person.click("Save", dialog)
     known = remembered.load(session.agent.spec)
     assert (known.allow, known.ask, known.deny) == (("*",), ("shell",), ("W*",))

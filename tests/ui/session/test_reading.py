@@ -1,20 +1,17 @@
-"""Reading stored sessions: the list, the timeline, the pane and the strip."""
+"""Reading a stored session: the timeline, the pane and the strip."""
 
 import json
-import shutil
 import weakref
 
 import pytest
 from PySide6.QtCore import QBuffer, QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QWidget
+from PySide6.QtTest import QTest
 
 from mihari.session import records as r
 from mihari.session.journal import journal_of
 from mihari.session.question import Approval
-from mihari.session.store import Store
 from mihari.session.writer import Writer
-from mihari.supervisor import control
 from mihari.words import say
 from tests.support.journals import call, done, reply, store
 
@@ -133,13 +130,17 @@ async def test_the_pane_has_the_whole_of_a_long_notice(person):
     assert person.details.endswith("The end.")
 
 
-async def test_the_strip_underlines_the_mark_that_was_clicked(person):
+async def test_the_strip_underlines_the_mark_that_was_clicked(person, qtbot):
     store("a", *(record for n in range(700) for record in call("t", n)), *done())
     await person.open_window()
     strip = person.page.strip
-    marks = range(strip._marks())
-    assert marks
-    assert [strip._mark_of(strip._number_of(mark)) for mark in marks] == list(marks)
+    for x in range(20, strip.width() - 20, 37):
+        qtbot.mouseClick(strip, Qt.MouseButton.LeftButton, pos=QPoint(x, 35))
+        picture, y = strip.grab().toImage(), strip.height() - 4
+        underline = [
+            at for at in range(8, picture.width() - 8) if picture.pixelColor(at, y).value() < 128
+        ]
+        assert underline and abs(underline[0] - x) <= 2
 
 
 async def test_the_timeline_follows_the_end_until_it_is_scrolled_up(person, until):
@@ -180,48 +181,6 @@ async def test_a_damaged_session_shows_what_can_be_read(person):
     assert "Found it." in person.rows
 
 
-async def test_the_list_follows_the_folder(person, until, tmp_path):
-    priced = store("a", *reply("Hm.", cost=1.24), *done(), name="Priced")
-    await person.open_window()
-    spending = person.window.status.spending
-    await until(lambda: spending.text() == "Spent today: $1.25")
-    store("b", *reply("Hm.", cost=None), r.RunEnded("done"), name="Unpriced")
-    control.rename(priced, "Renamed")
-    await until(lambda: [row.split(",")[0] for row in person.listed[1:]] == ["Unpriced", "Renamed"])
-    await until(lambda: person.page.header.title.text() == "Renamed")
-    shutil.rmtree(priced)
-    await until(lambda: spending.text() == "Spent today: unknown")
-    assert person.window.welcome.isVisible()
-
-    elsewhere = Store(tmp_path / "theirs")
-    store("c", *done("From afar."), name="Theirs", into=elsewhere)
-    person.window.open_store(elsewhere)
-    await person.sees_row("From afar.")
-    assert len(person.listed) == 2
-    assert sorted(path.name for path in elsewhere.root.rglob("*")) == ["c", "journal.jsonl"]
-
-
-async def test_every_tab_stop_has_a_name_and_comes_in_reading_order(person):
-    store("a", *call("get", {}), *done())
-    await person.open_window()
-    start = widget = person.window.sidebar.new
-    names = []
-    while not names or widget is not start:
-        if (
-            widget.isVisible()
-            and widget.isEnabled()
-            and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-        ):
-            names.append(widget.accessibleName() or widget.text())
-        widget = QWidget.nextInFocusChain(widget)
-    assert names == [
-        *("New Session", "Search sessions", "Filter by status and agent"),
-        *("Sessions", "Demos", "Find in this session", "Run Again"),
-        *("Iterations", "Cost", "Tokens", "Time"),
-        *("Timeline", "Details of the selected row", "Message"),
-    ]
-
-
 async def test_find_takes_a_windows_path_and_opens_a_long_text_at_its_match(person, until):
     long = "Hay.\n\n" * 3000 + "The needle.\n\n" + "Hay.\n\n" * 3000
     listed = call("list", {}, json.dumps([*range(3000), "The needle", "注文", *range(3000)]))
@@ -237,3 +196,13 @@ async def test_find_takes_a_windows_path_and_opens_a_long_text_at_its_match(pers
     for _ in ("the text", "the JSON", "the reply"):
         bar.text.submitted.emit()
         await until(lambda: person.page.pane.textCursor().selectedText() == "The needle")
+
+
+async def test_up_in_the_timeline_starts_from_its_end(person):
+    store("long", *[r.Notice(say("Limit")) for _ in range(60)], *done())
+    await person.open_window()
+    await person.sees_status("Done")
+    timeline = person.page.timeline
+    timeline.setFocus()
+    QTest.keyClick(timeline, Qt.Key.Key_Up)
+    assert timeline.selected() is person.page.session.rows[-1]

@@ -1,11 +1,9 @@
 """Starting, holding and stopping real agents from the window."""
 
 import psutil
-import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
-from shiboken6 import isValid
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from mihari.session import lock
 
@@ -178,20 +176,6 @@ async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mih
     nested = person.page.timeline.rows.summary_at(person.rows.index("helper  Helped."))
     gauge = person.page.gauges.iterations
     assert (nested.depth, gauge.used, gauge.limit, gauge.tone) == (1, "3", "4", "warning")
-
-
-@pytest.mark.filterwarnings("ignore:.*setActiveWindow")
-async def test_a_dialog_deleted_while_in_front_leaves_nothing_on_stop_all(person, until):
-    await person.open_window()
-    frame, stop_all = person.window, person.window.stop_all
-    holders = len(stop_all.associatedObjects())
-    dialog = QDialog(frame)
-    box = QLineEdit(dialog)
-    QApplication.setActiveWindow(dialog)  # As one that closed before it had been activated.
-    box.setFocus()
-    dialog.deleteLater()
-    await until(lambda: not isValid(dialog))
-    assert len(stop_all.associatedObjects()) == holders
 
 
 async def test_the_window_asks_where_a_project_has_moved_to(person, until, mihari):

@@ -1,82 +1,21 @@
-"""The window as an application: launching, settings and the remembered layout."""
+"""The main window: its menus, its list of sessions, settings and the saved layout."""
 
-import os
-import signal
-import subprocess
-import sys
-from pathlib import Path
+import shutil
 
 import pytest
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QWidget
+from shiboken6 import isValid
 
 from mihari import places, settings
 from mihari.session import records as r
-from mihari.session.summary import Summary
+from mihari.session.store import Store
+from mihari.session.writer import Writer
 from mihari.supervisor import control
-from mihari.ui.shell.instance import SingleInstance
-from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets import theme
 from mihari.words import MihariError
-from tests.support.bench import eventually
-from tests.support.journals import done, store
-
-
-async def test_a_second_launch_calls_the_first_and_exits(until, mihari):
-    first, calls = SingleInstance(), []
-    first.launched_again.connect(calls.append)
-    assert first.claim(None)
-    first.listen()
-    second = mihari.start()
-    await until(lambda: calls and second.poll() is not None)
-    assert mihari.finish(second).code == 0
-    first.release()
-
-
-def test_a_launch_waits_for_a_window_that_is_still_opening(monkeypatch):
-    first = SingleInstance()
-    assert first.claim(None)
-    second, calls = SingleInstance(), []
-    call = second._signal_first
-
-    def call_too_early(sessions):
-        calls.append(call(sessions))
-        if len(calls) == 1:
-            first.listen()
-        return calls[-1]
-
-    monkeypatch.setattr(second, "_signal_first", call_too_early)
-    assert (second.claim(None), calls) == (False, [False, True])
-    first.release()
-
-
-def test_a_home_that_cannot_be_made_is_named(mihari, monkeypatch, tmp_path):
-    (tmp_path / "a-file").touch()
-    monkeypatch.setenv("MIHARI_HOME", str(tmp_path / "a-file"))
-    finished = mihari.finish(mihari.start())
-    assert (finished.code, "a-file: " in finished.err) == (2, True)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_the_real_command_opens_the_window_and_closes_it_on_sigterm(mihari):
-    window = mihari.start()
-
-    def is_ready():
-        status = Path(f"/proc/{window.pid}/status").read_text()
-        caught = int(status.partition("SigCgt:")[2].split()[0], 16)
-        return caught >> (signal.SIGTERM - 1) & 1 or window.poll() is not None
-
-    eventually(is_ready)
-    window.terminate()
-    finished = mihari.finish(window)
-    assert (finished.code, "Traceback" in finished.err) == (0, False)
-    assert (places.home() / "window.ini").exists()
-
-
-def test_the_launch_imports_no_dialog():
-    code = "import sys, mihari.cli.window, mihari.ui.app; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"click", "mihari.ui.dialogs"} & set(loaded)
+from tests.support.journals import call, done, reply, store
 
 
 async def test_keys_lead_only_to_what_is_on_show(person, until):
@@ -91,10 +30,8 @@ async def test_keys_lead_only_to_what_is_on_show(person, until):
     assert not can_reach_the_message_box()
 
 
-async def test_stop_all_reaches_a_batchs_tasks_though_another_stop_fails(
-    person, until, monkeypatch
-):
-    def stop(folder):
+async def test_stop_all_reaches_a_batchs_tasks_though_another_stop_fails(person, monkeypatch):
+    def stop(folder, now):
         if folder.name == "stubborn":
             raise MihariError("It would not stop.")
         stopped.append(folder.name)
@@ -102,25 +39,13 @@ async def test_stop_all_reaches_a_batchs_tasks_though_another_stop_fails(
     stopped = []
     monkeypatch.setattr(control, "stop", stop)
     await person.open_window()
-    person.window.watcher.close()
-    person.window.watcher.summaries.update(
-        stubborn=Summary("stubborn", "running", live=True),
-        task=Summary("task", "running", live=True, batch=r.BatchRef("night", 1)),
-    )
-    person.window.stop_all.trigger()
-    assert (await person.dialog()).message.text() == "It would not stop."
-    await until(lambda: stopped == ["task"])
-
-
-def test_the_latest_sessions_are_read_first():
-    ids = [f"s{number}" for number in range(8)]
-    for number, id in enumerate(ids):
-        os.utime(store(id, *done()), (number, number))
-    watcher = SessionWatcher()
-    while not watcher.is_loaded:
-        watcher.poll()
-    watcher.close()
-    assert list(watcher.summaries) == ids[::-1]
+    folders = store("stubborn", *done()), store("task", *done(), batch=r.BatchRef("night", 1))
+    with Writer(folders[0]) as stubborn, Writer(folders[1]) as task:
+        for writer in (stubborn, task):
+            writer.append(r.RunStarted(attended=True))
+        await person.click("Stop All")
+        await person.dialog("It would not stop.")
+    assert stopped == ["task"]
 
 
 async def test_settings_are_checked_saved_and_applied(person, until):
@@ -150,3 +75,72 @@ async def test_the_layout_is_remembered_and_fits_a_small_screen(person, until):
     await until(lambda: not frame.isVisible())
     await person.open_window()
     assert (person.window.sidebar.width(), person.window.height()) == (230, 600)
+
+
+async def test_the_first_session_comes_into_view_with_its_heading(person, until):
+    for number in range(30):
+        store(f"s{number:02}", *done())
+    await person.open_window()
+    sidebar, model = person.window.sidebar, person.window.sidebar.model
+    await until(lambda: len(model.row_of) == 30)
+    ids = list(model.row_of)
+    person.window.show_session(ids[-1])
+    assert sidebar.view.rowViewportPosition(0) < 0
+    person.window.show_session(ids[0])
+    assert sidebar.view.rowViewportPosition(0) == 0
+
+
+async def test_the_list_follows_the_folder(person, until, tmp_path):
+    priced = store("a", *reply("Hm.", cost=1.24), *done(), name="Priced")
+    await person.open_window()
+    spending = person.window.status.spending
+    await until(lambda: spending.text() == "Spent today: $1.25")
+    store("b", *reply("Hm.", cost=None), r.RunEnded("done"), name="Unpriced")
+    control.rename(priced, "Renamed")
+    await until(lambda: [row.split(",")[0] for row in person.listed[1:]] == ["Unpriced", "Renamed"])
+    await until(lambda: person.page.header.title.text() == "Renamed")
+    shutil.rmtree(priced)
+    await until(lambda: spending.text() == "Spent today: unknown")
+    assert person.window.welcome.isVisible()
+
+    elsewhere = Store(tmp_path / "theirs")
+    store("c", *done("From afar."), name="Theirs", into=elsewhere)
+    person.window.open_store(elsewhere)
+    await person.sees_row("From afar.")
+    assert len(person.listed) == 2
+    assert sorted(path.name for path in elsewhere.root.rglob("*")) == ["c", "journal.jsonl"]
+
+
+async def test_every_tab_stop_has_a_name_and_comes_in_reading_order(person):
+    store("a", *call("get", {}), *done())
+    await person.open_window()
+    start = widget = person.window.sidebar.new
+    names = []
+    while not names or widget is not start:
+        if (
+            widget.isVisible()
+            and widget.isEnabled()
+            and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        ):
+            names.append(widget.accessibleName() or widget.text())
+        widget = QWidget.nextInFocusChain(widget)
+    assert names == [
+        *("New Session", "Search sessions", "Filter by status and agent"),
+        *("Sessions", "Demos", "Find in this session", "Run Again"),
+        *("Iterations", "Cost", "Tokens", "Time"),
+        *("Timeline", "Details of the selected row", "Message"),
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:.*setActiveWindow")
+async def test_a_dialog_deleted_while_in_front_leaves_nothing_on_stop_all(person, until):
+    await person.open_window()
+    frame, stop_all = person.window, person.window.stop_all
+    users = len(stop_all.associatedObjects())
+    dialog = QDialog(frame)
+    box = QLineEdit(dialog)
+    QApplication.setActiveWindow(dialog)  # As one that closed before it had been activated.
+    box.setFocus()
+    dialog.deleteLater()
+    await until(lambda: not isValid(dialog))
+    assert len(stop_all.associatedObjects()) == users

@@ -103,5 +103,8 @@ async def test_a_batch_sends_a_summary_and_the_setting_silences_it(desktop, pers
     settings.save(settings.Settings(notifications=False))
     await asyncio.to_thread(mihari, "run", agent, "go")
     await until(lambda: person.window.notifier.tray.badge == 2)
-    await asyncio.sleep(0.2)
-    assert len(desktop.shown) == 1
+    settings.save(settings.Settings(notifications=True))
+    later = mihari.agent('agent = Agent(model=Scripted("Later."))', "later.py")
+    await asyncio.to_thread(mihari, "run", later, "go")
+    await until(lambda: desktop.shown[-1][1] == "Later.")
+    assert len(desktop.shown) == 2

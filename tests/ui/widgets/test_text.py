@@ -1,12 +1,9 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QInputMethodEvent, QTextDocument
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
-from mihari.ui import background
-from mihari.ui.widgets.messages import MessageDialog
 from mihari.ui.widgets.text import LineEdit, TextEdit, tooltip
-from mihari.words import MihariError
 
 
 @pytest.mark.parametrize("make", [LineEdit, lambda: TextEdit(enter_submits=True)])
@@ -29,13 +26,3 @@ def test_a_tooltip_shows_markup_as_text():
     shown = QTextDocument()
     shown.setHtml(tooltip("<b>bold</b> &amp; <img src=x>"))
     assert shown.toPlainText() == "<b>bold</b> &amp; <img src=x>"
-
-
-async def test_an_error_on_another_thread_is_shown(qtbot):
-    def fail():
-        raise MihariError("There is no file {file}.", file="<i>a.py")
-
-    parent = QWidget()
-    qtbot.addWidget(parent)
-    assert not await background.run(parent, fail)
-    assert parent.findChild(MessageDialog).message.text() == "There is no file <i>a.py."

@@ -1,1 +1,0 @@
-from tests.ui.window.conftest import person  # noqa: F401

@@ -1,3 +1,0 @@
-from tests.ui.window.conftest import person
-
-__all__ = ["person"]
