@@ -7,8 +7,7 @@ from PySide6.QtTest import QSignalSpy, QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from mihari.agents import catalog
-from mihari.batch import control as batches
-from mihari.batch import orders
+from mihari.batch import control, orders
 from mihari.batch.records import Terms
 from mihari.batch.task_file import TaskFile
 from mihari.session.question import Input, Interrupt, LimitQuestion
@@ -166,7 +165,7 @@ async def test_a_batch_with_a_task_that_waits(reader, until, tmp_path):
     (tmp_path / "tasks.txt").write_text("注文 A-1046 を調べてください。", encoding="utf-8")
     window = await reader.open_window()
     tasks = TaskFile(tmp_path / "tasks.txt")
-    batches.start(orders.new_batch(window.watcher.store, orders.DEMO, tasks, Terms()))
+    control.start(orders.new_batch(window.watcher.store, orders.DEMO, tasks, Terms()))
     window.show_session(next(iter(await until(lambda: window.batches.watcher.reports))))
     await until(lambda: reader.person.button("回答…"))
     reader.read("batch", window)

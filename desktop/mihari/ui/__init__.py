@@ -1,1 +1,1 @@
-"""The window. It follows journals and sends commands."""
+"""The window. It follows the sessions' journals, and acts on them through `mihari.client`."""

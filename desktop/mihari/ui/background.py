@@ -1,4 +1,4 @@
-"""Blocking calls, such as those of `client`, made without holding up the window."""
+"""Runs blocking calls, such as those of `client`, on other threads than the window's."""
 
 import asyncio
 import functools
@@ -28,11 +28,12 @@ async def call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T
 
 
 async def result(future: Future[T]) -> T:
+    """Wait for a thread's future."""
     return await asyncio.wrap_future(future)
 
 
 def spawn(parent: QWidget, work: Coroutine[Any, Any, object]) -> asyncio.Task[bool]:
-    """Start `work` from a slot. Its `MihariError` is shown, and makes the task's result False."""
+    """Start `work` from a slot, and show its `MihariError`. The result is whether it succeeded."""
     task = asyncio.ensure_future(_showing_errors(parent, work))
     _tasks.add(task)  # The loop holds its tasks only weakly.
     task.add_done_callback(_tasks.discard)
@@ -57,6 +58,11 @@ async def _showing_errors(parent: QWidget, work: Coroutine[Any, Any, object]) ->
 
 
 def collect_garbage_on_this_thread() -> None:
+    """Collect reference cycles only here, between events.
+
+    Python collects on whichever thread is allocating, and Qt crashes if that frees one of its
+    objects on another thread than the window's.
+    """
     gc.disable()
     QAbstractEventDispatcher.instance().aboutToBlock.connect(_collect_if_due)
 

@@ -38,7 +38,7 @@ class SessionWatcher(QObject):
     changed = Signal(list)
     """The ids of sessions that changed, came or went."""
     loaded = Signal()
-    """Every session of the folder has been looked at once."""
+    """Every session of the folder has been read once."""
 
     def __init__(self, store: Store | None = None, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -57,7 +57,7 @@ class SessionWatcher(QObject):
         self._followers: dict[str, Follower] = {}
         self._behind: set[str] = set()
         self._unchecked: dict[str, None] = {}
-        self._fresh: set[str] = set()
+        self._changed_ids: set[str] = set()
         with contextlib.suppress(OSError):
             places.private_folder(store.root)
         gone, self.summaries = list(self.summaries), {}
@@ -82,17 +82,17 @@ class SessionWatcher(QObject):
         return self.store.root / session_id
 
     def followed(self, session_id: str) -> Session | None:
-        """A live session as it stands, without its rows, if it has been read to its end."""
+        """A live session's state, without its rows; None until it has been read to its end."""
         follower = self._followers.get(session_id)
         return follower.session if follower and session_id not in self._behind else None
 
     def refresh(self) -> None:
-        """Look at the whole folder again, soon."""
+        """List the whole folder again, soon."""
         self._must_list = True
         self._poller.poll_soon()
 
     def poll(self) -> None:
-        """Bring the live sessions up to date, and do a slice of whatever else is due."""
+        """Bring the live sessions up to date, and do a slice of the remaining work."""
         if self._must_list:
             self._list()
         for id in [id for id in self._followers if id not in self._behind]:
@@ -100,9 +100,9 @@ class SessionWatcher(QObject):
         is_done = self._poller.run_slice(self._catch_up())
         if self._followers:
             self._poller.poll_later()
-        fresh, self._fresh = self._fresh, set()
-        if fresh:
-            self.changed.emit(list(fresh))
+        changed_ids, self._changed_ids = self._changed_ids, set()
+        if changed_ids:
+            self.changed.emit(list(changed_ids))
         if is_done and not self.is_loaded:
             self.is_loaded = True
             self.loaded.emit()
@@ -162,10 +162,10 @@ class SessionWatcher(QObject):
         try:
             records = follower.poll(_CHUNK_SIZE)
         except MihariError:
-            self._give_up(id, stamp)
+            self._stop_following(id, stamp)
             return
         if not follower.reader.offset:
-            self._give_up(id, stamp)
+            self._stop_following(id, stamp)
         elif len(records) == _CHUNK_SIZE:
             self._behind.add(id)
         else:
@@ -174,7 +174,7 @@ class SessionWatcher(QObject):
                 self._stamps[id] = stamp
                 del self._followers[id]
 
-    def _give_up(self, id: str, stamp: Stamp) -> None:
+    def _stop_following(self, id: str, stamp: Stamp) -> None:
         del self._followers[id]
         if self.folder(id).is_dir():
             self._stamps[id] = stamp
@@ -185,13 +185,13 @@ class SessionWatcher(QObject):
     def _publish(self, latest: Summary) -> None:
         if self.summaries.get(latest.id) != latest:
             self.summaries[latest.id] = latest
-            self._fresh.add(latest.id)
+            self._changed_ids.add(latest.id)
 
     def _forget(self, id: str) -> None:
         for table in (self.summaries, self._stamps, self._followers, self._unchecked):
             table.pop(id, None)
         self._behind.discard(id)
-        self._fresh.add(id)
+        self._changed_ids.add(id)
 
 
 def _stamp(folder: Path) -> Stamp:

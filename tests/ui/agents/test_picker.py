@@ -40,8 +40,8 @@ def test_naming_another_agent_of_the_file_is_a_change(isolated, tmp_path):
     """Or a batch would keep the tools that were ticked, and the trial, of the one before."""
     file = tmp_path / "mine.py"
     file.write_text("one = Agent()\nother = Agent()\n")
-    picker, heard = AgentPicker([]), []
+    picker, emitted = AgentPicker([]), []
     picker.choose(str(file))
-    picker.changed.connect(lambda: heard.append(picker.spec()))
+    picker.changed.connect(lambda: emitted.append(picker.spec()))
     picker.names.setCurrentText("other")
-    assert heard == [f"{file}:other"]
+    assert emitted == [f"{file}:other"]

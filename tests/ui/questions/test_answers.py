@@ -108,7 +108,7 @@ async def test_always_answers_the_agents_other_sessions_even_parked_ones(mihari,
     assert str(calls_of(mihari, resting)[0].by) == "the rule shell(command=git status*)"
 
 
-async def test_an_edit_that_is_put_off_outlasts_a_rule_and_a_quit(mihari, person, until):
+async def test_an_edit_that_is_postponed_outlasts_a_rule_and_a_quit(mihari, person, until):
     await person.open_window()
     spec = agent_with(mihari, '[call("lookup", id=71), call("lookup", id=72)], "Done."')
     folder = begin(spec)

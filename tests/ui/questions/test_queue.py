@@ -147,9 +147,9 @@ async def test_no_stray_key_or_click_answers_and_the_draft_is_kept(
     QTest.keyClicks(box, "half a thought")
     box.moveCursor(QTextCursor.MoveOperation.PreviousWord)
     parked("asker", question)
-    dialog, heard = await person.dialog("asker"), []
-    dialog.replied.connect(heard.append)
-    dialog.stop_wanted.connect(lambda: heard.append("stop"))
+    dialog, emitted = await person.dialog("asker"), []
+    dialog.replied.connect(emitted.append)
+    dialog.stop_wanted.connect(lambda: emitted.append("stop"))
     keys = [Key.Key_Return, Key.Key_Enter, Key.Key_Space, Key.Key_Tab, Key.Key_Y, Key.Key_Backtab]
     for key in random.Random(1).choices(keys, k=100):
         press(key)
@@ -157,7 +157,7 @@ async def test_no_stray_key_or_click_answers_and_the_draft_is_kept(
         if found := find_button(dialog, text):
             QTest.mouseClick(found, Qt.MouseButton.LeftButton)
     assert dialog.isVisible()
-    assert not heard
+    assert not emitted
     press(Key.Key_Escape)
     await until(lambda: box.hasFocus())
     assert box.text() == "half a thought"
@@ -167,9 +167,9 @@ async def test_no_stray_key_or_click_answers_and_the_draft_is_kept(
 async def test_typing_on_after_a_pause_answers_nothing_but_the_keyboard_reaches_all(person, until):
     await person.open_window()
     parked("asker", approval())
-    dialog, heard = await person.dialog("asker"), []
+    dialog, emitted = await person.dialog("asker"), []
     dialog.replied.disconnect()
-    dialog.replied.connect(heard.append)
+    dialog.replied.connect(emitted.append)
     approve = find_button(dialog, "Approve")
     await until(approve.isEnabled)
     press(Key.Key_Return)
@@ -182,9 +182,9 @@ async def test_typing_on_after_a_pause_answers_nothing_but_the_keyboard_reaches_
         reached.append(dialog.focusWidget())
     assert {find_button(dialog, text) for text in ("Edit", "Later", "Stop", "Deny")} <= set(reached)
     press(Key.Key_Return)
-    assert not heard
+    assert not emitted
     press(Key.Key_Space)
-    assert [reply.verdict for reply in heard] == ["allow"]
+    assert [reply.verdict for reply in emitted] == ["allow"]
 
 
 async def test_text_stays_text_and_none_of_it_is_cut_off(person, until):

@@ -18,7 +18,7 @@ from mihari.words import MihariError
 from tests.support.journals import call, done, reply, store
 
 
-async def test_keys_lead_only_to_what_is_on_show(person, until):
+async def test_keys_lead_only_to_what_is_shown(person, until):
     def can_reach_the_message_box():
         entries = person.window.findChildren(QAction)
         return next(each for each in entries if "Message Box" in each.text()).isEnabled()

@@ -1,4 +1,4 @@
-"""The dialog itself: a name, one of two pages, and limits."""
+"""The New Agent dialog: a name, limits, and either a model with tools or the user's own code."""
 
 from pathlib import Path
 
@@ -27,7 +27,7 @@ class AgentForm(FormDialog):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, tr("New agent"), tr("Save"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)  # A model may yet answer.
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)  # A model may still answer.
         self.name = LineEdit()
         self.without_code = button(tr("A model and tools"), icon="sliders")
         self.with_code = button(tr("My own code"), icon="terminal")
@@ -69,7 +69,7 @@ class AgentForm(FormDialog):
         self.model_page.model.list_models()
 
     def done(self, result: int) -> None:
-        self.model_page.model.abandon()
+        self.model_page.model.cancel_requests()
         super().done(result)
 
     def _show_page(self) -> None:
@@ -109,6 +109,8 @@ def _tool_choices() -> dict[tuple[ToolName, ...], str]:
 
 
 class ModelPage(QWidget):
+    """The fields of an agent without code: a model, instructions and tools."""
+
     def __init__(self) -> None:
         super().__init__()
         self.model = ModelFields()
@@ -143,6 +145,8 @@ class ModelPage(QWidget):
 
 
 class CodePage(QWidget):
+    """The fields of an agent that the user wrote."""
+
     def __init__(self) -> None:
         super().__init__()
         self.file = PathField("agent.py", "*.py")

@@ -14,7 +14,7 @@ from mihari.words import tr
 
 
 async def locate(parent: QWidget, store: Store, agent: AgentRef) -> AgentRef | None:
-    """The agent where it is now. None if it is gone, and the person names no other place."""
+    """Return the agent at its current place, asking if it has moved. None if that is cancelled."""
     missing = moved.missing_path(agent)
     if missing is None:
         return agent

@@ -1,4 +1,4 @@
-"""Which model, where it is, its key, and whether it answers."""
+"""The fields that choose a model, its address and its key, and test the connection."""
 
 from typing import Any
 
@@ -46,7 +46,7 @@ class ModelFields(QWidget):
             edit.textChanged.connect(self._cancel_test)
         self.model.editTextChanged.connect(self._cancel_test)
         if app := QCoreApplication.instance():  # Else quitting would wait for the test.
-            app.aboutToQuit.connect(self.abandon)
+            app.aboutToQuit.connect(self.cancel_requests)
         self._show_provider()
 
     def _lay_out(self) -> None:
@@ -80,8 +80,8 @@ class ModelFields(QWidget):
     def typed_key(self) -> str:
         return self.key.text().strip() if self.key.isEnabled() else ""
 
-    def abandon(self) -> None:
-        """Answers that are still on their way no longer matter."""
+    def cancel_requests(self) -> None:
+        """Ignore the replies to a listing or a test that is under way."""
         self._list_request = None
         self._cancel_test()
 
@@ -93,8 +93,8 @@ class ModelFields(QWidget):
 
     def _show_provider(self) -> None:
         name = self.provider.currentData()
-        self.abandon()
-        # Above all the key: one that was typed for one provider must not go to another.
+        self.cancel_requests()
+        # A key that was typed for one provider must not be sent to another.
         for field in (self.key, self.address, self.profile, self.region, self.model.edit):
             field.clear()
         self.model.clear()
@@ -140,7 +140,7 @@ class ModelFields(QWidget):
 
     def _start_test(self) -> None:
         if self.provider.currentData() == "ollama" and not self.model.text():
-            self.list_models()  # It may have been started since.
+            self.list_models()  # Ollama may have been started since the last attempt.
             return
         path = catalog.saved_file("agent")
         self._list_request = None
@@ -157,7 +157,7 @@ class ModelFields(QWidget):
             self._show(finding)
 
     def _cancel_test(self) -> None:
-        """What was found is true only of the fields as they were."""
+        """End the test and hide its result, which held only for the fields as they were."""
         if self._test:
             self._test.cancel()
         self._test = None

@@ -65,7 +65,7 @@ class AgentPicker(QWidget):
         return spec.lower().endswith(".toml") or catalog.definition_named(spec) is not None
 
     def choose(self, spec: str) -> None:
-        """A saved agent's name, or a file."""
+        """Select a saved agent by its name, or a file by its path."""
         if (at := self.agents.findData(spec)) >= 0:
             self.agents.removeItem(at)
         self.agents.insertItem(
@@ -100,7 +100,7 @@ class AgentPicker(QWidget):
 
 
 def _recent(sessions: Iterable[Summary]) -> dict[str, str]:
-    """Names by spec, the last used first. Demos are left out, and saved agents that have gone."""
+    """Recent agents' names by spec, the latest first, without demos and deleted agents."""
     saved = {str(catalog.saved_file(name)): name for name in catalog.saved_names()}
     left_out = ("demo:", str(catalog.saved_folder()))
     recent: dict[str, str] = {}

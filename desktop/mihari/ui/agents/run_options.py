@@ -1,4 +1,4 @@
-"""What a new session and a new batch keep under a fold: how the agent runs, rules and limits."""
+"""The folded options of a new session or batch: how the agent runs, its rules and its limits."""
 
 import shlex
 import sys
@@ -20,7 +20,7 @@ from mihari.words import MihariError, tr
 
 
 class RunOptions(QWidget):
-    """Hidden until `fold`, which the dialog places, is clicked."""
+    """Hidden until the button `fold` is clicked. The dialog lays that button out."""
 
     unfolded = Signal(bool)
 
@@ -50,7 +50,7 @@ class RunOptions(QWidget):
         self._offer_folder()
 
     def typed(self) -> dict[str, Any]:
-        """As the keyword arguments for a new session or batch."""
+        """The options, as keyword arguments for a new session or batch."""
         folder = self.folder.path()
         return {
             "args": self._arguments(),
@@ -60,7 +60,7 @@ class RunOptions(QWidget):
         }
 
     def _offer_folder(self) -> None:
-        """An agent with a definition works where that says, whatever is typed here."""
+        """Disable the working folder for an agent with a definition, which names its own."""
         is_set = self._picker.is_definition()
         hint = tr("Set by the agent's definition") if is_set else tr("Beside the agent's file")
         self.folder.edit.setPlaceholderText(hint)

@@ -1,4 +1,4 @@
-"""The batches' corner of the window: their watcher, their page, and how one is started."""
+"""Starts batches, and shows one on its page."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 class BatchController(QObject):
     wanted = Signal(object)
-    """A batch or a session to show, by its id; None if the one on show has gone."""
+    """A batch or a session to show, by its id; None if the one shown has gone."""
     questions_wanted = Signal(list)
-    """Those of the sessions with these ids."""
+    """Show the questions of the sessions with these ids."""
     changed = Signal()
-    """`shown` may be different."""
+    """`shown` may have changed."""
 
     def __init__(self, window: QWidget, pages: QStackedWidget, sessions: SessionWatcher) -> None:
         super().__init__(window)
@@ -33,12 +33,13 @@ class BatchController(QObject):
         self.page: BatchPage | None = None
         self._awaited = ""
         self._starting_demo = False
-        self.watcher.changed.connect(self._follow)
+        self.watcher.changed.connect(self._on_changed)
         self.watcher.changed.connect(self.changed)
         pages.currentChanged.connect(self.changed)
 
     @property
     def shown(self) -> Report | None:
+        """The report of the batch whose page is shown, if one is."""
         if self.page is None or self._pages.currentWidget() is not self.page:
             return None
         return self.watcher.reports.get(self.page.id)
@@ -48,6 +49,7 @@ class BatchController(QObject):
         return self.page if self.shown else None
 
     def show(self, batch_id: str) -> None:
+        """Show a batch. The page is made on first use, since it imports dialogs."""
         from mihari.ui.batch.page import BatchPage
 
         if self.page is None:
@@ -85,9 +87,9 @@ class BatchController(QObject):
 
     def _show_once_listed(self, batch_id: str) -> None:
         self._awaited = batch_id
-        self._follow()
+        self._on_changed()
 
-    def _follow(self) -> None:
+    def _on_changed(self) -> None:
         if self._awaited in self.watcher.reports:
             awaited, self._awaited = self._awaited, ""
             self.wanted.emit(awaited)

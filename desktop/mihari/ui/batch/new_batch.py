@@ -67,7 +67,7 @@ class NewBatchDialog(FormDialog):
             *(trying, self.tools, self.findings, self.keep),
             width=36,
         )
-        # On a small screen, news would appear out of sight. Once the layout has made room:
+        # Scrolls new findings into view on a small screen, once the layout has made room.
         self._reveal = QTimer(self, singleShot=True, interval=50)
         scroll = self.body.verticalScrollBar()
         self._reveal.timeout.connect(lambda: scroll.setValue(scroll.maximum()))
@@ -103,7 +103,7 @@ class NewBatchDialog(FormDialog):
         )
 
     async def _passes_preflight(self, order: Order) -> bool:
-        """The first time that an agent has tools that would ask, they are only shown."""
+        """Whether the batch may start. The first attempt only shows the tools that would ask."""
         assert order.new
         header, is_trial = order.new.session, bool(order.new.trial_of)
         if not await confirm_definition(self, header.agent):
@@ -141,7 +141,7 @@ class NewBatchDialog(FormDialog):
             self._reveal.start()
 
     def _forget_trial(self) -> None:
-        """It says nothing of another agent or other tasks."""
+        """Hide the trial's findings, which don't hold for another agent or other tasks."""
         self._trial_id = ""
         self.findings.hide()
         self.keep.hide()
@@ -154,6 +154,8 @@ class NewBatchDialog(FormDialog):
 
 
 class TaskFields(QWidget):
+    """The fields that choose a file of tasks, with a preview of its prompts or its error."""
+
     def __init__(self) -> None:
         super().__init__()
         self.file = PathField(tr("A prompt on each line, or CSV or JSON Lines"), "*")
@@ -213,6 +215,8 @@ class TaskFields(QWidget):
 
 
 class ToolsBox(QFrame):
+    """Offers to allow the tools that would ask, and the rules that a trial needed."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("kind", "note")
@@ -237,7 +241,7 @@ class ToolsBox(QFrame):
         return set(found.asking) <= set(self._asking) if found else self._is_of_script
 
     def show_survey(self, found: Survey | None) -> None:
-        """None stands for a script."""
+        """List the tools that would ask. None stands for a script, whose tools are unknown."""
         self._asking, self._is_of_script = found.asking if found else [], found is None
         self._items.clear()
         self.tools.clear()

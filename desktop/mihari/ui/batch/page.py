@@ -1,4 +1,4 @@
-"""One batch: how far it has come, its tasks, and what can be done with them."""
+"""The page of one batch: its progress, its tasks, and what can be done with them."""
 
 from pathlib import Path
 
@@ -37,7 +37,7 @@ class BatchPage(QFrame):
     session_wanted = Signal(str)
     questions_wanted = Signal(list)
     changed = Signal()
-    """Its buttons may have."""
+    """Its buttons may have been enabled, disabled or hidden."""
 
     def __init__(self, watcher: BatchWatcher) -> None:
         super().__init__()
@@ -169,6 +169,8 @@ class _Bar(QWidget):
 
 
 class BatchProgress(QWidget):
+    """A bar in the colours of the tasks' statuses, with counts, cost and time left."""
+
     def __init__(self) -> None:
         super().__init__()
         self._bar = _Bar()

@@ -76,7 +76,7 @@ class TasksModel(QAbstractTableModel):
         self.endResetModel()
 
     def update(self, tasks: list[Task]) -> None:
-        """The same tasks, perhaps in another order. The selection stays with its tasks."""
+        """Show the same tasks in a new state and order. The selection moves with its tasks."""
         self.layoutAboutToBeChanged.emit()
         row_of = {task.number: row for row, task in enumerate(tasks)}
         before = self.persistentIndexList()

@@ -43,7 +43,7 @@ class TermsFields(QWidget):
         self.setLayout(fields)
 
     def typed(self) -> Terms:
-        """Or an error that names the wrong field."""
+        """The terms as typed. Raises an error that names the wrong field."""
         values = {}
         for term, edit in self.edits.items():
             try:

@@ -1,4 +1,4 @@
-"""Keeps a report of every batch up to date, from its record and the watched sessions."""
+"""Keeps a report of every batch up to date, from its journal and the watched sessions."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ class BatchWatcher(QObject):
     changed = Signal(list)
     """The ids of batches that changed, came or went; and once loaded, of their sessions."""
     loaded = Signal()
-    """Every session and every batch has been looked at once."""
+    """Every session and every batch has been read once."""
 
     def __init__(self, sessions: SessionWatcher, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -57,6 +57,7 @@ class BatchWatcher(QObject):
         return [*self.entries.values(), *(each for each in sessions if not self.holds(each))]
 
     def holds(self, session: Summary) -> bool:
+        """Whether a session is listed as part of its batch, and has no row of its own."""
         return session.batch is not None and (self._loading or session.batch.id in self.entries)
 
     def close(self) -> None:
@@ -64,7 +65,7 @@ class BatchWatcher(QObject):
         self._folders.clear()
 
     def refresh(self) -> None:
-        """Look at the whole folder again, soon."""
+        """List the whole folder again, soon."""
         self._must_list = True
         self._poller.poll_soon()
 
@@ -77,7 +78,7 @@ class BatchWatcher(QObject):
     def _on_sessions_changed(self, session_ids: list[str]) -> None:
         for id in session_ids:
             session = self.sessions.summaries.get(id)
-            if session is None:  # Deleted, and nothing says whose it was.
+            if session is None:  # It was deleted, so its batch is unknown.
                 self._stale.update(self.reports)
             elif session.batch:
                 self._stale.add(session.batch.id)
@@ -114,7 +115,7 @@ class BatchWatcher(QObject):
         for id in self.reports.keys() - ids:
             self._journals.pop(id, None)
             self._stale.add(id)
-        # A runner can come and go unseen, so any record may have grown.
+        # A runner can come and go unseen, so any journal may have grown.
         self._stale.update(
             id for id in ids if id not in self._journals or self._journals[id].poll()
         )

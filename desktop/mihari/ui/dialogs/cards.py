@@ -1,4 +1,4 @@
-"""The parts of a question, as widgets."""
+"""Cards that show the parts of a question or a rule, and a list for many cards."""
 
 import itertools
 from collections.abc import Callable, Hashable, Iterable
@@ -82,7 +82,7 @@ def _fields(parts: list[Part]) -> QWidget:
 
 
 class _ContextCard(QWidget):
-    """Background to the question. A long one shows its beginning, and offers the rest."""
+    """Shows background to a question. Long text is cut short, with a button for the rest."""
 
     def __init__(self, part: Part) -> None:
         super().__init__()
@@ -103,7 +103,7 @@ class _ContextCard(QWidget):
 
 
 class CardList(QWidget, Generic[Key]):
-    """Makes its cards a few at a time, as the reader comes near them."""
+    """A column that makes its cards a few at a time, as the reader scrolls near them."""
 
     grew = Signal()
 
@@ -118,13 +118,13 @@ class CardList(QWidget, Generic[Key]):
         self._timer.timeout.connect(self._add_some)
 
     def show_cards(self, keys: Iterable[Key]) -> None:
-        """Cards that stay are left as they are, so the reader keeps their place."""
+        """Show a card for each key. Existing cards are kept, so the reader keeps their place."""
         self._keys = dict.fromkeys(keys)
         for key in self._cards.keys() - self._keys:
             card = self._cards.pop(key)
             self._column.removeWidget(card)
             card.hide()
-            card.deleteLater()  # Not at once: one of its buttons may be why we are here.
+            card.deleteLater()  # One of its buttons may be handling a click.
         self._add_some()
 
     def paintEvent(self, event: QPaintEvent) -> None:

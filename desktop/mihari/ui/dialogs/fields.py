@@ -1,4 +1,4 @@
-"""The pieces that the forms share."""
+"""The fields that the forms share."""
 
 import os
 from pathlib import Path
@@ -45,7 +45,7 @@ class SuggestionBox(QComboBox):
         return self.currentText().strip()
 
     def offer(self, names: list[str]) -> None:
-        """What the person has typed stays."""
+        """Replace the suggestions, and keep what was typed."""
         typed = self.text()
         self.clear()
         self.addItems(names)
@@ -54,7 +54,7 @@ class SuggestionBox(QComboBox):
 
 
 class PathField(QWidget):
-    """A file that matches `pattern`; with no pattern, a folder."""
+    """A path with a Browse button: a file that matches `pattern`, or with no pattern a folder."""
 
     def __init__(self, placeholder: str, pattern: str = "") -> None:
         super().__init__()
@@ -65,11 +65,11 @@ class PathField(QWidget):
         self.setFocusProxy(self.edit)
 
     def typed(self) -> str:
-        """Windows copies a path in quotes."""
+        """The text without the quotes in which Windows copies a path."""
         return self.edit.text().strip().strip('"')
 
     def path(self) -> str | None:
-        """Absolute, since it is used from another folder."""
+        """The absolute path, since it is used from another folder. None if it is empty."""
         typed = self.typed()
         return os.path.abspath(os.path.expanduser(typed)) if typed else None
 

@@ -29,11 +29,11 @@ class FormDialog(QDialog):
         self.is_busy = False
 
     async def perform(self) -> bool:
-        """Whether the dialog is done with. A `MihariError` is shown in it."""
+        """Do the work, and return whether to close. A `MihariError` is shown in the dialog."""
         raise NotImplementedError
 
     def lay_out(self, *items: Item, width: int = 28) -> None:
-        """`width` is in lines of text."""
+        """Put the items between the title and the buttons. `width` is in line heights."""
         title = Label(self.windowTitle(), kind="title")
         strut = row(self.fontMetrics().height() * width)
         buttons = row(STRETCH, button(tr("Cancel"), self.reject), self.ok, margins=(0, 6, 0, 0))
@@ -70,7 +70,7 @@ class FormDialog(QDialog):
             background.spawn(self, self._try())
 
     def reject(self) -> None:
-        if not self.is_busy:  # Work that has begun can't be called back.
+        if not self.is_busy:  # Work that has begun can't be cancelled.
             super().reject()
 
     def _would_lose_typing(self) -> bool:
@@ -102,7 +102,7 @@ class FormDialog(QDialog):
 
 
 class ScrollingFields(QScrollArea):
-    """As tall as its fields, unless that would push `foot` off the screen."""
+    """Scrolls a form's fields where their full height would push `foot` off the screen."""
 
     def __init__(self, fields: QLayout, foot: QLayout) -> None:
         super().__init__(widgetResizable=True)

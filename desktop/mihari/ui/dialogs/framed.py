@@ -30,7 +30,7 @@ class ScrollingBody(QScrollArea):
         page.setLayout(column(*cards, STRETCH, spacing=spacing, margins=margins))
         page.resize(self.size())  # Or its text is first wrapped to widths that it will never have.
         if before := self.takeWidget():
-            before.deleteLater()  # Not at once: one of its buttons may be why we are here.
+            before.deleteLater()  # One of its buttons may be handling a click.
         self.setWidget(page)
 
     def minimumSizeHint(self) -> QSize:
@@ -42,7 +42,7 @@ class ScrollingBody(QScrollArea):
 
 
 class FramedDialog(QDialog):
-    """No button is its default, so Enter does nothing."""
+    """A dialog with no default button, so that Enter does nothing."""
 
     def __init__(self, parent: QWidget, icon: str, heading: str, subheading: str) -> None:
         super().__init__(parent.window())
@@ -81,7 +81,7 @@ class FramedDialog(QDialog):
         self._scroll_hint.hide()
 
     def done(self, result: int) -> None:
-        """Hands the keyboard back, which not every window manager does by itself."""
+        """Close, and activate the window behind, which not every window manager does."""
         inner = self.findChildren(FramedDialog)
         behind = self.parentWidget() if QApplication.activeWindow() in (self, *inner) else None
         for each in inner:
@@ -97,7 +97,7 @@ class FramedDialog(QDialog):
             self.fit_soon()
 
     def fit_soon(self) -> None:
-        """Once the layouts have heard of what changed."""
+        """Call `fit` once the layouts have been updated."""
         QTimer.singleShot(20, self, self.fit)
 
     def fit(self) -> None:

@@ -11,14 +11,14 @@ _CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
 
 
 class InputGuard(QObject):
-    """The controls work only after a pause. Typing at the dialog starts the pause again."""
+    """Disables a dialog's controls for a short delay. A stray key or click restarts the delay."""
 
     unlocked = Signal()
 
-    def __init__(self, dialog: QWidget, controls: list[QWidget], focus_holder: QWidget) -> None:
-        """`rest` has the focus meanwhile."""
+    def __init__(self, dialog: QWidget, controls: list[QWidget], focus_target: QWidget) -> None:
+        """`focus_target` has the focus while the controls are disabled."""
         super().__init__(dialog)
-        self._dialog, self._controls, self._focus_holder = dialog, controls, focus_holder
+        self._dialog, self._controls, self._focus_target = dialog, controls, focus_target
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._unlock)
         for widget in (dialog, *dialog.findChildren(QWidget)):
@@ -26,7 +26,7 @@ class InputGuard(QObject):
         self.lock()
 
     def lock(self) -> None:
-        self._focus_holder.setFocus()
+        self._focus_target.setFocus()
         for control in self._controls:
             control.setEnabled(False)
         self._timer.start(DELAY_MS)

@@ -38,7 +38,7 @@ class LimitFields(QWidget):
             grid.setColumnStretch(side, 1)
 
     def suggest(self, options: Options) -> None:
-        """Show what holds where a field is left empty."""
+        """Show these limits as placeholders, for the fields that are left empty."""
         for limit, text in _as_typed(options).items():
             self.edits[limit].setPlaceholderText(text)
 
@@ -47,7 +47,7 @@ class LimitFields(QWidget):
             self.edits[limit].setText(str(value))
 
     def typed(self) -> Choices:
-        """The fields that are not empty, or an error that names the wrong one."""
+        """The fields that are not empty. Raises an error that names the wrong one."""
         typed = {limit: edit.text().strip() for limit, edit in self.edits.items()}
         given = {limit: text for limit, text in typed.items() if text}
         for limit, text in given.items():

@@ -1,4 +1,4 @@
-"""Text from an agent, wrapped anywhere and as tall as it needs, with its hidden parts marked."""
+"""Shows an agent's text in full: wrapped anywhere, highlighted, and in pages if it is long."""
 
 import functools
 import itertools
@@ -47,7 +47,7 @@ _COMMAND_SEPARATORS = ("&&", "||", ";", "|", "&", "$(", "`", "(")
 
 
 class TextBlock(QTextEdit):
-    """A label can't break a long word, and would cut it off unseen."""
+    """Text as tall as it needs, with hidden characters marked. A label would clip a long word."""
 
     def __init__(
         self, text: str, font: QFont | None = None, *, color: str = "text", syntax: str = ""
@@ -97,7 +97,7 @@ class TextBlock(QTextEdit):
 
 
 def page_ends(text: str) -> list[int]:
-    """At the end of a line, wherever a line ends within the page."""
+    """Where each page ends: at the end of a line, if one ends within the page."""
     ends = [_page_end(text, 0)]
     while ends[-1] < len(text):
         ends.append(_page_end(text, ends[-1]))
@@ -125,6 +125,8 @@ def text_view(text: str, font: QFont | None = None, *, syntax: str = "") -> QWid
 
 
 class PagedText(QWidget):
+    """Shows text that is too long to lay out at once, a page at a time."""
+
     def __init__(self, text: str, ends: list[int], block: TextBlock) -> None:
         super().__init__()
         self._text, self._edges, self._block = text, [0, *ends], block
@@ -155,7 +157,7 @@ class PagedText(QWidget):
 
 
 def _write_colored(document: QTextDocument, text: str, syntax: str, color: str) -> None:
-    """`color` is for text of no known `syntax`."""
+    """Write a command or a diff with highlighting, and other text in `color`."""
     cursor, colors = QTextCursor(document), theme.colors()
     cursor.beginEditBlock()
     if syntax == "diff":
@@ -198,13 +200,13 @@ def _write_diff(cursor: QTextCursor, text: str, colors: theme.Colors) -> None:
 
 @functools.lru_cache(maxsize=32)
 def highlight_command(command: str) -> list[tuple[str, _TextStyle]]:
-    """Slow, so a dialog works it out beforehand, off the window's thread."""
+    """Split a command into styled runs. It is slow, so call it first on another thread."""
     groups = itertools.groupby(_tokens(command), key=itemgetter(1))
     return [("".join(text for text, _ in alike), style) for style, alike in groups]
 
 
 def _tokens(command: str) -> Iterator[tuple[str, _TextStyle]]:
-    """Each program stands out, and so does each sign that joins or redirects commands."""
+    """Highlight each program, and each operator that joins or redirects commands."""
     from pygments.lexers.shell import BashLexer
     from pygments.token import Keyword, Name, String
 

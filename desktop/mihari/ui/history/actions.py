@@ -39,7 +39,7 @@ class HistoryActions:
             tr("Go Back to Before the Loop"), "", lambda s: self._do.go_back(s)
         )
         tip = tr("Starts a new session from there. {caveat}", caveat=branch.caveat())
-        page.banner.offer(self.go_back, tip)
+        page.banner.add_button(self.go_back, tip)
         page.changed.connect(self._update)
         page.timeline.picked.connect(self._update)
         self._watcher.loaded.connect(self._update)

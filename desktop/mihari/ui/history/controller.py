@@ -1,4 +1,4 @@
-"""What a person asks of a stored session, checked with them and passed to `mihari.history`."""
+"""Confirms what a person asks of a stored session, and passes it to `mihari.history`."""
 
 import functools
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Rename, Branch and Clear Out."""
+"""The dialogs that rename a session, branch from it, and clear out old ones."""
 
 import time
 from collections.abc import Awaitable, Callable

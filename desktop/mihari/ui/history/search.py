@@ -69,7 +69,7 @@ class SearchBar(QWidget):
         return box
 
     def _show_filters(self, shown: bool) -> None:
-        """A filter that can't be seen would hide sessions for no visible reason."""
+        """Show or hide the filters, and reset them, so that a hidden one hides no session."""
         for box in (self.status, self.agent):
             box.setCurrentIndex(0)
             box.setVisible(shown)
@@ -121,7 +121,7 @@ class SessionFinder(QObject):
         watcher.changed.connect(self._on_sessions_changed)
 
     def matches(self) -> list[Summary] | None:
-        """None while nothing is being looked for."""
+        """The sessions found so far; None if there is no query."""
         if self.query.is_open:
             return None
         return list(filter(None, map(self._watcher.summaries.get, self.found)))

@@ -75,7 +75,7 @@ def _checked(text: str, schema: dict[str, Any] | None) -> Any:
 
 
 def _editable(args: Any) -> str:
-    """Hidden characters become JSON's escapes, so that they are seen and come back unchanged."""
+    """The arguments as JSON, with hidden characters escaped so that they are seen and kept."""
     # First without the indent, which is far slower to write.
     if len(as_text(args)) > _LONGEST or len(text := as_text(args, indent=2)) > _LONGEST:
         raise MihariError(

@@ -1,4 +1,4 @@
-"""One dialog, from loading what it shows to carrying out what the person chose in it."""
+"""Runs one question's dialog: loads what it shows, and carries out what the person chooses."""
 
 import asyncio
 import contextlib
@@ -30,7 +30,7 @@ _SECONDS_TO_RECONSIDER = 4
 
 
 class DialogController:
-    """`group` is one question, or approvals of one session that are decided together."""
+    """Handles `group`: one question, or approvals of one session that are decided together."""
 
     def __init__(
         self, window: QWidget, store: Store, pending: PendingQuestions, group: list[PendingQuestion]
@@ -45,13 +45,13 @@ class DialogController:
         self._edit_lock = asyncio.Lock()
 
     async def run(self, followed: Session | None, stop_all: Callable[[], object]) -> Outcome:
-        """`followed` spares reading a long journal again."""
+        """Open the dialog and wait for its outcome. `followed` saves reading the journal again."""
         self._session = followed or await background.call(journal.load, self._folder, rows=False)
         shown, tools_to_offer = await background.call(self._load)
         if self._dismissed:  # The window may have gone.
             return "dismissed"
         dialog = QuestionDialog(self._window, self._group, shown, tools_to_offer)
-        await asyncio.sleep(0.002)  # A turn for the window, between making it and showing it.
+        await asyncio.sleep(0.002)  # Let the window paint between two slow steps.
         if self._dismissed or not self._still_waiting():
             dialog.deleteLater()
             return "dismissed"
@@ -85,6 +85,7 @@ class DialogController:
             self.dialog.leave("dismissed")
 
     def refresh(self) -> None:
+        """Update the dialog's counts, or close it if its questions no longer wait."""
         if self.dialog is None:
             return
         if waiting := self._still_waiting():
@@ -101,7 +102,7 @@ class DialogController:
             async with self._edit_lock:
                 await background.call(client.edit, self._folder, self._group[0].question.id, args)
         except MihariError:
-            if self._still_waiting():  # Else it was settled elsewhere, and nothing is lost.
+            if self._still_waiting():  # Else it was answered elsewhere, and nothing is lost.
                 raise
         return False
 
@@ -109,6 +110,7 @@ class DialogController:
         return self._pending.still_waiting(self._group)
 
     def _load(self) -> tuple[list[Presentation], int]:
+        """What to show of each question, and how many tools to offer a decision on."""
         session = self._session
         self._is_foreign = origin.is_foreign(session)
         digest = source.digest(session.agent)
@@ -122,7 +124,7 @@ class DialogController:
         return shown, 0
 
     def _act(self, dialog: QuestionDialog, work: Coroutine[Any, Any, bool | None]) -> None:
-        """If the work fails or gives False, the dialog stays, with what was typed in it."""
+        """Do `work`, then close the dialog. If it fails or returns False, the dialog stays."""
 
         async def attempt() -> None:
             try:

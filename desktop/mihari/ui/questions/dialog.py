@@ -25,12 +25,14 @@ from mihari.ui.widgets.text import Label, is_writing
 from mihari.words import tr
 
 Outcome = Literal["later", "done", "dismissed", "queue", "together", "tools"]
-"""`again`: after the sheet of tools. `dismissed`: it made way, and was not put off."""
+"""`tools`: ask again after `ToolsDialog`. `dismissed`: Mihari closed it; it is not postponed."""
 
 ICONS = {"approval": "shield", "interrupt": "question", "input": "speech", "limit": "halted"}
 
 
 class CloseThroughDialog(FramedDialog):
+    """A modal dialog that leaves the close button of the window behind it working."""
+
     def open(self) -> None:
         super().open()
         self._let_close_through()
@@ -41,11 +43,11 @@ class CloseThroughDialog(FramedDialog):
         return super().event(event)
 
     def _let_close_through(self) -> None:
-        """Have the close button of the window behind work, while this stays modal.
+        """Clear Qt's mark that the window behind is blocked, while this dialog stays modal.
 
-        Windows and macOS show that button as disabled. On Linux it looks usable, but Qt drops its
-        event for a window that is marked as blocked. The mark is worked out again whenever a
-        transient parent is set; keys, clicks and shortcuts are held back by checks of their own.
+        Windows and macOS show its close button as disabled. On Linux it looks usable, but Qt drops
+        its event for a blocked window. The mark is worked out again whenever a transient parent is
+        set; keys, clicks and shortcuts are blocked by checks of their own.
         """
         own = self.windowHandle()
         if sys.platform == "linux" and self.isVisible() and (behind := own.transientParent()):
@@ -67,7 +69,7 @@ class QuestionDialog(CloseThroughDialog):
         shown: list[Presentation],
         tools: int = 0,
     ) -> None:
-        """`shown` leaves out any edit. With `tools`, it offers the sheet of that many tools."""
+        """`shown` leaves out any edit. With `tools`, it offers to decide on that many at once."""
         self.question = question = group[0].question
         self._group, self._shown = group, shown
         several = tr("Allow these {count} calls?", count=len(group))
@@ -122,14 +124,14 @@ class QuestionDialog(CloseThroughDialog):
             self.reject()
 
     def set_busy(self, busy: bool) -> None:
-        """While an answer is on its way, a second can't be given."""
+        """Disable the controls while an answer is on its way, so that no second is given."""
         if busy:
             self.show_problem("")
             self.body.setFocus()
         self._controls.setEnabled(not busy)
 
     def show_others(self, others: int, calls: int, *, has_other_active: bool = False) -> None:
-        """`calls` is how many approvals this session waits for. Company is any other to stop."""
+        """Show how many other questions wait, and how many `calls` this session asks about."""
         if self._others_shown == (others, calls, has_other_active):
             return
         self._others_shown = others, calls, has_other_active
@@ -170,7 +172,7 @@ class QuestionDialog(CloseThroughDialog):
         return card
 
     def _show_edited(self, args: object) -> None:
-        """What will run is what is shown."""
+        """Show the arguments that will run: the edited ones, or with None the original."""
         shown, notes = self._shown[0], []
         if args is not None:
             edited = present(msgspec.structs.replace(self.question, edit=args), "")

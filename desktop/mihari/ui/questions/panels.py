@@ -32,7 +32,7 @@ MOST_TOGETHER = 20
 
 
 class Panel(QWidget):
-    """The fields above the dialog's last row, and the `buttons` that go in that row."""
+    """The controls of one question: `fields` above the dialog's last row, and `buttons` in it."""
 
     replied = Signal(Reply)
     grew = Signal()
@@ -76,7 +76,7 @@ class Panel(QWidget):
         return trust
 
     def text_answer(self, hint: str, lines: int, kind: str = "") -> tuple[TextEdit, QPushButton]:
-        """Never sent with Enter alone, which may have been meant for the message box behind."""
+        """A box and its Send button. Enter alone doesn't send, as it may be a stray key."""
         box = TextEdit(placeholder=hint)
         box.setAccessibleName(hint)
         box.setFixedHeight(box.fontMetrics().lineSpacing() * lines + 16)
@@ -135,7 +135,7 @@ def _add_yes_or_no(panel: Panel, question: Input) -> None:
         for choice in choices
         if replies.verdict_of(choice) == "text"
     ]
-    if len(others) == 1:  # There is room for it among its fellows.
+    if len(others) == 1:  # The last row has room for one more.
         panel.place(others.pop())
     panel.fields.addLayout(row(*others, *_line(panel, tr("Another answer"))))
     panel.add_deny(tr("Deny"))
@@ -151,7 +151,7 @@ def _choice(panel: Panel, choice: str, name: str) -> QPushButton:
 
 
 def _line(panel: Panel, placeholder: str, kind: str = "") -> tuple[LineEdit, QPushButton]:
-    """One line, as `input()` returns. An empty one takes the button, as Enter may be a stray."""
+    """A one-line answer and its Send button. Enter, which may be a stray, sends no empty line."""
 
     def reply() -> None:
         panel.replied.emit(Reply("text", " ".join(line.text().splitlines())))  # It may be pasted.
@@ -172,12 +172,12 @@ def _free_text_panel() -> Panel:
 
 
 class EditControl:
-    """A panel's Edit button, and what has come of it."""
+    """A panel's Edit button, and the edited arguments."""
 
     def __init__(self, panel: Panel, question: CallQuestion) -> None:
         self._panel, self._question = panel, question
         self.args: dict[str, Any] | None = None
-        """None while they are the model's own."""
+        """None until they differ from the model's."""
         self.button = button(tr("Edit"), self._open, kind="flat", icon="edit")
         self.button.setToolTip(tr("Change the arguments before the call runs."))
         self.button.setEnabled(isinstance(question.args, dict))
@@ -201,6 +201,8 @@ class EditControl:
 
 
 class ApprovalPanel(Panel):
+    """Approves or denies a call: for how long, under which rule, and with which arguments."""
+
     def __init__(self, question: Approval) -> None:
         super().__init__()
         self._question = question
@@ -280,6 +282,8 @@ class ApprovalPanel(Panel):
 
 
 class InterruptPanel(Panel):
+    """Answers an interrupt. LangChain's review of a call names the decisions that it takes."""
+
     def __init__(self, question: Interrupt) -> None:
         super().__init__()
         decisions = question.choices or ("approve", "reject")
@@ -301,7 +305,7 @@ class InterruptPanel(Panel):
         self._update_controls()
 
     def _update_controls(self) -> None:
-        """Trust, or a typed yes, would run the original while the edit is what is shown."""
+        """Disable trust and a typed answer after an edit, since they would run the original."""
         is_edited = self._edit.args is not None
         for control in self._unedited_only:
             control.setEnabled(not is_edited)

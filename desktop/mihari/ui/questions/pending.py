@@ -1,4 +1,4 @@
-"""The questions of all sessions, as one queue."""
+"""The open questions of all sessions."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,7 @@ class PendingQuestions:
         self.update(list(watcher.summaries))
 
     def update(self, session_ids: list[str]) -> bool:
-        """Whether any of these sessions has, or had, a question."""
+        """Read these sessions again. Returns whether any of them has, or had, a question."""
         matters = False
         for id in session_ids:
             before = {each.key: each.since for each in self._by_session.pop(id, [])}
@@ -65,12 +65,12 @@ class PendingQuestions:
         return any((each.live or each.questions) and each.id != session_id for each in sessions)
 
     def still_waiting(self, group: list[PendingQuestion]) -> list[PendingQuestion]:
-        """Those of one session's questions that are open, each as it now stands."""
+        """The questions of `group` that are still open, in their current state."""
         now = {each.key: each for each in self.of(group[0].session.id)} if group else {}
         return [now[each.key] for each in group if each.key in now]
 
     def approvals_of(self, session_id: str) -> list[PendingQuestion]:
-        """Those that can be decided together. One that has been edited is shown by itself."""
+        """The approvals that can be decided together. An edited one is shown by itself."""
         approvals = (each for each in self.of(session_id) if each.question.kind == "approval")
         return [each for each in approvals if not each.question.is_edited]
 
@@ -78,6 +78,6 @@ class PendingQuestions:
         return sum(map(len, self._by_session.values()))
 
     def all(self) -> list[PendingQuestion]:
-        """Oldest first."""
+        """Every question, the oldest first."""
         everything = (each for group in self._by_session.values() for each in group)
         return sorted(everything, key=lambda each: each.since)

@@ -1,4 +1,4 @@
-"""Which question is put to the person, and when."""
+"""Decides which question the person is asked, and when."""
 
 import asyncio
 import contextlib
@@ -22,10 +22,10 @@ _RETRY_MS = 200
 
 
 class QuestionQueue(QObject):
-    """Opens one modal dialog at a time, for the oldest question that was not put off."""
+    """Opens one modal dialog at a time, for the oldest question that was not postponed."""
 
     about_to_ask = Signal(str)
-    """A question of this session is about to be put."""
+    """A question of this session is about to be asked."""
     stop_all_wanted = Signal()
 
     def __init__(
@@ -53,7 +53,7 @@ class QuestionQueue(QObject):
         return self._controller.dialog if self._controller else None
 
     def show_for(self, session_id: str) -> None:
-        """Put this session's questions now, even those that were put off."""
+        """Ask this session's questions now, even those that were postponed."""
         if self._controller and self._controller.session_id == session_id:
             return
         self._requested = [[each] for each in self._pending.of(session_id)]
@@ -61,18 +61,18 @@ class QuestionQueue(QObject):
             self._close_dialogs()
 
     def show_queue(self, session_ids: Collection[str] | None = None) -> None:
-        """Of every session, or only of these."""
+        """List the waiting questions of every session, or only of these."""
         self._wants_queue, self._requested, self._only = True, [], session_ids
         self._close_dialogs()
 
     def close(self) -> None:
-        """Put no more questions. They all go on waiting."""
+        """Ask no more questions. They all go on waiting."""
         self._closed = True
         self._close_dialogs()
 
     @contextlib.contextmanager
     def suspended(self) -> Iterator[None]:
-        """No question is put meanwhile. One that was open comes back afterwards."""
+        """Ask no question meanwhile. One that was open comes back afterwards."""
         self._suspended = True
         self._close_dialogs()
         try:

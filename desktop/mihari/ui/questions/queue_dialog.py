@@ -1,4 +1,4 @@
-"""Every waiting question, in one list."""
+"""The dialog that lists every waiting question."""
 
 from collections.abc import Collection, Mapping
 
@@ -18,7 +18,7 @@ from mihari.words import tr
 
 
 class QueueDialog(CloseThroughDialog):
-    """It answers nothing: a question is only answered where all of it is shown."""
+    """Opens a question, but never answers one, since it doesn't show all of it."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class QueueDialog(CloseThroughDialog):
         self.list.setFocus()
 
     def refresh(self) -> None:
-        """Rows that stay are left as they are, and so is the selection."""
+        """Add and remove rows. The other rows are kept, and so is the selection."""
         only = self._only
         waiting = [each for each in self._pending.all() if only is None or each.session.id in only]
         if not self._listed:

@@ -33,7 +33,7 @@ class ConfirmDialog(FramedDialog):
 
 
 async def confirm_definition(parent: QWidget, agent: AgentRef) -> bool:
-    """Whether the window may run the agent: its definition's rules are known, or now accepted."""
+    """Show a definition's rules if they are new. Returns whether the agent may run."""
     pending = await background.call(review.pending, agent)
     if pending is None:
         return True
@@ -48,7 +48,7 @@ async def confirm_definition(parent: QWidget, agent: AgentRef) -> bool:
 
 
 async def confirm_foreign(parent: QWidget, session: Session) -> bool:
-    """Whether the window may run the session: it is the user's own, or they have seen what runs."""
+    """Show what someone else's session would run. Returns whether the session may run."""
     if not origin.is_foreign(session):
         return True
     heading = tr("This session came from someone else")

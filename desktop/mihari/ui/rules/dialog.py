@@ -1,4 +1,4 @@
-"""The page that lists, adds, edits and revokes rules."""
+"""The dialog that lists, adds, edits and revokes the rules of an agent or a session."""
 
 from collections.abc import Coroutine
 from concurrent.futures import Future
@@ -40,6 +40,8 @@ _TONES = {"deny": "danger", "ask": "warning", "allow": "ok"}
 
 @dataclass(frozen=True)
 class AgentRules:
+    """The rules remembered for an agent. Each method blocks briefly."""
+
     store: Store
     spec: str
 
@@ -52,6 +54,8 @@ class AgentRules:
 
 @dataclass(frozen=True)
 class SessionRules:
+    """The rules of one session. Each method blocks briefly."""
+
     store: Store
     id: str
 
@@ -66,7 +70,7 @@ RuleScope = AgentRules | SessionRules
 
 
 def _spelling_warnings(rules: RuleSet, session: Path) -> list[Words]:
-    """Those that seem to misspell a tool which this session had."""
+    """A warning for each rule that seems to misspell one of this session's tools."""
     options = Options(allow=tuple(rules.allow), ask=tuple(rules.ask), deny=tuple(rules.deny))
     return misspelt_tools(options, set(), set(journal.load(session, rows=False).tools))
 

@@ -20,7 +20,7 @@ def action_titles() -> dict[str, str]:
 
 
 class RuleBox(TextEdit):
-    """It wraps and grows, so that the end of a rule is seen as well as its beginning."""
+    """Wraps and grows, so that all of a rule can be seen."""
 
     def __init__(self) -> None:
         super().__init__(placeholder=tr("TOOL or TOOL(ARG=GLOB)"), enter_submits=True)
@@ -40,7 +40,7 @@ class RuleBox(TextEdit):
         return self.text() != single_line(self._given)
 
     def rule(self) -> Rule:
-        """Raises `MihariError` unless the box holds a rule."""
+        """Parse the text. Raises `MihariError` unless it is a rule."""
         if not self.text().strip():
             raise MihariError("Write a rule, such as shell(command=git status*).")
         if not self.is_edited():

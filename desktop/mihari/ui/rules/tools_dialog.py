@@ -1,4 +1,4 @@
-"""All of an agent's tools, to allow, ask about or deny at one go."""
+"""The dialog that sets each of an agent's tools to allow, ask or deny."""
 
 from concurrent.futures import Future
 
@@ -26,7 +26,7 @@ from mihari.words import MihariError, tr
 
 
 class ToolsDialog(FramedDialog):
-    """Accepted once the choices are saved. To ask takes a rule only against a wider one."""
+    """Saves a rule for each change. Ask, the default, is saved only to beat a wider rule."""
 
     reconsidering: Future[None]
     """Once accepted: ends when the waiting calls have been decided again."""
@@ -73,7 +73,7 @@ class ToolsDialog(FramedDialog):
         return framed(row(texts, choice, spacing=16))
 
     def _other_rule(self, tool: str) -> tuple[str, Rule] | None:
-        """One that the sheet doesn't change: it has a wildcard, or is the session's."""
+        """A rule for this tool that the dialog doesn't change: a wildcard, or the session's."""
         others = without(self._known, dict.fromkeys(action_titles(), (suggest_rule(tool, None),)))
         return blanket_rule(tool, [self._options, others])
 

@@ -1,4 +1,4 @@
-"""What can be done to the session or batch on show. The menu and the buttons share these."""
+"""The actions on the session or batch that is shown. The menu and the buttons share them."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -59,7 +59,7 @@ class SessionActions(QObject):
             each.setEnabled(button.isEnabled() and not button.isHidden())
 
     def _batch_buttons(self) -> dict[QAction, QPushButton]:
-        """While a batch is on show, these entries stand for the buttons of its page."""
+        """The buttons of a batch's page that these actions stand for while it is shown."""
         if not (page := self._batches.shown_page):
             return {}
         return {self.answer: page.answer, self.resume: page.resume, self.stop: page.stop}

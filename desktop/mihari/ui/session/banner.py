@@ -1,4 +1,4 @@
-"""The warning above a session that repeats itself, or that Mihari can't vouch for."""
+"""The warning above a session that loops, is damaged, is read-only or ran unsupervised."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
@@ -40,8 +40,8 @@ class WarningBanner(QFrame):
         )
         self.hide()
 
-    def offer(self, action: QAction, tip: str) -> None:
-        """One more button, beside the hint's."""
+    def add_button(self, action: QAction, tip: str) -> None:
+        """Add a button for an action, after Send a Hint."""
         offered = action_button(action, icon="branch")
         offered.setToolTip(tip)
         self._buttons.insertWidget(self._buttons.indexOf(self.hint) + 1, offered)

@@ -49,7 +49,7 @@ class Composer(QWidget):
         self.box.setFocus()
 
     def restore_draft(self, session_id: str, text: str) -> None:
-        """A message could not be delivered."""
+        """Put back a message that could not be delivered."""
         if session_id == self._session_id:
             self.box.setPlainText(f"{text}\n{self.box.text()}".rstrip())
         else:

@@ -1,4 +1,4 @@
-"""What a person asks of a session, checked with them where need be, and passed to `client`."""
+"""Confirms what a person asks of a session where need be, and passes it to `client`."""
 
 import asyncio
 import contextlib
@@ -27,7 +27,7 @@ class SessionController(QObject):
     started = Signal(str)
     """A new session, by its id."""
     changed = Signal()
-    """`starting` or `stopping` has."""
+    """`starting` or `stopping` has changed."""
     questions_wanted = Signal(str)
 
     def __init__(self, window: QWidget, watcher: SessionWatcher) -> None:
@@ -73,7 +73,7 @@ class SessionController(QObject):
                 await background.call(client.go_on, self._folder(session), accept_foreign=True)
 
     async def message(self, session: Session, text: str) -> bool:
-        """Whether it was delivered."""
+        """Send a message or the next prompt. Returns whether it was delivered."""
         if not session.live and not await self._confirm_run(session):
             return False
         accepted = not session.live
@@ -119,13 +119,14 @@ class SessionController(QObject):
             await background.call(client.change_session, self._folder(session), excused)
 
     async def change_limits(self, session: Session, first: str = "", why: str = "") -> bool:
-        """`first` names the limit to put the cursor in."""
+        """Open the limits, with the cursor in `first`. Returns whether they were applied."""
         from mihari.ui.dialogs.limits import LimitsDialog
 
         dialog = LimitsDialog(self._window, self._folder(session), session.options, first, why)
         return bool(await finished(dialog))
 
     async def _confirm_run(self, session: Session) -> bool:
+        """Ask about whatever stands in the way of running a session. Returns whether to run it."""
         from mihari.ui.rules.confirm import confirm_definition, confirm_foreign
 
         if not await confirm_foreign(self._window, session):
@@ -163,6 +164,7 @@ class SessionController(QObject):
 
     @contextlib.contextmanager
     def _listed_in(self, ids: list[str], *names: str) -> Iterator[None]:
+        """Add names to `starting` or `stopping` meanwhile."""
         ids += names
         self.changed.emit()
         try:

@@ -1,4 +1,4 @@
-"""The pane beside the timeline."""
+"""The pane beside the timeline, which shows the whole of one row."""
 
 import functools
 import time
@@ -43,7 +43,7 @@ class DetailPane(QTextBrowser):
     def show_row(
         self, row: Row | None, overview: Overview, row_filter: RowFilter | None = None
     ) -> None:
-        """Leaves the selection and the scrolling alone unless the row or `sought` has changed."""
+        """Show a row. The scrolling and selection stay unless the row or the filter changed."""
         self._overview = overview
         if row is not self.row or self._version is None or row_filter != self._row_filter:
             self.row, self._row_filter = row, row_filter
@@ -83,7 +83,7 @@ class DetailPane(QTextBrowser):
 
 
 def _version_of(row: Row | None) -> object:
-    """Differs whenever a row has changed in place."""
+    """A value that differs whenever a row has changed in place."""
     match row:
         case Speech():
             return len(row.parts)

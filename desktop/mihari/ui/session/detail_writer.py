@@ -1,4 +1,4 @@
-"""Writes the pane's document: headings, text, code, images and links. Never through HTML."""
+"""Writes the detail pane's document: headings, text, JSON, images and links. It uses no HTML."""
 
 import contextlib
 import json
@@ -30,7 +30,7 @@ from mihari.words import tr
 Action = Callable[[], object]
 _PAGE = 4000
 _COLUMN = 90
-"""In less room, a table's words would break. So a wide one scrolls."""
+"""The least width of a table's column, so that its words don't break. A wide table scrolls."""
 _IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 _LARGEST_JSON = 500_000
 _OPEN_DEPTH, _OPEN_LINES, _MOST_ITEMS, _SHORT_STRING, _LONG_STRING = 3, 60, 40, 200, 4000
@@ -39,7 +39,7 @@ Path = tuple[object, ...]
 
 
 class DetailWriter:
-    """`state` holds what the person has unfolded or paged to, and outlives the sheet."""
+    """Writes one document. `state` holds what was unfolded or paged to, and outlives it."""
 
     def __init__(
         self, state: dict[Any, Any], width: int, row_filter: RowFilter | None = None
@@ -54,7 +54,7 @@ class DetailWriter:
 
     def discard(self) -> None:
         self.document.deleteLater()  # PySide keeps every document that a widget was ever given.
-        self.actions.clear()  # They refer back to the sheet, and hold what it showed.
+        self.actions.clear()  # They refer back to the writer, and hold what it showed.
 
     def hides_match(self, value: Any) -> bool:
         """Whether Find's match is in a value so long that its tree would have it folded away."""
@@ -160,7 +160,10 @@ class DetailWriter:
         return text[page * _PAGE : (page + 1) * _PAGE]
 
     def _pager(self, name: str, text: str, starts: Sequence[int]) -> int:
-        """Long text comes a page at a time, since laying out all of it would stall the window."""
+        """Write the links between pages, and return the current page's number.
+
+        Long text comes a page at a time, since laying out all of it would stall the window.
+        """
         key, pages = f"{name}, page", len(starts)
         if self._row_filter and pages > 1 and key not in self.state:
             self.state[key] = _page_with(self._row_filter, text, starts)
@@ -189,6 +192,7 @@ def _style(color: str, font: QFont | None) -> QTextCharFormat:
 
 
 def write_value(writer: DetailWriter, heading: str, value: Any) -> None:
+    """Write arguments or a result: JSON highlighted and folded, anything else as text."""
     writer.heading(heading, copies=lambda: display.as_text(value, indent=2))
     tree = _parsed(value) if isinstance(value, str) else value
     if isinstance(tree, dict | list):
@@ -213,7 +217,7 @@ def _parsed(text: str) -> Any:
 
 
 class _Tree:
-    """What is deep or comes late starts folded. A click on a bracket folds or unfolds it."""
+    """Writes JSON, folded where it is deep or late. A click on a bracket folds or unfolds."""
 
     def __init__(self, writer: DetailWriter) -> None:
         self._writer = writer

@@ -1,4 +1,4 @@
-"""One session with all its rows, kept up to date for as long as it is on show."""
+"""Follows the journal of the session that is shown, with all its rows."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,7 +41,7 @@ class SessionFeed(QObject):
             self.changed.emit()
 
     def wake(self) -> None:
-        """The journal has grown. A session that is live is being polled anyway."""
+        """Read what the journal has gained, unless a poll is scheduled anyway."""
         if not self._poller.is_scheduled:
             self.poll()
 

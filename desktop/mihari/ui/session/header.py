@@ -1,4 +1,4 @@
-"""A session's name and state, and the buttons that apply to it just now."""
+"""A session's name and status, and the buttons that apply to it now."""
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 

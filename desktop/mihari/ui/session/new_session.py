@@ -1,4 +1,4 @@
-"""The dialog that starts a session: an agent, a prompt, and the rest under a fold."""
+"""The dialog that starts a session: an agent, a prompt, and folded options."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -43,7 +43,7 @@ class NewSessionDialog(FormDialog):
         self.prompt.setFixedHeight(self.fontMetrics().height() * (2 if for_more else 7) + 14)
 
     def _suggest_prompt(self) -> None:
-        """A demo brings its own prompt, which never replaces one that was typed."""
+        """Fill in a demo's own prompt, unless one was typed."""
         prompts = {demo.spec: demo.prompt for demo in catalog.demos()}
         if self.prompt.text() in ("", self._suggested):
             self._suggested = prompts.get(self.picker.spec(), "")

@@ -18,14 +18,14 @@ _SEVERITY: dict[r.Outcome, int] = {
 
 @dataclass
 class Loop:
-    """From one call's number to another's."""
+    """The numbers of a loop's first and last call."""
 
     first: int
     last: int
 
 
 class Overview:
-    """Calls are numbered from 0, in the order that they were asked for."""
+    """Indexes a session's calls, numbered from 0 in the order that they were requested."""
 
     def __init__(self, session: Session) -> None:
         self._session = session

@@ -28,7 +28,7 @@ from mihari.words import tr
 
 class SessionPage(QFrame):
     changed = Signal()
-    """The session on show has, or there is now none."""
+    """The session that is shown has changed, or there is now none."""
 
     def __init__(self, sessions: SessionController, actions: SessionActions) -> None:
         super().__init__()
@@ -163,7 +163,7 @@ class SessionPage(QFrame):
         self.pane.show_row(row or self._default_detail_row(), self.feed.overview, row_filter)
 
     def _default_detail_row(self) -> Row | None:
-        """For the pane while nothing is selected: what the timeline has no room for."""
+        """The pane's row while none is selected: a failure, a long answer or the last call."""
         last = self.session.rows[-1] if self.session.rows else None
         if isinstance(last, Ending) and (last.record.problem or is_truncated(last.record.answer)):
             return last
@@ -191,6 +191,8 @@ class SessionPage(QFrame):
 
 
 class Placeholder(QWidget):
+    """Shown in place of a session while it opens, or if it can't be opened."""
+
     def __init__(self) -> None:
         super().__init__()
         self._icon = IconLabel(36)

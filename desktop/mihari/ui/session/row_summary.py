@@ -16,7 +16,6 @@ from mihari.ui.widgets.markdown import MarkdownParts
 from mihari.words import tr
 
 _LONGEST_REPLY, _MOST_REPLY_LINES = 6000, 150
-"""A paragraph of its own, or a table would swallow it."""
 _NOT_BLANK = re.compile(r"\S")
 
 
@@ -46,7 +45,7 @@ class RowSummary:
 
 
 def summarize_row(row: Row, before: Row | None = None) -> RowSummary:
-    """`before` is the row above, so that an answer is not shown twice."""
+    """Summarize a row. `before` is the row above, so that a reason is not shown twice."""
     match row:
         case Call():
             return _call(row)
@@ -199,6 +198,7 @@ def _ending(ending: Ending, before: Row | None) -> RowSummary:
 
 
 def _truncation_note() -> str:
+    """The note after a reply that was cut. It is a paragraph, or a table would swallow it."""
     return "\n\n" + tr("… Select this row to read the rest in the details.")
 
 

@@ -1,4 +1,4 @@
-"""The timeline. It follows the end unless the person has scrolled up."""
+"""The timeline of a session: the model of its rows, their view, and how each is drawn."""
 
 import bisect
 import functools
@@ -38,7 +38,10 @@ _NARROWEST = 80
 
 
 class TimelineModel(QAbstractListModel):
-    """A row's `position` is its place in the session; the model's own numbers skip hidden rows."""
+    """The rows of a session that pass the filter.
+
+    A row's `position` is its place in the session. Its `number` skips the hidden rows.
+    """
 
     synced = Signal()
 
@@ -59,7 +62,7 @@ class TimelineModel(QAbstractListModel):
         self.sync()
 
     def sync(self) -> None:
-        """Take in what the session has gained."""
+        """Add the rows that the session has gained, and those that have come to pass the filter."""
         self._filter_changed_rows()
         if fresh := self._filter_new_rows():
             count = len(self.positions)
@@ -131,7 +134,7 @@ class TimelineModel(QAbstractListModel):
 
 
 class TimelineView(RowsView):
-    """Rows are measured only as they come near the screen, so their number doesn't matter."""
+    """Follows the end unless it is scrolled up. Rows are measured only near the screen."""
 
     picked = Signal()
 
@@ -302,7 +305,7 @@ class RowDelegate(QStyledItemDelegate):
             paint.box(painter, QRect(card.left() - 6, card.top(), 3, card.height()), "warning", 1)
 
     def _is_numbered(self, number: int) -> bool:
-        """Only the first row of an iteration carries its number."""
+        """Whether a row is the first of its iteration, which alone shows the number."""
         rows = [self._model.row_at(each) for each in (max(number - 1, 0), number)]
         return not number or len({getattr(row, "iteration", 0) for row in rows}) > 1
 

@@ -13,7 +13,7 @@ from mihari.words import tr
 async def confirm_close(
     window: QWidget, sessions: SessionController, batches: BatchController
 ) -> bool:
-    """Park those that only wait, and ask about the rest. False: the person is staying."""
+    """Ask about running sessions, and park those that only wait. Returns whether to close."""
 
     watcher = batches.watcher.sessions
 

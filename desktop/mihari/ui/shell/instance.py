@@ -17,7 +17,7 @@ _ATTEMPT_MS = 1000
 
 class SingleInstance(QObject):
     launched_again = Signal(str)
-    """By a later launch, with the sessions folder that it named, if any."""
+    """With the sessions folder that the later launch named, if any."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -26,12 +26,12 @@ class SingleInstance(QObject):
         self._server: QLocalServer | None = None
 
     def claim(self, sessions: Path | None) -> bool:
-        """Whether to open a window. If one is open already, it has been called."""
+        """Take the lock and return True; or signal the window that has it, and return False."""
         deadline = time.monotonic() + _TIMEOUT_SECONDS
         while self._lock is None and time.monotonic() < deadline:
             try:
                 self._lock = Lock(self._home / "window")
-            except BusyError:  # A window that takes no call is still opening, or is closing.
+            except BusyError:  # If the other window doesn't listen, it is opening or closing.
                 if self._signal_first(sessions):
                     return False
             except OSError:  # A folder that can't be written can still be read.

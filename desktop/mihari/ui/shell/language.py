@@ -1,4 +1,4 @@
-"""The window's language: Mihari's words, Qt's own, dates and the forms of kanji."""
+"""Sets the window's language: Mihari's words, Qt's own, dates and the forms of kanji."""
 
 from PySide6.QtCore import QLibraryInfo, QLocale, QTranslator
 from PySide6.QtGui import QFontDatabase
@@ -15,7 +15,7 @@ _qt_translator = QTranslator()
 
 
 def apply(app: QApplication, setting: str) -> None:
-    """Before any widget is made."""
+    """Use the language of this setting. Call it before any widget is made."""
     language = words.choose_language(setting, QLocale.system().uiLanguages())
     words.use_language(language)
     QLocale.setDefault(QLocale(language))

@@ -1,4 +1,4 @@
-"""Calls a person back to the window: by a system notification, and by the tray's badge."""
+"""System notifications and the tray icon, for a person who is looking elsewhere."""
 
 import contextlib
 import html
@@ -23,12 +23,12 @@ from mihari.ui.widgets import theme
 from mihari.ui.widgets.icons import app_icon
 from mihari.words import MihariError, tr
 
-_NOTIFIED_STATUSES = ("waiting", "halted", "failed", "done")
 if TYPE_CHECKING:
     from desktop_notifier import DesktopNotifier
 
+_NOTIFIED_STATUSES = ("waiting", "halted", "failed", "done")
 _LONGEST_READ = 10_000
-_SIDE = 64
+_TRAY_PIXELS = 64
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Notification:
     id: str
     title: str
     body: str
-    """Whole, since a key that was cut in half would not be masked."""
+    """Not shortened, since a key that was cut in half would not be masked."""
 
 
 class ChangeTracker:
-    """Remembers how each row of the list stood, so that a change is told once."""
+    """Remembers each row's last status, so that a change is notified once."""
 
     def __init__(self, known: Iterable[Summary]) -> None:
         self._before = {each.id: _state_of(each) for each in known}
@@ -53,9 +53,8 @@ class ChangeTracker:
         if has_new_status and row.status != "waiting":
             word = display.status_word(row.status, row.reason)
             return Notification(row.id, tr("{name}: {status}", name=name, status=word), _body(row))
-        if has_new_status or (
-            row.questions and not asks
-        ):  # A batch runs on while some of its tasks wait.
+        # A batch keeps its status while some of its tasks wait.
+        if has_new_status or (row.questions and not asks):
             return Notification(row.id, tr("{name} needs you", name=name), _body(row))
         return None
 
@@ -96,7 +95,7 @@ class Notifier(QObject):
         application.applicationStateChanged.connect(self._on_app_state_changed)
 
     def _on_loaded(self) -> None:
-        """What was so when the folder was opened is no news."""
+        """Start tracking. What was so when the folder was opened is not notified."""
         rows = self._batches.listed()
         self._tracker = ChangeTracker(rows)
         self._waiting = {row.id: None for row in rows if row.questions}
@@ -172,6 +171,8 @@ def is_in_front() -> bool:
 
 
 class Tray(QSystemTrayIcon):
+    """The tray icon, with a badge. It stays hidden where the desktop has no tray."""
+
     def __init__(self, plain: QIcon, parent: QObject) -> None:
         super().__init__(plain, parent)
         self._plain = plain
@@ -187,8 +188,8 @@ class Tray(QSystemTrayIcon):
             self.setToolTip(tr("Mihari: {count} to look at", count=count) if count else "Mihari")
 
     def _badged(self, count: int) -> QIcon:
-        pixmap = self._plain.pixmap(_SIDE, _SIDE)
-        spot = QRect(_SIDE - 40, _SIDE - 40, 40, 40)
+        pixmap = self._plain.pixmap(_TRAY_PIXELS, _TRAY_PIXELS)
+        spot = QRect(_TRAY_PIXELS - 40, _TRAY_PIXELS - 40, 40, 40)
         with QPainter(pixmap) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)

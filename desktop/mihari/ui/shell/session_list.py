@@ -1,4 +1,4 @@
-"""The sessions in their groups: those that need a person, that run, to review, and the rest."""
+"""The model of the sidebar's list, which groups the sessions, and how each entry is drawn."""
 
 import time
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def status_of(session: Summary) -> str:
 
 
 def subtitle_of(session: Summary) -> str:
-    """What it asks, or went wrong, or else what it was asked."""
+    """A session's question, or else its problem, or else its prompt."""
     if session.questions and not isinstance(session, BatchEntry):
         question = session.questions[0]
         asks = tr("{tool}?", tool=question.tool) if question.tool else str(question.text)
@@ -159,7 +159,7 @@ def _paint_session(painter: QPainter, rect: QRect, session: Summary) -> None:
         third.right(f"{session.iterations}/{session.limit}", small)
         gauge = third.take_right(40)
         gauge = QRect(gauge.left(), gauge.center().y() - 1, gauge.width(), 4)
-        tone = "accent" if isinstance(session, BatchEntry) else ""  # There, full is good.
+        tone = "accent" if isinstance(session, BatchEntry) else ""  # A full batch is no warning.
         paint.bar(painter, gauge, session.iterations / session.limit, tone)
     third.left(status_of(session), small, icon.tone)
 

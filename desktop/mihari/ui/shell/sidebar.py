@@ -52,7 +52,7 @@ class Sidebar(QWidget):
         self.model.modelReset.connect(self._restore_place)
 
     def select(self, session_id: str | None) -> None:
-        """Mark a session, now or as soon as it is listed."""
+        """Select a session, now or as soon as it is listed."""
         self._selected = session_id
         at = self.model.row_of.get(session_id or "")
         if at is None:

@@ -1,4 +1,4 @@
-"""Totals over all sessions."""
+"""The status bar: how many sessions run and wait, and today's spending."""
 
 import time
 

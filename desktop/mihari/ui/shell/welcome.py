@@ -1,4 +1,4 @@
-"""What the window shows while no session is: the demos, and how to bring an agent."""
+"""The welcome page: the demos, and how to bring your own agent."""
 
 import functools
 

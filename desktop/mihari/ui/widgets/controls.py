@@ -1,4 +1,4 @@
-"""Small pieces that every screen is built from."""
+"""Buttons, actions and other small controls."""
 
 from collections.abc import Callable
 
@@ -22,7 +22,7 @@ _ICON_COLORS = {"primary": "on_accent", "danger": "danger", "flat": "muted"}
 def button(
     text: str, on_click: Callable[[], object] | None = None, *, kind: str = "", icon: str = ""
 ) -> QPushButton:
-    """`sign` names an icon. The button is never a dialog's default, unless it is made so."""
+    """A button with an optional icon, by name. It is never a dialog's default by itself."""
     made = QPushButton(text)
     made.setProperty("kind", kind)
     made.setAutoDefault(False)
@@ -50,7 +50,7 @@ def action(parent: QObject, text: str, do: Callable[[], object], keys: Keys = ""
 
 
 def action_button(source: QAction, *, kind: str = "", icon: str = "") -> QPushButton:
-    """A button that is there only while its action can be done."""
+    """A button that is shown only while its action is enabled."""
     made = button(source.text(), source.trigger, kind=kind, icon=icon)
     made.setToolTip(source.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
     made.setHidden(not source.isEnabled())
@@ -59,7 +59,7 @@ def action_button(source: QAction, *, kind: str = "", icon: str = "") -> QPushBu
 
 
 class IconLabel(QWidget):
-    """An icon by itself, beside words that say the same."""
+    """An icon by itself, as decoration beside words that say the same."""
 
     def __init__(self, size: int, name: str = "info", color: str = "muted") -> None:
         super().__init__()
@@ -83,6 +83,8 @@ def separator() -> QFrame:
 
 
 class SegmentedButtons(QWidget):
+    """A short row of buttons, of which one is chosen."""
+
     chosen = Signal()
 
     def __init__(self, titles: dict[str, str], value: str = "") -> None:

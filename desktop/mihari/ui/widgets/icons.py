@@ -1,4 +1,4 @@
-"""The line icons of resources/icons/, in any colour and sharp at any scale."""
+"""The line icons of resources/icons/, in any colour, and which one stands for each state."""
 
 import functools
 from typing import NamedTuple
@@ -47,7 +47,7 @@ def app_icon() -> QIcon:
 
 
 def themed_icon(name: str, color: str | QColor | None = None) -> QIcon:
-    """`color` may name one of the theme's, as in "danger"; the icon then follows the theme."""
+    """An icon by name. If `color` is one of the theme's, as in "danger", it follows the theme."""
     return QIcon(_Engine(name, color.name() if isinstance(color, QColor) else color or "text"))
 
 

@@ -1,4 +1,4 @@
-"""Markdown that loads nothing: no HTML, no images, and links that lead nowhere."""
+"""Renders Markdown without loading anything: no HTML, no images, and no live links."""
 
 import re
 from collections.abc import Iterator
@@ -28,9 +28,9 @@ _Style = QTextListFormat.Style
 _BULLETS = (_Style.ListDisc, _Style.ListCircle, _Style.ListSquare)
 _Marker = QTextBlockFormat.MarkerType
 _MARKERS = {_Marker.Checked: "[x] ", _Marker.Unchecked: "[ ] "}
-"""As text: the tick that Qt draws in a task's box can go missing."""
+"""Check boxes as text, since the tick that Qt draws can go missing."""
 _MOST_CELLS = 800
-"""Qt takes seconds over a table of thousands of cells, so such a one stays as it was written."""
+"""Qt takes seconds over a table of thousands of cells, so a larger one stays plain text."""
 _MAX_WEIGHT = 20_000
 _WEIGHTS = {"\n": 40, "|": 50, "*": 12, "_": 12, "`": 12, "~": 12, "[": 24}
 """What a line, a cell or a change of style costs Qt, beside 1 for a plain character."""
@@ -137,7 +137,7 @@ def _muted_format() -> QTextCharFormat:
 
 
 def _fix_first_cell(table: QTextTable) -> None:
-    """After a list that ends in code, Qt puts an empty line in it, and forgets that it heads."""
+    """Undo what Qt does after a list that ends in code: an empty line, and no bold."""
     cursor, last = table.cellAt(0, 0).firstCursorPosition(), table.cellAt(0, 0).lastCursorPosition()
     if cursor.block() != last.block():
         cursor.deleteChar()
@@ -167,6 +167,8 @@ def _tidy_table(table: QTextTable) -> None:
 
 
 class MarkdownParts:
+    """Splits long Markdown into parts that are quick to lay out and valid by themselves."""
+
     def __init__(self, text: str) -> None:
         self.text = text = text.replace("\r\n", "\n")
         self._cuts, weight = [0], 0
@@ -183,7 +185,7 @@ class MarkdownParts:
         return self._cuts[:-1]
 
     def __getitem__(self, number: int) -> str:
-        """One that begins inside a block of code or a table has that block's head again."""
+        """A part. If it begins inside a block of code or a table, that block's head is repeated."""
         start, end = self._cuts[number], self._cuts[number + 1]
         before = self.text[:start]
         return (_open_fence(before) or _table_head(before)) + self.text[start:end]
@@ -194,7 +196,7 @@ def _weight(text: str) -> int:
 
 
 def _break_point(text: str, start: int, end: int) -> int:
-    """After the last paragraph, or else line, or else word, in the second half."""
+    """Where to cut: after the last paragraph, line or word in the range's second half."""
     for gap in ("\n\n", "\n", " "):
         if (found := text.rfind(gap, (start + end) // 2, end)) >= 0:
             return found + len(gap)

@@ -1,4 +1,4 @@
-"""Small dialogs that tell or ask, with no nested event loop."""
+"""Small dialogs that tell, ask or choose a file, with no nested event loop."""
 
 import asyncio
 from collections.abc import Callable
@@ -45,7 +45,7 @@ async def finished(dialog: QDialog) -> int:
 
 
 async def choose(parent: QWidget, title: str, text: str, *choices: str) -> str | None:
-    """The choice that the person made, if any. The last is drawn as the usual one."""
+    """Ask, and return the choice that was made, if any. The last is the primary button."""
     number = await finished(MessageDialog(parent, title, text, *choices))
     return choices[number - 1] if number else None
 

@@ -13,7 +13,7 @@ def gauge_tone(share: float) -> str:
 
 
 def fill_color(tone: str) -> str:
-    """For bars and marks. The amber that is dark enough for text looks brown as a shape."""
+    """A tone's colour for bars and marks. The amber of text would look brown as a shape."""
     return "#e9a823" if tone == "warning" else tone
 
 
@@ -37,7 +37,7 @@ def outline(painter: QPainter, rect: QRect | QRectF, color: str, radius: float =
 
 
 def bar(painter: QPainter, rect: QRect, share: float, tone: str = "") -> None:
-    """A gauge's bar. With no `tone`, it turns amber and then red as it fills."""
+    """Draw a gauge's bar. With no `tone`, it turns amber and then red as it fills."""
     radius = rect.height() / 2
     box(painter, rect, "border", radius)
     if share > 0:
@@ -47,7 +47,7 @@ def bar(painter: QPainter, rect: QRect, share: float, tone: str = "") -> None:
 
 
 class Line:
-    """One line's room, used up from either end. What doesn't fit is elided."""
+    """Draws items on one line, from either end. What doesn't fit is elided."""
 
     def __init__(self, painter: QPainter, rect: QRect, gap: int = 8) -> None:
         self._painter = painter

@@ -9,7 +9,7 @@ NO_PARENT = QModelIndex()
 
 
 class RowsView(QTableView):
-    """A table of one column: QListView lays out every row again whenever one is added."""
+    """A one-column table, since QListView lays out every row again whenever one is added."""
 
     def __init__(self, name: str, row_height: int) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class RowsView(QTableView):
         self.customContextMenuRequested.connect(pop_up)
 
     def keyboardSearch(self, search: str) -> None:
-        """Qt's own would read every row at each key."""
+        """Do nothing: Qt's own search would read every row at each key."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):

@@ -1,4 +1,4 @@
-"""Text that stays text, and text boxes that are safe under an input method."""
+"""Labels that never read HTML, and text boxes that are safe under an input method."""
 
 import html
 import time
@@ -13,7 +13,7 @@ _TYPING_SECONDS = 5
 
 
 class Label(QLabel):
-    """Never reads its text as HTML. See `theme` for `tone` and `kind`."""
+    """A label for plain text. See `theme` for `tone` and `kind`."""
 
     def __init__(
         self,
@@ -118,7 +118,7 @@ class TextEdit(QPlainTextEdit):
         self._enter_submits = enter_submits
 
     def text(self) -> str:
-        """As it was typed: `toPlainText` would change no-break spaces."""
+        """The text as it was typed. `toPlainText` would change no-break spaces."""
         return self.document().toRawText().replace("\u2029", "\n")
 
     def is_composing(self) -> bool:

@@ -1,6 +1,6 @@
 """Colours, fonts and the style sheet, in light and dark.
 
-Widgets choose a look with a property, and then follow the theme by themselves:
+Widgets choose a style with a property, and then follow the theme by themselves:
 
 - a button's `kind`: primary, danger, flat
 - a label's `tone`: muted, accent, ok, warning, danger; its `kind`: title, heading
@@ -110,7 +110,7 @@ def mono_font() -> QFont:
 
 
 def set_fallback_font(family: str | None) -> None:
-    """The font for the characters that the system's own fonts lack."""
+    """Set the font for the characters that the system's own fonts lack."""
     if family != _theme.fallback:
         _theme.fallback = family
         QApplication.setFont(_with_fallback(QApplication.font()))
