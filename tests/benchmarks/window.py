@@ -58,7 +58,7 @@ STREAMS = """
 import time
 from mihari.session import records as r
 from mihari.session.writer import Writer
-from tests.ui.window.journals import done, store
+from tests.support.journals import done, store
 writers = [Writer(store(f"stream{n}", *done())) for n in range(20)]
 for writer in writers:
     writer.append(r.RunStarted(attended=True))
@@ -175,6 +175,7 @@ async def run():
         lambda: window.show_session("stream0"),
         lambda: streams.poll() is not None,
     )
+    assert streams.returncode == 0
     await asyncio.sleep(2)
     before = time.process_time()
     await asyncio.sleep(3)
