@@ -28,13 +28,13 @@ def words_in(dialog):
 class Person:
     def __init__(self, until):
         self._until = until
-        self._windows = []
+        self.windows = []
 
     async def open_window(self):
         self.window = MainWindow(Store())
         self.window.show()
         self.page = self.window.page
-        self._windows.append(self.window)
+        self.windows.append(self.window)
         await self._until(lambda: self.window.watcher.is_loaded and self._is_page_ready())
 
     def _is_page_ready(self):
@@ -42,12 +42,10 @@ class Person:
         return self.page.feed.is_ready if shown is self.page else shown is not self.window.blank
 
     def close_windows(self):
-        while self._windows:
-            window = self._windows.pop()
+        for window in self.windows:
             window.close_now()
             for dialog in window.findChildren(QDialog):
                 dialog.hide()
-            window.deleteLater()
 
     def button(self, text, within=None):
         """A button that can be clicked now; in the dialog on top, if one is open."""

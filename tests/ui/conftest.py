@@ -89,4 +89,5 @@ def person(qtbot, until, mihari, monkeypatch):
     monkeypatch.setattr(input_guard, "DELAY_MS", 1)
     person = Person(until)
     yield person
-    person.close_windows()
+    for window in person.windows:  # Only now, since an answer on its way still uses its dialog.
+        window.deleteLater()
