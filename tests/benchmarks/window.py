@@ -1,6 +1,5 @@
 """The window: its launch, and how it bears scale."""
 
-import ast
 import asyncio
 import gc
 import os
@@ -15,51 +14,43 @@ from PySide6.QtWidgets import QApplication
 
 from mihari.session import journal, summary
 from mihari.session.store import Store
-from mihari.ui import garbage, theme
-from mihari.ui.frame import Frame
-from mihari.ui.workbench import Workbench
+from mihari.ui import background
+from mihari.ui.shell.main_window import MainWindow
+from mihari.ui.widgets import theme
 from tests.benchmarks.rig import ms, scratch, table
-from tests.ui.window.journals import call, done, reply, store
+from tests.support.journals import call, done, reply, store
 
-EMPTY_WINDOW = """
+CLICK_WHEN_SHOWN = """
 import os, time
-from PySide6.QtWidgets import QApplication, QMainWindow
-class Empty(QMainWindow):
-    def paintEvent(self, event):
-        now = (time.monotonic(), time.process_time())
-        print({"an empty PySide6 window is painted": now}, flush=True)
-        os._exit(0)
-app = QApplication(); window = Empty(); window.show(); app.exec()
-"""
-MIHARI_WINDOW = """
-import gc, os, time
-gc.disable()  # As `open_window` does before it imports the window.
-from mihari.ui import app
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QPushButton
 
-moments, serve = {}, app._serve
-
-def note(name):
-    moments.setdefault(name, (time.monotonic(), time.process_time()))
-
-def finish():
-    print(moments, flush=True)
+def report():
+    print(time.monotonic(), time.process_time(), flush=True)
     os._exit(0)
 
-def watch(application, frame, *others):
-    assert frame.is_painted and frame.sidebar.new.isVisible()
-    note("Mihari's controls are painted")
-    from mihari.ui.page.header import Header
-    from mihari.ui.sidebar.delegate import SessionDelegate
-    paint = SessionDelegate.paint
-    SessionDelegate.paint = lambda *args: (paint(*args), note("the first sessions are listed"))[0]
-    Header.paintEvent = lambda *_: (note("the newest session is on show"), finish())
-    QTimer.singleShot(0, lambda: note("they answer a click"))
-    if frame.pages.currentWidget() is not frame.blank:
-        QTimer.singleShot(0, finish)
-    serve(application, frame, *others)
+def click_when_shown():
+    [window] = [each for each in QApplication.topLevelWidgets() if isinstance(each, QMainWindow)]
+    if not window.windowHandle().isExposed():
+        return QTimer.singleShot(0, click_when_shown)
+    [button] = [each for each in window.findChildren(QPushButton) if each.text() == "Demos"]
+    button.clicked.connect(report)  # It runs after the window's own slot.
+    at, left = QPointF(2, 2), Qt.MouseButton.LeftButton
+    for kind in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease):
+        event = QMouseEvent(kind, at, at, left, left, Qt.KeyboardModifier.NoModifier)
+        QApplication.postEvent(button, event)
 
-app._serve = watch
+run_loop = QApplication.exec
+QApplication.exec = lambda app: (QTimer.singleShot(0, click_when_shown), run_loop())
+"""
+EMPTY_WINDOW = """
+app, window = QApplication(), QMainWindow()
+window.setCentralWidget(QPushButton("Demos"))
+window.show()
+app.exec()
+"""
+MIHARI_WINDOW = """
 from mihari.cli import main
 main()
 """
@@ -67,7 +58,7 @@ STREAMS = """
 import time
 from mihari.session import records as r
 from mihari.session.writer import Writer
-from tests.ui.window.journals import done, store
+from tests.support.journals import done, store
 writers = [Writer(store(f"stream{n}", *done())) for n in range(20)]
 for writer in writers:
     writer.append(r.RunStarted(attended=True))
@@ -100,23 +91,25 @@ ANSWERS = {
 ROWS = []
 
 
+def time_launch(code):
+    """Seconds, and seconds of CPU, from the start of a process until its window answers a click."""
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": os.path.join(os.environ["TMPDIR"], "pyc")}
+    # The collector is off, as `open_window` has it before Qt is imported.
+    command = [sys.executable, "-c", f"import gc; gc.disable(){CLICK_WHEN_SHOWN}{code}"]
+    began = time.monotonic()
+    printed = subprocess.run(command, env=environment, check=True, capture_output=True).stdout
+    answered, cpu = map(float, printed.split())
+    return answered - began, cpu
+
+
 def time_launches(title):
     """They take turns, so that a busy moment costs each the same. The first round fills caches."""
-    environment = os.environ | {"PYTHONPYCACHEPREFIX": os.path.join(os.environ["TMPDIR"], "pyc")}
-
-    def launch(code):
-        began = time.monotonic()
-        command = [sys.executable, "-c", code]
-        said = subprocess.run(command, env=environment, check=True, capture_output=True).stdout
-        moments = ast.literal_eval(said.decode())
-        return {name: (moment - began, cpu) for name, (moment, cpu) in moments.items()}
-
-    rounds = [launch(EMPTY_WINDOW) | launch(MIHARI_WINDOW) for _ in range(22)][1:]
-    columns = []
-    for clock in range(2):
-        times = [statistics.median(each[name][clock] for each in rounds) for name in rounds[0]]
-        columns.append([f"{ms(took)} ({took / times[0]:.2f}×)" for took in times])
-    table(title, ["until", "time", "CPU time"], zip(rounds[0], *columns, strict=True))
+    rounds = [(time_launch(EMPTY_WINDOW), time_launch(MIHARI_WINDOW)) for _ in range(22)][1:]
+    rows = []
+    for clock, name in enumerate(("time", "CPU time")):
+        empty, own = (statistics.median(each[n][clock] for each in rounds) for n in range(2))
+        rows.append((name, ms(empty), ms(own), f"{own / empty:.2f}×"))
+    table(title, ["until a click is answered", "an empty Qt window", "Mihari", "ratio"], rows)
 
 
 async def measure(name, begin, finished):
@@ -151,20 +144,19 @@ def fill_store():
 
 
 async def run():
-    frame = Frame()
-    frame.resize(1240, 780)
-    frame.show()
-    bench = Workbench(frame, Store())
-    bench.desk.close()
-    page, known = bench.page, bench.watcher.summaries
+    window = MainWindow(Store())
+    window.resize(1240, 780)
+    window.show()
+    window.questions.close()
+    page, known = window.page, window.watcher.summaries
 
     async def measure_opening(name, id):
-        await measure(f"Open {name}", lambda: bench.show_session(id), lambda: page.feed.is_ready)
+        await measure(f"Open {name}", lambda: window.show_session(id), lambda: page.feed.is_ready)
 
     gc.freeze()
-    garbage.collect_on_this_thread()
+    background.collect_garbage_on_this_thread()
     await asyncio.sleep(0)
-    await measure("List 5,000 sessions", lambda: None, lambda: bench.watcher.is_loaded)
+    await measure("List 5,000 sessions", lambda: None, lambda: window.watcher.is_loaded)
     await measure_opening("100,000 records", "long")
     await measure("Jump to their middle", lambda: page.jump(16_000), lambda: True)
     page.find_bar.open()
@@ -180,15 +172,16 @@ async def run():
     await measure("20 streams begin", lambda: None, lambda: "stream19" in known)
     await measure(
         "20 streams go on",
-        lambda: bench.show_session("stream0"),
+        lambda: window.show_session("stream0"),
         lambda: streams.poll() is not None,
     )
+    assert streams.returncode == 0
     await asyncio.sleep(2)
     before = time.process_time()
     await asyncio.sleep(3)
     ROWS.append(("CPU in 3 idle seconds", ms(time.process_time() - before), ""))
     table("Scale", ["", "time", "longest stall"], ROWS)
-    bench.close()
+    window.close_now()
 
 
 def main():

@@ -12,14 +12,17 @@ import qasync
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from mihari.ui import garbage, theme
+from mihari.ui import background
+from mihari.ui.dialogs import input_guard
+from mihari.ui.widgets import theme
+from tests.support.person import Person
 
 
 @pytest.fixture(scope="session")
 def themed_app(qapp):
     qapp.setQuitOnLastWindowClosed(False)
     theme.apply(qapp, "light")
-    garbage.collect_on_this_thread()
+    background.collect_garbage_on_this_thread()
     return qapp
 
 
@@ -51,7 +54,7 @@ async def _to_the_end(test, person):
         await asyncio.wait_for(test, 100)  # What pytest's own timeout raises, a slot swallows.
     finally:
         if person:
-            person.leave_at_once()
+            person.close_windows()
         await _cancel_other_tasks()
 
 
@@ -78,3 +81,13 @@ def until():
         return value
 
     return wait
+
+
+@pytest.fixture
+def person(qtbot, until, mihari, monkeypatch):
+    """Someone at the real window. Dialogs take their answer without the usual delay."""
+    monkeypatch.setattr(input_guard, "DELAY_MS", 1)
+    person = Person(until)
+    yield person
+    for window in person.windows:  # Only now, since an answer on its way still uses its dialog.
+        window.deleteLater()

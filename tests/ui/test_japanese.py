@@ -1,27 +1,25 @@
 """The real window in Japanese, at its smallest: every screen, and every text box."""
 
-import asyncio
-
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QFontMetrics, QInputMethodEvent, QTextLayout
 from PySide6.QtTest import QSignalSpy, QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from mihari.agents import catalog
-from mihari.batch import control as batches
-from mihari.batch import orders
+from mihari.batch import control, orders
 from mihari.batch.records import Terms
 from mihari.batch.task_file import TaskFile
 from mihari.session.question import Input, Interrupt, LimitQuestion
-from mihari.ui import language, theme
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.plain import LineEdit, TextEdit
-from mihari.ui.rules.tool_sheet import ToolSheet
+from mihari.ui.dialogs.framed import FramedDialog
+from mihari.ui.rules.tools_dialog import ToolsDialog
+from mihari.ui.shell import language
+from mihari.ui.widgets import theme
+from mihari.ui.widgets.text import LineEdit, TextEdit
 from mihari.words import say
-from tests.support.dialogs import approval, parked
+from tests.support.journals import approval, parked
 from tests.support.proofreading import clipped_in, english_in
-from tests.ui.window.conftest import person  # noqa: F401
 
 CONTENT = """
     cleanup counter lookup pingpong night refund orders scripted paths confirm delete next step
@@ -32,10 +30,20 @@ CONTENT = """
 
 
 @pytest.fixture
-def reader(person, themed_app):  # noqa: F811
-    language.speak(themed_app, "ja")
+def reader(person, themed_app):
+    language.apply(themed_app, "ja")
     yield Reader(person)
-    language.speak(themed_app, "en")
+    language.apply(themed_app, "en")
+
+
+def finish_layout(screen):
+    """Do now what Qt would do over the next turns of the event loop."""
+    before = None
+    while (now := [each.geometry() for each in screen.findChildren(QWidget)]) != before:
+        before = now
+        if isinstance(screen, FramedDialog):
+            screen.fit()
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
 
 class Reader:
@@ -44,12 +52,11 @@ class Reader:
 
     async def open_window(self):
         await self.person.open_window()
-        self.person.bench.frame.resize(1024, 640)
-        return self.person.bench
+        self.person.window.resize(1024, 640)
+        return self.person.window
 
-    async def read(self, name, screen):
-        for _ in range(5):  # Layouts settle over a few turns of the event loop.
-            await asyncio.sleep(0.01)
+    def read(self, name, screen):
+        finish_layout(screen)
         self.faults += [f"{name}, English: {text}" for text in english_in(screen, CONTENT)]
         self.faults += [f"{name}, clipped: {text}" for text in clipped_in(screen)]
         scrolls = isinstance(screen, FormDialog)  # Then the display is its bound.
@@ -63,11 +70,11 @@ class Reader:
     async def read_dialog(self, name, *clicks):
         """As it opens, and after each click. Then close it."""
         dialog = await self.person.dialog()
-        await self.read(name, dialog)
+        self.read(name, dialog)
         for text in clicks:
             await self.person.click(text, dialog)
             top = QApplication.activeModalWidget()
-            await self.read(f"{name}, {text}", top)
+            self.read(f"{name}, {text}", top)
             if top is not dialog:
                 top.reject()
         dialog.reject()
@@ -90,20 +97,20 @@ class Reader:
 
 
 async def test_the_forms(reader, until):
-    bench = await reader.open_window()
-    await reader.read("welcome", bench.frame)
-    bench.new_session()
+    window = await reader.open_window()
+    reader.read("welcome", window)
+    window.new_session()
     await reader.read_dialog("new session", "詳細オプション")
-    bench.new_agent()
+    window.new_agent()
     await reader.read_dialog("new agent", "自分のコード")
-    bench.new_batch()
+    window.new_batch()
     tasks = (await reader.person.dialog()).tasks
     tasks.fill(orders.demo_tasks())
-    await until(tasks.verdict.text)
+    await until(tasks.summary.text)
     await reader.read_dialog("new batch", "タスクごとのルールと上限")
-    await bench.edit_settings()
+    await window.edit_settings()
     await reader.read_dialog("settings")
-    bench.history.clear_out.trigger()
+    window.history.clear_out.trigger()
     await reader.read_dialog("clear out")
     assert not reader.faults, "\n".join(reader.faults)
 
@@ -120,48 +127,48 @@ async def test_each_kind_of_question(reader, until):
     }
     for number, question in enumerate(questions.values()):
         parked(f"orders{number}", question, at=number + 1.0)
-    bench = await reader.open_window()
+    window = await reader.open_window()
     for kind in questions:
-        await until(lambda: bench.desk.dialog and bench.desk.dialog.isVisible())
+        await until(lambda: window.questions.dialog and window.questions.dialog.isVisible())
         clicks = ("このエージェントで常に", "編集") if kind == "approval" else ()
         await reader.read_dialog(kind, *clicks)
-    bench.desk.show_queue()
+    window.questions.show_queue()
     await reader.read_dialog("queue")
-    await reader.read("waiting", bench.frame)
+    reader.read("waiting", window)
     assert not reader.faults, "\n".join(reader.faults)
 
 
 async def test_a_session_that_loops(reader, until):
-    bench = await reader.open_window()
-    await bench.intents.start_demo("demo:lookup")
+    window = await reader.open_window()
+    await window.sessions.start_demo("demo:lookup")
     await reader.person.sees_status("中断（ループ）")
     await reader.person.sees_row("見つかりませんでした")
     reader.person.select("A-1042")
-    await reader.read("halted", bench.frame)
-    bench.page.find_bar.open()
-    bench.history.search.trigger()
+    reader.read("halted", window)
+    window.page.find_bar.open()
+    window.sidebar.search.open()
     reader.person.select("lookup")
-    await reader.read("search", bench.frame)
+    reader.read("search", window)
     for name in ("branch", "rename", "delete"):
-        getattr(bench.history, name).trigger()
+        getattr(window.history, name).trigger()
         await reader.read_dialog(name)
-    bench.actions.limits.trigger()
+    window.session_actions.limits.trigger()
     await reader.read_dialog("limits")
-    bench.edit_rules()
+    window.edit_rules()
     await reader.read_dialog("rules")
-    ToolSheet(bench.frame, bench.watcher.store, bench.page.session).open()
+    ToolsDialog(window, window.watcher.store, window.page.session).open()
     await reader.read_dialog("tools")
     assert not reader.faults, "\n".join(reader.faults)
 
 
 async def test_a_batch_with_a_task_that_waits(reader, until, tmp_path):
     (tmp_path / "tasks.txt").write_text("注文 A-1046 を調べてください。", encoding="utf-8")
-    bench = await reader.open_window()
+    window = await reader.open_window()
     tasks = TaskFile(tmp_path / "tasks.txt")
-    batches.start(orders.new_batch(bench.watcher.store, orders.DEMO, tasks, Terms()))
-    bench.show_session(next(iter(await until(lambda: bench.batches.watcher.reports))))
+    control.start(orders.new_batch(window.watcher.store, orders.DEMO, tasks, Terms()))
+    window.show_session(next(iter(await until(lambda: window.batches.watcher.reports))))
     await until(lambda: reader.person.button("回答…"))
-    await reader.read("batch", bench.frame)
+    reader.read("batch", window)
     assert not reader.faults, "\n".join(reader.faults)
 
 

@@ -2,10 +2,10 @@
 
 import contextlib
 import os
-import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 
 from mihari import places
 from mihari.session import lock, summary
@@ -13,11 +13,23 @@ from mihari.session.journal import Follower
 from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.session.summary import Stamp, Summary
+from mihari.ui.poller import Poller
 from mihari.words import MihariError
 
 _LIVE_INTERVAL_MS = 8
-_SLICE_SECONDS = 0.008
 _CHUNK_SIZE = 400
+
+
+class FolderWatcher(QFileSystemWatcher):
+    def add(self, *folders: Path) -> None:
+        """Watch those that exist. Qt would warn of one that doesn't."""
+        for folder in folders:
+            if folder.is_dir() and str(folder) not in self.directories():
+                self.addPath(str(folder))
+
+    def clear(self) -> None:
+        if watched := self.directories():
+            self.removePaths(watched)
 
 
 class SessionWatcher(QObject):
@@ -26,15 +38,14 @@ class SessionWatcher(QObject):
     changed = Signal(list)
     """The ids of sessions that changed, came or went."""
     loaded = Signal()
-    """Every session of the folder has been looked at once."""
+    """Every session of the folder has been read once."""
 
     def __init__(self, store: Store | None = None, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.summaries: dict[str, Summary] = {}
-        self._folders = QFileSystemWatcher(self)
+        self._folders = FolderWatcher(self)
         self._folders.directoryChanged.connect(self.refresh)
-        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self.poll)
+        self._poller = Poller(self, self.poll, _LIVE_INTERVAL_MS)
         self.open(store or Store())
 
     def open(self, store: Store) -> None:
@@ -46,7 +57,7 @@ class SessionWatcher(QObject):
         self._followers: dict[str, Follower] = {}
         self._behind: set[str] = set()
         self._unchecked: dict[str, None] = {}
-        self._fresh: set[str] = set()
+        self._changed_ids: set[str] = set()
         with contextlib.suppress(OSError):
             places.private_folder(store.root)
         gone, self.summaries = list(self.summaries), {}
@@ -55,51 +66,59 @@ class SessionWatcher(QObject):
         self.refresh()
 
     def close(self) -> None:
-        self._timer.stop()
-        if watched := self._folders.directories():
-            self._folders.removePaths(watched)
+        self._poller.stop()
+        self._folders.clear()
+
+    @property
+    def is_own_store(self) -> bool:
+        """Whether it watches the user's own sessions, and not a folder that they opened."""
+        return self.store.root == Store().root
+
+    def own_summaries(self) -> Iterable[Summary]:
+        """The summaries if they are the user's own, else none."""
+        return self.summaries.values() if self.is_own_store else ()
 
     def folder(self, session_id: str) -> Path:
         return self.store.root / session_id
 
     def followed(self, session_id: str) -> Session | None:
-        """A live session as it stands, without its rows, if it has been read to its end."""
+        """A live session's state, without its rows; None until it has been read to its end."""
         follower = self._followers.get(session_id)
         return follower.session if follower and session_id not in self._behind else None
 
     def refresh(self) -> None:
-        """Look at the whole folder again, soon."""
+        """List the whole folder again, soon."""
         self._must_list = True
-        self._timer.start(0)
+        self._poller.poll_soon()
 
     def poll(self) -> None:
-        """Bring the live sessions up to date, and do a slice of whatever else is due."""
+        """Bring the live sessions up to date, and do a slice of the remaining work."""
         if self._must_list:
             self._list()
         for id in [id for id in self._followers if id not in self._behind]:
             self._follow(id)
-        deadline = time.monotonic() + _SLICE_SECONDS
-        while (self._behind or self._unchecked) and time.monotonic() < deadline:
+        is_done = self._poller.run_slice(self._catch_up())
+        if self._followers:
+            self._poller.poll_later()
+        changed_ids, self._changed_ids = self._changed_ids, set()
+        if changed_ids:
+            self.changed.emit(list(changed_ids))
+        if is_done and not self.is_loaded:
+            self.is_loaded = True
+            self.loaded.emit()
+
+    def _catch_up(self) -> Iterator[None]:
+        while self._behind or self._unchecked:
             if self._behind:
                 self._follow(self._behind.pop())
             if self._unchecked:
                 self._check(self._unchecked.popitem()[0])
-        busy = bool(self._behind or self._unchecked)
-        if busy or self._followers:
-            self._timer.start(1 if busy else _LIVE_INTERVAL_MS)
-        fresh, self._fresh = self._fresh, set()
-        if fresh:
-            self.changed.emit(list(fresh))
-        if not busy and not self.is_loaded:
-            self.is_loaded = True
-            self.loaded.emit()
+            yield
 
     def _list(self) -> None:
         self._must_list = False
         locks = lock.locks_folder(self.store.root)
-        for folder in (self.store.root, locks):
-            if folder.is_dir() and str(folder) not in self._folders.directories():
-                self._folders.addPath(str(folder))
+        self._folders.add(self.store.root, locks)
         ids: set[str] = set()
         locked: set[str] = set()
         with contextlib.suppress(OSError):
@@ -143,10 +162,10 @@ class SessionWatcher(QObject):
         try:
             records = follower.poll(_CHUNK_SIZE)
         except MihariError:
-            self._give_up(id, stamp)
+            self._stop_following(id, stamp)
             return
         if not follower.reader.offset:
-            self._give_up(id, stamp)
+            self._stop_following(id, stamp)
         elif len(records) == _CHUNK_SIZE:
             self._behind.add(id)
         else:
@@ -155,7 +174,7 @@ class SessionWatcher(QObject):
                 self._stamps[id] = stamp
                 del self._followers[id]
 
-    def _give_up(self, id: str, stamp: Stamp) -> None:
+    def _stop_following(self, id: str, stamp: Stamp) -> None:
         del self._followers[id]
         if self.folder(id).is_dir():
             self._stamps[id] = stamp
@@ -166,13 +185,13 @@ class SessionWatcher(QObject):
     def _publish(self, latest: Summary) -> None:
         if self.summaries.get(latest.id) != latest:
             self.summaries[latest.id] = latest
-            self._fresh.add(latest.id)
+            self._changed_ids.add(latest.id)
 
     def _forget(self, id: str) -> None:
         for table in (self.summaries, self._stamps, self._followers, self._unchecked):
             table.pop(id, None)
         self._behind.discard(id)
-        self._fresh.add(id)
+        self._changed_ids.add(id)
 
 
 def _stamp(folder: Path) -> Stamp:

@@ -1,10 +1,11 @@
 import csv
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
 
 from mihari.agents import remembered
+from mihari.session.records import BatchRef
 from mihari.session.store import Store
+from tests.support.journals import approval, parked
 from tests.support.night_shift import batch_of, latest, statuses
 from tests.support.trash import own_trash
 
@@ -15,21 +16,21 @@ def rows(page):
 
 
 async def batch_page(person, until):
-    return await until(lambda: (page := person.bench.batches.page) and page.isVisible() and page)
+    return await until(lambda: (page := person.window.batches.page) and page.isVisible() and page)
 
 
 async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmodeltester):
     _, agent, _ = batch_of(mihari)
     (mihari.folder / "orders.csv").write_bytes("種類\nok <b>\nloop\nrefund\n".encode("cp932"))
     await person.open_window()
-    person.bench.menus.new_batch.trigger()
+    person.window.new_batch()
     dialog = await person.dialog()
     dialog.picker.choose(agent.removesuffix(":agent"))
     dialog.tasks.file.edit.setText(str(mihari.folder / "orders.csv"))
-    await until(lambda: "can't be decoded" in dialog.tasks.verdict.text())
+    await until(lambda: "can't be decoded" in dialog.tasks.summary.text())
     dialog.tasks.encoding.setEditText("cp932")
     dialog.tasks.template.setText("{種類}")
-    await until(lambda: dialog.tasks.verdict.text() == "Tasks: 3")
+    await until(lambda: dialog.tasks.summary.text() == "Tasks: 3")
     assert dialog.tasks.prompts[0].text() == "ok <b>"
 
     await person.click("Start")
@@ -52,7 +53,7 @@ async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmo
     assert [task.number for task in page.table.chosen()] == [2]
     assert page.progress.counts.text() == "1 done · 1 waiting · 1 to review"
     await until(lambda: person.listed[:1] == ["Needs you"])
-    assert len(person.listed) == 2 and person.bench.desk.dialog is None
+    assert len(person.listed) == 2 and person.window.questions.dialog is None
     qtmodeltester.check(page.table.model())
 
     page.table.selectRow(0)
@@ -69,7 +70,7 @@ async def test_a_batch_from_its_dialog_to_its_export(person, until, mihari, qtmo
     await until(lambda: mihari.effects.count("ok <b>") == 2 and not latest().has_runner)
     await until(lambda: page.progress.counts.text() == "2 done · 1 to review")
     await person.press("Ctrl+E")
-    chooser = page.findChild(QFileDialog)
+    chooser = await person.dialog()
     chooser.fileSelected.emit(str(mihari.folder / "out.csv"))
     chooser.reject()
     await until((mihari.folder / "out.csv").exists)
@@ -81,10 +82,10 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     await person.open_window()
     runner = mihari.start(*batch_of(mihari, "hold", "hold 2", "ok"), "--allow", "lookup")
     await until(lambda: mihari.effects and any("1 running" in row for row in person.listed))
-    person.bench.new_session()
+    person.window.new_session()
     dialog = await person.dialog()
     prompt = dialog.prompt.text()
-    await until(lambda: person.bench.menus.stop_all in dialog.actions())
+    await until(lambda: person.window.stop_all in dialog.actions())
     await person.press("Ctrl+Alt+.")
     await until(lambda: runner.poll() is not None)
     assert dialog.prompt.text() == prompt
@@ -94,16 +95,16 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     person.open_session("tasks.txt")
     page = await batch_page(person, until)
     remembered.change("/another.py:agent", add={"deny": ["shell"]})
-    person.bench.edit_rules()
+    person.window.edit_rules()
     rules = await person.dialog()
     rules.action.choose("deny")
     rules.rule.setPlainText("lokup")
     await person.click("Add")
-    await until(rules.may_match.isVisible)
-    assert rules.may_match.text() == "No tool is named lokup. Did you mean lookup?"
+    await until(rules.spelling_warning.isVisible)
+    assert rules.spelling_warning.text() == "No tool is named lokup. Did you mean lookup?"
     assert remembered.load(latest().state.plan.session.agent.spec).deny == ("lokup",)
     await person.click("Revoke")
-    await until(rules.may_match.isHidden)
+    await until(rules.spelling_warning.isHidden)
     await person.click("Close")
 
     await person.click("Resume…")
@@ -111,8 +112,8 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
     await until(lambda: len(mihari.effects) == 2 and page.stop.isEnabled())
     await person.press("Ctrl+.")
     await until(lambda: page.status.text() == "Stopped")
-    assert not person.bench.actions.stop.isEnabled()
-    person.bench.frame.resize(900, 560)
+    assert not person.window.session_actions.stop.isEnabled()
+    person.window.resize(900, 560)
     await until(lambda: page.width() < 700)
     assert page.table.columnWidth(1) > page.table.columnWidth(2)
     assert [row[1] for row in rows(page)] == ["Stopped", "Stopped", "Not begun"]
@@ -120,7 +121,7 @@ async def test_stop_all_ends_a_batch_from_a_terminal_and_resume_goes_on(person, 
 
 async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(person, until):
     await person.open_window()
-    person.bench.menus.new_batch.trigger()
+    person.window.new_batch()
     dialog = await person.dialog()
     dialog.picker.agents.setCurrentIndex(dialog.picker.agents.findData("demo:night"))
     await person.click("Rules and limits of each task")
@@ -135,10 +136,10 @@ async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(p
     await person.click("Night batch")
     page = await batch_page(person, until)
     await until(lambda: len(rows(page)) == 12)
-    person.bench.frame.close()
+    person.window.close()
     assert "Still running: Night batch · night.csv." in (await person.dialog()).message.text()
     await person.click("Stop Them")
-    await until(person.bench.frame.isHidden)
+    await until(person.window.isHidden)
     assert "pending" in statuses() and not latest().has_runner and not latest().under_way
 
 
@@ -146,7 +147,7 @@ async def test_from_a_trial_to_the_trash(person, until, mihari, isolated, monkey
     trashed = own_trash(isolated, monkeypatch)
     _, agent, tasks = batch_of(mihari, "ok **1**", "refund 2", "ok 3", "other 4")
     await person.open_window()
-    person.bench.menus.new_batch.trigger()
+    person.window.new_batch()
     dialog = await person.dialog()
     dialog.picker.choose(agent.removesuffix(":agent"))
     dialog.tasks.file.edit.setText(str(tasks))
@@ -165,15 +166,16 @@ async def test_from_a_trial_to_the_trash(person, until, mihari, isolated, monkey
     await until(lambda: page.status.text() == "Waiting")
     assert sorted(mihari.effects) == ["ok **1**", "ok 3", "refund 2"]
     assert rows(page)[1] == ["1", "Done", "Did ok 1"]
-    asked = []
-    page.questions_wanted.connect(asked.extend)
+    parked("outsider", approval(), batch=BatchRef("another", 1))
+    await until(lambda: "outsider" in person.window.watcher.summaries)
     await person.press("Ctrl+Shift+A")
-    assert asked == [task.session.id for task in latest().tasks]
-    (await person.dialog()).reject()
+    queue = await person.dialog("Waiting for you")
+    assert queue.list.count() == 1 and "other 4" in queue.list.item(0).text()
+    queue.reject()
 
     await person.click("Stop")
     await until(lambda: page.status.text() == "Needs review")
-    person.bench.history.delete.trigger()
+    person.window.history.delete.trigger()
     await person.click("Move to Trash")
     await until(lambda: len(trashed()) == 3 and not page.isVisible())
-    assert len(Store().ids()) == 3 and latest().state.plan.trial_of
+    assert len(set(Store().ids()) - {"outsider"}) == 3 and latest().state.plan.trial_of

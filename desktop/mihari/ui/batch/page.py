@@ -1,31 +1,43 @@
-"""One batch: how far it has come, its tasks, and what can be done with them."""
+"""The page of one batch: its progress, its tasks, and what can be done with them."""
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QFrame
+from PySide6.QtCore import QRectF, QTimer, Signal
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QFrame, QWidget
 
 from mihari.batch import control, export, trial, wording
-from mihari.batch import control as batches
 from mihari.batch.report import Report
 from mihari.render import display
-from mihari.ui import background, looks, theme
-from mihari.ui.batch.progress import BatchProgress
+from mihari.session.records import Status
+from mihari.ui import background
 from mihari.ui.batch.table import TasksTable
 from mihari.ui.batch.terms import ResumeDialog
 from mihari.ui.batch.watcher import BatchWatcher
-from mihari.ui.messages import choose
-from mihari.ui.parts import STRETCH, Sign, button, column, row, rule, tab_through
-from mihari.ui.plain import ElidedLabel, Label
 from mihari.ui.rules.confirm import confirm_definition
+from mihari.ui.widgets import icons, paint, theme
+from mihari.ui.widgets.controls import IconLabel, button, separator
+from mihari.ui.widgets.layout import STRETCH, column, row, tab_through
+from mihari.ui.widgets.messages import ask_where_to_save, choose
+from mihari.ui.widgets.text import ElidedLabel, Label
 from mihari.words import tr
+
+_FROM_LEFT: tuple[Status, ...] = (
+    "done",
+    "halted",
+    "failed",
+    "stopped",
+    "waiting",
+    "paused",
+    "running",
+)
 
 
 class BatchPage(QFrame):
     session_wanted = Signal(str)
     questions_wanted = Signal(list)
     changed = Signal()
-    """Its buttons may have."""
+    """Its buttons may have been enabled, disabled or hidden."""
 
     def __init__(self, watcher: BatchWatcher) -> None:
         super().__init__()
@@ -33,21 +45,21 @@ class BatchPage(QFrame):
         self._watcher = watcher
         self.id = ""
         self.title, self.source = ElidedLabel(kind="title"), ElidedLabel(tone="muted")
-        self._sign, self.status = Sign(16), Label(kind="heading")
+        self._icon, self.status = IconLabel(16), Label(kind="heading")
         self.answer = button(tr("Answer…"), self._answer, kind="primary")
-        self.resume = button(tr("Resume…"), self._resume, sign="play")
-        self.export = button(tr("Export…"), self._choose_file, sign="file")
-        self.stop = button(tr("Stop"), self._stop, kind="danger", sign="stop")
+        self.resume = button(tr("Resume…"), self._resume, icon="play")
+        self.export = button(tr("Export…"), self._choose_file, icon="file")
+        self.stop = button(tr("Stop"), self._stop, kind="danger", icon="stop")
         self.progress = BatchProgress()
         self.note, self._note_frame = Label(wrap=True, selectable=True), QFrame()
         self._note_frame.setProperty("tone", "warning")
         self._note_frame.setLayout(row(self.note, margins=(12, 10, 12, 10)))
         self.table = TasksTable()
         self.open_session = button(tr("Open Session"), self._open_session)
-        self.run_again = button(tr("Run Again"), self._run_again, sign="repeat")
+        self.run_again = button(tr("Run Again"), self._run_again, icon="repeat")
         self._lay_out()
         self.table.opened.connect(self._open_session)
-        self.table.selectionModel().selectionChanged.connect(self._offer_for_chosen)
+        self.table.selectionModel().selectionChanged.connect(self._update_task_buttons)
         watcher.changed.connect(self._follow)
 
     @property
@@ -61,16 +73,16 @@ class BatchPage(QFrame):
         self._show()
 
     def _lay_out(self) -> None:
-        state = row(self._sign, self.status, 4, self.source, spacing=5)
+        state = row(self._icon, self.status, 4, self.source, spacing=5)
         state.setStretchFactor(self.source, 1)
         buttons = (self.answer, self.resume, self.export, self.stop)
         header = row(column(self.title, state, spacing=2), *buttons)
         header.setStretch(0, 1)
         top = column(header, self.progress, self._note_frame, spacing=12, margins=(20, 14, 20, 12))
         bottom = row(self.open_session, self.run_again, STRETCH, margins=(20, 10, 20, 10))
-        layout = column(top, rule(), column(self.table, margins=(12, 0, 4, 0)), spacing=0)
+        layout = column(top, separator(), column(self.table, margins=(12, 0, 4, 0)), spacing=0)
         layout.setStretch(2, 1)
-        layout.addLayout(column(rule(), bottom, spacing=0))
+        layout.addLayout(column(separator(), bottom, spacing=0))
         self.setLayout(layout)
         tab_through(layout)
 
@@ -80,11 +92,11 @@ class BatchPage(QFrame):
 
     def _show(self) -> None:
         report = self.report
-        look = looks.STATUS[report.status]
+        icon = icons.STATUS[report.status]
         self.title.set_text(wording.title(report))
-        self._sign.set(*look)
+        self._icon.set(*icon)
         self.status.setText(wording.status_word(report))
-        theme.restyle(self.status, tone=look.tone)
+        theme.restyle(self.status, tone=icon.tone)
         self.source.set_text(f"{report.id} · {report.state.plan.file}")
         self.answer.setVisible(bool(report.counts["waiting"]))
         self.resume.setVisible(report.can_resume)
@@ -94,10 +106,10 @@ class BatchPage(QFrame):
         self.note.setText(display.visible("\n".join(notes)))
         self._note_frame.setVisible(bool(self.note.text()))
         self.table.tasks.update(report.review_first())
-        self._offer_for_chosen()
+        self._update_task_buttons()
         self.changed.emit()
 
-    def _offer_for_chosen(self) -> None:
+    def _update_task_buttons(self) -> None:
         chosen = self.table.chosen()
         self.open_session.setEnabled(len(chosen) == 1 and chosen[0].session is not None)
         self.run_again.setEnabled(bool(chosen) and not any(task.is_live for task in chosen))
@@ -128,17 +140,58 @@ class BatchPage(QFrame):
         )
         wanted = await choose(self, tr("Run these tasks again?"), text, tr("Run Again"))
         if wanted and await confirm_definition(self, report.state.plan.session.agent):
-            await background.call(batches.run_again, report.folder, numbers)
+            await background.call(control.run_again, report.folder, numbers)
 
     def _choose_file(self) -> None:
+        def save(file: Path) -> None:
+            background.run(self, export.save, self.report, file, force=True)
+
         suffixes = {"CSV (*.csv)": "csv", "JSON Lines (*.jsonl)": "jsonl"}
-        dialog = QFileDialog(self, tr("Export the results"), str(Path.home()), ";;".join(suffixes))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)  # It asks before overwriting.
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setDefaultSuffix("csv")
-        dialog.selectFile(self.id)
-        dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(suffixes[name]))
-        dialog.fileSelected.connect(
-            lambda file: background.run(self, export.save, self.report, Path(file), force=True)
-        )
-        dialog.open()
+        ask_where_to_save(self, tr("Export the results"), self.id, suffixes, save)
+
+
+class _Bar(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(8)
+        self.shares: list[tuple[str, float]] = []
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint.box(painter, self.rect(), "border", 4)
+            shape = QPainterPath()
+            shape.addRoundedRect(self.rect(), 4, 4)
+            painter.setClipPath(shape)
+            left = 0.0
+            for tone, share in self.shares:
+                paint.box(painter, QRectF(left, 0, share * self.width(), self.height()), tone, 0)
+                left += share * self.width()
+
+
+class BatchProgress(QWidget):
+    """A bar in the colours of the tasks' statuses, with counts, cost and time left."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar = _Bar()
+        self.counts = Label()
+        self.spending = Label(tone="muted")
+        self.setLayout(column(self._bar, row(self.counts, STRETCH, self.spending), spacing=6))
+        self._clock = QTimer(self, singleShot=True, interval=1000)
+        self._clock.timeout.connect(self._show_spending)
+
+    def show_report(self, report: Report) -> None:
+        self._report = report
+        total = len(report.tasks)
+        self._bar.shares = [
+            (paint.fill_color(icons.STATUS[each].tone), report.counts[each] / total)
+            for each in _FROM_LEFT
+        ]
+        self._bar.update()
+        self.counts.setText(wording.counts_line(report))
+        self._show_spending()
+
+    def _show_spending(self) -> None:
+        self.spending.setText(wording.spending_line(self._report))
+        if self._report.has_runner and self.isVisible():
+            self._clock.start()

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from mihari.batch import wording
 from mihari.batch.report import Task
 from mihari.render import display
-from mihari.ui import icons, looks, markdown, paint, theme
-from mihari.ui.plain import tooltip
-from mihari.ui.rows_view import NO_PARENT, Index, RowsView
+from mihari.ui.widgets import icons, markdown, paint, theme
+from mihari.ui.widgets.rows_view import NO_PARENT, Index, RowsView
+from mihari.ui.widgets.text import tooltip
 from mihari.words import tr
 
 NUMBER, PROMPT, STATUS, ITERATIONS, COST, RESULT = range(6)
 _FIGURES = (NUMBER, ITERATIONS, COST)
-_PADDING, _SIGN = 18, 22
+_PADDING, _ICON_WIDTH = 18, 22
 _LONGEST_ANSWER = 2000
 _Role = Qt.ItemDataRole
 
@@ -76,7 +76,7 @@ class TasksModel(QAbstractTableModel):
         self.endResetModel()
 
     def update(self, tasks: list[Task]) -> None:
-        """The same tasks, perhaps in another order. The selection stays with its tasks."""
+        """Show the same tasks in a new state and order. The selection moves with its tasks."""
         self.layoutAboutToBeChanged.emit()
         row_of = {task.number: row for row, task in enumerate(tasks)}
         before = self.persistentIndexList()
@@ -100,9 +100,9 @@ class _Delegate(QStyledItemDelegate):
         line = paint.Line(painter, option.rect.adjusted(8, 0, -8, 0), gap=6)
         text, font = self._model.data(index), theme.font(0.95)
         if column == STATUS:
-            look = looks.STATUS[task.session.status] if task.session else looks.OUTCOME["pending"]
-            icons.draw(painter, line.take_left(16), *look)
-            line.left(text, font, look.tone)
+            icon = icons.STATUS[task.session.status] if task.session else icons.OUTCOME["pending"]
+            icons.draw(painter, line.take_left(16), *icon)
+            line.left(text, font, icon.tone)
         elif column in _FIGURES:
             line.right(text, font)
         else:
@@ -140,7 +140,7 @@ class TasksTable(RowsView):
         super().resizeEvent(event)
         rest = self.viewport().width() - sum(map(self.columnWidth, _FIGURES))
         least, most = (
-            self._room_for(display.status_word("halted", reason)) + _SIGN
+            self._room_for(display.status_word("halted", reason)) + _ICON_WIDTH
             for reason in ("loop", "question")
         )
         status = min(max(least, round(rest * 0.26)), most)

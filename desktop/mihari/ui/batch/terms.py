@@ -7,7 +7,6 @@ import msgspec
 from PySide6.QtWidgets import QWidget
 
 from mihari.batch import control, wording
-from mihari.batch import control as batches
 from mihari.batch.orders import parse_jobs
 from mihari.batch.records import Terms
 from mihari.batch.report import Report
@@ -15,9 +14,9 @@ from mihari.guard import limits
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
 from mihari.ui.dialogs.limits import as_decimal
-from mihari.ui.parts import column, row
-from mihari.ui.plain import Label, LineEdit
 from mihari.ui.rules.confirm import confirm_definition
+from mihari.ui.widgets.layout import column, row
+from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import MihariError, tr
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
@@ -44,7 +43,7 @@ class TermsFields(QWidget):
         self.setLayout(fields)
 
     def typed(self) -> Terms:
-        """Or an error that names the wrong field."""
+        """The terms as typed. Raises an error that names the wrong field."""
         values = {}
         for term, edit in self.edits.items():
             try:
@@ -74,5 +73,5 @@ class ResumeDialog(FormDialog):
         if not await confirm_definition(self, self._report.state.plan.session.agent):
             return False
         order = await background.call(control.resume_order, self._report.folder, **terms)
-        await background.call(batches.start, order)
+        await background.call(control.start, order)
         return True

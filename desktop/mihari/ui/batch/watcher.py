@@ -1,8 +1,8 @@
-"""Keeps a report of every batch up to date, from its record and the watched sessions."""
+"""Keeps a report of every batch up to date, from its journal and the watched sessions."""
 
-import time
+from collections.abc import Iterator
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from mihari.batch import report, wording
 from mihari.batch import store as batch_store
@@ -10,11 +10,11 @@ from mihari.batch.journal import BatchJournal
 from mihari.batch.report import Report
 from mihari.session import lock
 from mihari.session.summary import Summary
-from mihari.ui.watcher import SessionWatcher
+from mihari.ui.poller import Poller
+from mihari.ui.watcher import FolderWatcher, SessionWatcher
 from mihari.words import MihariError
 
 _INTERVAL_MS = 150
-_SLICE_SECONDS = 0.008
 
 
 class BatchEntry(Summary, frozen=True):
@@ -29,21 +29,20 @@ class BatchWatcher(QObject):
     changed = Signal(list)
     """The ids of batches that changed, came or went; and once loaded, of their sessions."""
     loaded = Signal()
-    """Every session and every batch has been looked at once."""
+    """Every session and every batch has been read once."""
 
     def __init__(self, sessions: SessionWatcher, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.sessions = sessions
         self.reports: dict[str, Report] = {}
         self.entries: dict[str, BatchEntry] = {}
-        self._books: dict[str, BatchJournal] = {}
+        self._journals: dict[str, BatchJournal] = {}
         self._stale: set[str] = set()
         self._must_list = self._loading = False
-        self._folders = QFileSystemWatcher(self)
+        self._folders = FolderWatcher(self)
         self._folders.directoryChanged.connect(self.refresh)
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._work)
-        sessions.changed.connect(self._hear)
+        self._poller = Poller(self, self._poll, _INTERVAL_MS)
+        sessions.changed.connect(self._on_sessions_changed)
         sessions.loaded.connect(self._open)
         if sessions.is_loaded:
             self._open()
@@ -58,53 +57,50 @@ class BatchWatcher(QObject):
         return [*self.entries.values(), *(each for each in sessions if not self.holds(each))]
 
     def holds(self, session: Summary) -> bool:
+        """Whether a session is listed as part of its batch, and has no row of its own."""
         return session.batch is not None and (self._loading or session.batch.id in self.entries)
 
     def close(self) -> None:
-        self._timer.stop()
-        if watched := self._folders.directories():
-            self._folders.removePaths(watched)
+        self._poller.stop()
+        self._folders.clear()
 
     def refresh(self) -> None:
-        """Look at the whole folder again, soon."""
+        """List the whole folder again, soon."""
         self._must_list = True
-        self._timer.start(0)
+        self._poller.poll_soon()
 
     def _open(self) -> None:
         self.close()
-        self._books.clear()
+        self._journals.clear()
         self._loading = True
         self.refresh()
 
-    def _hear(self, session_ids: list[str]) -> None:
+    def _on_sessions_changed(self, session_ids: list[str]) -> None:
         for id in session_ids:
             session = self.sessions.summaries.get(id)
-            if session is None:  # Deleted, and nothing says whose it was.
+            if session is None:  # It was deleted, so its batch is unknown.
                 self._stale.update(self.reports)
             elif session.batch:
                 self._stale.add(session.batch.id)
-        if self._stale and not self._timer.isActive():
-            self._timer.start(_INTERVAL_MS)
+        if self._stale:
+            self._poller.poll_later()
 
-    def _work(self) -> None:
+    def _poll(self) -> None:
         if not self.sessions.is_loaded:
             return
         if self._must_list:
             self._list()
         for each in self.running:
-            if each.id in self._books and (
-                self._books[each.id].poll() or not lock.is_held(each.folder)
+            if each.id in self._journals and (
+                self._journals[each.id].poll() or not lock.is_held(each.folder)
             ):
                 self._stale.add(each.id)
-        fresh: list[str] = []
-        deadline = time.monotonic() + _SLICE_SECONDS
-        while self._stale and time.monotonic() < deadline:
-            fresh.append(self._stale.pop())
-            self._rebuild(fresh[-1])
-        if self._stale or self.running:
-            self._timer.start(1 if self._stale else _INTERVAL_MS)
-        if fresh:
-            self.changed.emit(fresh)
+        rebuilt: list[str] = []
+        self._poller.run_slice(self._rebuild_stale(rebuilt))
+        if self.running:
+            self._poller.poll_later()
+        if rebuilt:
+            self.changed.emit(rebuilt)
         if self._loading and not self._stale:
             self._loading = False
             self.changed.emit([id for id, each in self.sessions.summaries.items() if each.batch])
@@ -114,23 +110,29 @@ class BatchWatcher(QObject):
         self._must_list = False
         store = self.sessions.store
         root = batch_store.root_of(store)
-        for folder in (store.root, root, lock.locks_folder(root)):
-            if folder.is_dir() and str(folder) not in self._folders.directories():
-                self._folders.addPath(str(folder))
+        self._folders.add(store.root, root, lock.locks_folder(root))
         ids = {folder.name for folder in batch_store.folders(store)}
         for id in self.reports.keys() - ids:
-            self._books.pop(id, None)
+            self._journals.pop(id, None)
             self._stale.add(id)
-        # A runner can come and go unseen, so any record may have grown.
-        self._stale.update(id for id in ids if id not in self._books or self._books[id].poll())
+        # A runner can come and go unseen, so any journal may have grown.
+        self._stale.update(
+            id for id in ids if id not in self._journals or self._journals[id].poll()
+        )
+
+    def _rebuild_stale(self, rebuilt: list[str]) -> Iterator[None]:
+        while self._stale:
+            rebuilt.append(self._stale.pop())
+            self._rebuild(rebuilt[-1])
+            yield
 
     def _rebuild(self, id: str) -> None:
         try:
-            if id not in self._books:
-                self._books[id] = BatchJournal(batch_store.root_of(self.sessions.store) / id)
-            latest = report.build(self._books[id], self._find)
+            if id not in self._journals:
+                self._journals[id] = BatchJournal(batch_store.root_of(self.sessions.store) / id)
+            latest = report.build(self._journals[id], self._find)
         except MihariError:  # Its sessions are then listed one by one.
-            for table in (self._books, self.reports, self.entries):
+            for table in (self._journals, self.reports, self.entries):
                 table.pop(id, None)
         else:
             self.reports[id], self.entries[id] = latest, _entry(latest)

@@ -1,17 +1,18 @@
-"""The pieces that the forms share."""
+"""The fields that the forms share."""
 
 import os
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
 
-from mihari.ui.parts import icon_button, row
-from mihari.ui.plain import Label, LineEdit
+from mihari.ui.widgets.controls import icon_button
+from mihari.ui.widgets.layout import row
+from mihari.ui.widgets.messages import ask_for_path
+from mihari.ui.widgets.text import Label, LineEdit
 from mihari.words import tr
 
 
-class Rows(QFormLayout):
+class FormRows(QFormLayout):
     """Labelled fields, whose edges line up with those of every other `Rows`."""
 
     def __init__(self) -> None:
@@ -29,7 +30,7 @@ class Rows(QFormLayout):
         self.addRow(label, field)
 
 
-class Suggestions(QComboBox):
+class SuggestionBox(QComboBox):
     """Free text, with a list to choose from."""
 
     def __init__(self) -> None:
@@ -44,7 +45,7 @@ class Suggestions(QComboBox):
         return self.currentText().strip()
 
     def offer(self, names: list[str]) -> None:
-        """What the person has typed stays."""
+        """Replace the suggestions, and keep what was typed."""
         typed = self.text()
         self.clear()
         self.addItems(names)
@@ -53,7 +54,7 @@ class Suggestions(QComboBox):
 
 
 class PathField(QWidget):
-    """A file that matches `pattern`; with no pattern, a folder."""
+    """A path with a Browse button: a file that matches `pattern`, or with no pattern a folder."""
 
     def __init__(self, placeholder: str, pattern: str = "") -> None:
         super().__init__()
@@ -64,18 +65,13 @@ class PathField(QWidget):
         self.setFocusProxy(self.edit)
 
     def typed(self) -> str:
-        """Windows copies a path in quotes."""
+        """The text without the quotes in which Windows copies a path."""
         return self.edit.text().strip().strip('"')
 
     def path(self) -> str | None:
-        """Absolute, since it is used from another folder."""
+        """The absolute path, since it is used from another folder. None if it is empty."""
         typed = self.typed()
         return os.path.abspath(os.path.expanduser(typed)) if typed else None
 
     def _browse(self) -> None:
-        dialog = QFileDialog(self, "", self.path() or str(Path.home()), self._pattern)
-        modes = QFileDialog.FileMode
-        dialog.setFileMode(modes.ExistingFile if self._pattern else modes.Directory)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(self.edit.setText)
-        dialog.open()
+        ask_for_path(self, "", self.path() or str(Path.home()), self.edit.setText, self._pattern)

@@ -1,20 +1,22 @@
 """A dialog that stays open, with all that was typed, until its work has succeeded."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QLayout, QLineEdit, QScrollArea, QWidget
 
 from mihari.render import display
 from mihari.ui import background
-from mihari.ui.dialogs.scrolling import ScrollingFields
-from mihari.ui.messages import choose
-from mihari.ui.parts import STRETCH, Item, button, column, keep_on_screen, row, tab_through
-from mihari.ui.plain import Label, TextEdit
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import STRETCH, Item, column, keep_on_screen, row, tab_through
+from mihari.ui.widgets.messages import choose
+from mihari.ui.widgets.text import Label, TextEdit
 from mihari.words import MihariError, tr
+
+_TITLE_BAR = 40
 
 
 class FormDialog(QDialog):
-    guards_typing = False
+    confirms_discard = False
     """Whether Esc and the close button ask before they discard what was typed."""
 
     def __init__(self, parent: QWidget | None, title: str, verb: str) -> None:
@@ -27,11 +29,11 @@ class FormDialog(QDialog):
         self.is_busy = False
 
     async def perform(self) -> bool:
-        """Whether the dialog is done with. A `MihariError` is shown in it."""
+        """Do the work, and return whether to close. A `MihariError` is shown in the dialog."""
         raise NotImplementedError
 
     def lay_out(self, *items: Item, width: int = 28) -> None:
-        """`width` is in lines of text."""
+        """Put the items between the title and the buttons. `width` is in line heights."""
         title = Label(self.windowTitle(), kind="title")
         strut = row(self.fontMetrics().height() * width)
         buttons = row(STRETCH, button(tr("Cancel"), self.reject), self.ok, margins=(0, 6, 0, 0))
@@ -68,11 +70,11 @@ class FormDialog(QDialog):
             background.spawn(self, self._try())
 
     def reject(self) -> None:
-        if not self.is_busy:  # Work that has begun can't be called back.
+        if not self.is_busy:  # Work that has begun can't be cancelled.
             super().reject()
 
     def _would_lose_typing(self) -> bool:
-        if not self.guards_typing or self.is_busy:
+        if not self.confirms_discard or self.is_busy:
             return False
         lines = [each.text() for each in self.findChildren(QLineEdit) if each.isModified()]
         boxes = [
@@ -97,3 +99,35 @@ class FormDialog(QDialog):
             self.is_busy = False
             self.ok.setEnabled(True)
             self.body.updateGeometry()  # A problem takes some of its room.
+
+
+class ScrollingFields(QScrollArea):
+    """Scrolls a form's fields where their full height would push `foot` off the screen."""
+
+    def __init__(self, fields: QLayout, foot: QLayout) -> None:
+        super().__init__(widgetResizable=True)
+        self._fields, self._foot = fields, foot
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        page = QWidget()
+        page.setLayout(fields)
+        self.setWidget(page)
+
+    def sizeHint(self) -> QSize:
+        width = self._fields.sizeHint().width()
+        needed = _height_of(self._fields, width)
+        room = self.screen().availableSize().height() - _TITLE_BAR - _height_of(self._foot, width)
+        if needed <= room:
+            return QSize(width, needed)
+        return QSize(width + self.verticalScrollBar().sizeHint().width(), room)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:  # Rows come and go, and messages wrap.
+            self.updateGeometry()
+        return super().eventFilter(watched, event)
+
+
+def _height_of(layout: QLayout, width: int) -> int:
+    wraps = layout.hasHeightForWidth()
+    return layout.heightForWidth(width) if wraps else layout.sizeHint().height()

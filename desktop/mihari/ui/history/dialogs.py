@@ -1,4 +1,4 @@
-"""Rename, Branch and Clear Out."""
+"""The dialogs that rename a session, branch from it, and clear out old ones."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -13,9 +13,9 @@ from mihari.render import display
 from mihari.session.summary import Summary
 from mihari.ui import background
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.parts import STRETCH, row
-from mihari.ui.plain import Label, LineEdit, TextEdit
 from mihari.ui.watcher import SessionWatcher
+from mihari.ui.widgets.layout import STRETCH, row
+from mihari.ui.widgets.text import Label, LineEdit, TextEdit
 from mihari.words import tr
 
 _DAY = 86_400
@@ -38,7 +38,7 @@ class RenameDialog(FormDialog):
 
 
 class BranchDialog(FormDialog):
-    guards_typing = True
+    confirms_discard = True
 
     def __init__(
         self, parent: QWidget, point: Point, start: Callable[[str], Awaitable[bool]]

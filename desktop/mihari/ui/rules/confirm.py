@@ -10,11 +10,12 @@ from mihari.session import origin
 from mihari.session.options import AgentRef
 from mihari.session.state import Session
 from mihari.ui import background
-from mihari.ui.messages import finished
-from mihari.ui.parts import STRETCH, button, row
-from mihari.ui.questions import cards
-from mihari.ui.questions.arming import Arming
-from mihari.ui.questions.frame import FramedDialog
+from mihari.ui.dialogs import cards
+from mihari.ui.dialogs.framed import FramedDialog
+from mihari.ui.dialogs.input_guard import InputGuard
+from mihari.ui.widgets.controls import button
+from mihari.ui.widgets.layout import STRETCH, row
+from mihari.ui.widgets.messages import finished
 from mihari.words import tr
 
 
@@ -27,12 +28,12 @@ class ConfirmDialog(FramedDialog):
         self.body.fill([cards.note(warning), *cards.part_cards(parts)])
         run = button(tr("Accept and run"), self.accept, kind="primary")
         self.foot.addLayout(row(STRETCH, button(tr("Cancel"), self.reject), run))
-        Arming(self, [run], self.body)
+        InputGuard(self, [run], self.body)
         self.fit()
 
 
 async def confirm_definition(parent: QWidget, agent: AgentRef) -> bool:
-    """Whether the window may run the agent: its definition's rules are known, or now accepted."""
+    """Show a definition's rules if they are new. Returns whether the agent may run."""
     pending = await background.call(review.pending, agent)
     if pending is None:
         return True
@@ -47,7 +48,7 @@ async def confirm_definition(parent: QWidget, agent: AgentRef) -> bool:
 
 
 async def confirm_foreign(parent: QWidget, session: Session) -> bool:
-    """Whether the window may run the session: it is the user's own, or they have seen what runs."""
+    """Show what someone else's session would run. Returns whether the session may run."""
     if not origin.is_foreign(session):
         return True
     heading = tr("This session came from someone else")

@@ -1,0 +1,47 @@
+"""Which agent of a file is offered first."""
+
+import pytest
+
+from mihari import places
+from mihari.agents import catalog
+from mihari.session.summary import Summary
+from mihari.ui.agents.picker import AgentPicker
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "top = Agent(tools=[helper.as_tool()])",
+        "@tool\ndef ask(text):\n    return helper(text)\ntop = Agent(tools=[ask])",
+        "builder = GraphBuilder()\nbuilder.add_node(helper)\ntop = builder.build()",
+    ],
+)
+def test_the_agent_that_no_other_uses_is_chosen(isolated, tmp_path, rest):
+    file = tmp_path / "mine.py"
+    file.write_text(f"helper = Agent()\n{rest}\n")
+    picker = AgentPicker([])
+    picker.choose(str(file))
+    assert picker.spec() == f"{file}:top"
+
+
+def test_the_last_used_comes_first_though_it_is_a_saved_one(isolated):
+    folder = places.private_folder(catalog.saved_folder())
+    for name in ("idle", "notes"):
+        (folder / f"{name}.toml").touch()
+    used = ["/work/mine.py:agent", str(folder / "notes.toml"), str(folder / "deleted.toml")]
+    picker = AgentPicker(
+        Summary(str(at), "done", agent=spec, created=at) for at, spec in enumerate(used)
+    )
+    offered = [picker.agents.itemData(at) for at in range(4)]
+    assert offered == ["notes", used[0], "idle", "demo:cleanup"] and picker.spec() == "notes"
+
+
+def test_naming_another_agent_of_the_file_is_a_change(isolated, tmp_path):
+    """Or a batch would keep the tools that were ticked, and the trial, of the one before."""
+    file = tmp_path / "mine.py"
+    file.write_text("one = Agent()\nother = Agent()\n")
+    picker, emitted = AgentPicker([]), []
+    picker.choose(str(file))
+    picker.changed.connect(lambda: emitted.append(picker.spec()))
+    picker.names.setCurrentText("other")
+    assert emitted == [f"{file}:other"]
