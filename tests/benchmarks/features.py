@@ -91,7 +91,7 @@ def one_session(mihari, calls):
     yield "rename", timed("rename", id, "Notes")
     yield "set", timed("set", id, "--max-cost", 9)
     yield "answer", timed("answer", id, "allow")
-    mihari.settled()
+    mihari.finished()
     yield "resume", timed("resume", id, "say 0")
     waiting = mihari.start("resume", id, "read 0", stderr=subprocess.DEVNULL)
     mihari.questions()

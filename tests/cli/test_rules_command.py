@@ -12,7 +12,7 @@ AGENT = '''
 '''
 
 
-def test_remembered_rules_follow_links_and_settle_a_parked_session(mihari, tmp_path_factory):
+def test_remembered_rules_follow_links_and_free_a_parked_session(mihari, tmp_path_factory):
     spec, outside = mihari.agent(AGENT), tmp_path_factory.mktemp("outside")
     for folder in (mihari.folder / "docs", mihari.folder / "secrets", outside / "disk"):
         folder.mkdir()

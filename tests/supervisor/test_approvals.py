@@ -119,7 +119,7 @@ def test_a_background_task_is_one_call_and_is_asked_about(mihari):
     assert (call["outcome"], call["by"], mihari.effects) == ("ok", "you", ["a"])
 
 
-def test_an_edit_is_judged_again_and_trust_settles_the_rest(mihari):
+def test_an_edit_is_judged_again_and_trust_decides_the_rest(mihari):
     steps = '[call("write", name=name) for name in "abc"]', 'call("write", name="d")', '"Done."'
     running = mihari.start("run", writer(mihari, *steps), "go", "--deny", "write(name=secret)")
     first, second, _ = mihari.questions(3)

@@ -80,7 +80,7 @@ class Report:
         return self.counts["running"] + self.counts["paused"]
 
     @property
-    def settled(self) -> int:
+    def at_rest(self) -> int:
         """How many have ended or wait for a person."""
         return len(self.tasks) - self.counts["pending"] - self.under_way
 

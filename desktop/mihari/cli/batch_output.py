@@ -116,7 +116,7 @@ def showing(start: Report) -> Iterator[Callable[[Report], None]]:
             for text in said + news.notices(report):
                 bar.console.out(display.visible(text), style="yellow", highlight=False)
         about = f"{wording.counts_line(report)} · {wording.spending_line(report)}"
-        bar.update(line, completed=report.settled, description=about)
+        bar.update(line, completed=report.at_rest, description=about)
 
     bar.start()
     try:
@@ -146,7 +146,7 @@ class _Updates:
 def _log(news: _Updates, report: Report) -> None:
     stamp = time.strftime("%H:%M:%S")
     for task in news.tasks(report):
-        gauge = f"[{report.settled}/{len(report.tasks)} · {wording.spending_line(report)}]"
+        gauge = f"[{report.at_rest}/{len(report.tasks)} · {wording.spending_line(report)}]"
         write(f"{stamp} {gauge} {_task_line(task)}", err=True)
     for notice in news.notices(report):
         write(f"{stamp} {notice}", err=True)

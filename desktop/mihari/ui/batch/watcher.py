@@ -149,7 +149,7 @@ def _entry(batch: Report) -> BatchEntry:
         title=wording.title(batch),
         prompt=wording.counts_line(batch),
         word=wording.status_word(batch),
-        iterations=batch.settled,
+        iterations=batch.at_rest,
         limit=len(batch.tasks),
         questions=next((each.questions for each in sessions if each.questions), ()),
         created=batch.state.plan.at,
