@@ -101,7 +101,7 @@ def answer(
 
 def change_session(folder: Path, choices: Choices, revoke: Choices | None = None) -> "Future[None]":
     """Set a session's limits, and add or revoke its rules. The future is as for an agent's."""
-    from mihari.supervisor.reconsidering import reconsider
+    from mihari.supervisor.rule_changes import reconsider
 
     control.change(folder, choices, revoke)
     return _later(lambda: reconsider(folder))
@@ -120,15 +120,18 @@ def stop_all(store: Store, *, now: bool = False) -> list[Path]:
     from mihari.batch import control as batches
 
     running = lock.held_in(store.root)
-    with batches.stopping_all(store, now=now):
-        batches.stop_sessions(running, now=now)
-    parked = [store.root / each.id for each in store.summaries() if each.questions]
-    batches.stop_sessions(parked)
+    try:
+        with batches.stopping_all(store, now=now):
+            batches.stop_sessions(running, now=now)
+    finally:  # One that won't stop is no reason to leave the others.
+        waiting = (each for each in store.summaries() if each.questions and not each.live)
+        parked = [store.root / each.id for each in waiting]
+        batches.stop_sessions(parked)
     return running + parked
 
 
 def _check_origin(folder: Path, accept_foreign: bool) -> None:
-    """A session that is running has been accepted already."""
+    """Raise for someone else's session, unless it was accepted or is running already."""
     if not accept_foreign and not lock.is_held(folder):
         origin.refuse_foreign(journal.load(folder, rows=False))
 
@@ -138,10 +141,10 @@ def _later(work: Callable[[], None]) -> "Future[None]":
 
 
 def _reconsider_agent(store: Store, spec: str) -> None:
-    """A batch's parked tasks are left to its runner, which knows when a slot is free."""
+    """Have an agent's waiting calls decided again. A batch's are left to its runner."""
     from mihari.batch import control as batches
     from mihari.batch.store import folder_of
-    from mihari.supervisor.reconsidering import is_freed, reconsider
+    from mihari.supervisor.rule_changes import is_decided_by_rule, reconsider
 
     waiting = [each for each in store.summaries() if each.agent == spec and each.questions]
     errors, woken = [], set()
@@ -150,7 +153,7 @@ def _reconsider_agent(store: Store, spec: str) -> None:
         try:
             if each.live or batch is None:
                 reconsider(folder)
-            elif batch not in woken and is_freed(folder):
+            elif batch not in woken and is_decided_by_rule(folder):
                 woken.add(batch)
                 batches.wake(batch)
         except MihariError as error:  # One session's trouble must not hold up the others.

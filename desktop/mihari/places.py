@@ -32,7 +32,7 @@ def private_folder(path: Path) -> Path:
 
 
 def move(source: Path, target: Path) -> None:
-    """Windows refuses while anyone has either open, as a reader or a virus scanner briefly does."""
+    """Rename, and retry on Windows while a reader or a virus scanner has the file open."""
     deadline = time.monotonic() + 2
     while sys.platform == "win32" and time.monotonic() < deadline:
         with contextlib.suppress(PermissionError):

@@ -26,7 +26,7 @@ class Words(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def english(self) -> str:
-        """For a model or a script, which must get the same text whoever is watching."""
+        """The sentence in English, for a model or a script, whoever is watching."""
         return self._spoken({})
 
     def _spoken(self, catalog: dict[str, str]) -> str:
@@ -49,7 +49,7 @@ def tr(text: str, /, **values: "str | int | Words") -> str:
 
 
 def sentences(*parts: "str | Words | None") -> str:
-    """One after another. Japanese has no space after its full stop."""
+    """Join sentences. Japanese has no space after its full stop."""
     text = ""
     for part in filter(None, parts):
         text += f" {part}" if text and text[-1] not in "。？！" else str(part)

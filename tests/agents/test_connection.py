@@ -1,7 +1,7 @@
 import pytest
 
-from mihari.agents.connection import ConnectionTest
 from mihari.agents.definition import Definition
+from mihari.agents.model_check import ConnectionTest
 from mihari.agents.providers import installed_models
 from mihari.words import MihariError
 from tests.support.mock_providers import KEY, Failure, call, dead_address

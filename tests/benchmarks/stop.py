@@ -12,7 +12,7 @@ from tests.benchmarks.rig import is_quick, ms, scratch, table
 from tests.support.bench import eventually
 from tests.support.stuck_agents import STATES
 
-PATIENCE = 3
+TIMEOUT = 3
 CANCELLING = """
 import threading
 threading.Thread(target=lambda: (wait_for("cancel"), agent.cancel()), daemon=True).start()
@@ -49,7 +49,7 @@ def with_cancel(code):
         eventually(lambda: "there" in mihari.effects)
         began = time.perf_counter()
         mihari.release("cancel")
-        while "returned" not in mihari.effects and time.perf_counter() - began < PATIENCE:
+        while "returned" not in mihari.effects and time.perf_counter() - began < TIMEOUT:
             time.sleep(0.002)
         took = time.perf_counter() - began
         for process in mihari.processes():
@@ -58,7 +58,7 @@ def with_cancel(code):
             except psutil.Error:
                 continue
         alone.wait()
-    return ms(took) if took < PATIENCE else f"not in {PATIENCE} s"
+    return ms(took) if took < TIMEOUT else f"not in {TIMEOUT} s"
 
 
 def main():

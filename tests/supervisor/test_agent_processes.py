@@ -18,8 +18,8 @@ def mihari(*words):
     effect([done.returncode, b"supervised agent" in done.stderr])
 
 def by_socket(folder):
-    from mihari.supervisor import channel
-    with Client(channel.address_of(folder)) as connection:
+    from mihari.supervisor import command_socket
+    with Client(command_socket.address_of(folder)) as connection:
         connection.send_bytes(b'{"type":"Answer","question":"q1","reply":{"verdict":"allow"}}')
         effect([2, b"supervised agent" in connection.recv_bytes()])
 

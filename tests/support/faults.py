@@ -14,7 +14,7 @@ from mihari.session.journal import Follower
 from mihari.session.question import Reply
 from mihari.session.state import Call
 from mihari.session.store import Store
-from mihari.supervisor import channel, commands, control, prepare
+from mihari.supervisor import command_socket, commands, control, prepare
 from mihari.supervisor.commands import Request
 from mihari.words import MihariError
 from tests.support.bench import eventually
@@ -127,7 +127,7 @@ def _answering(mihari, chance, approved):
                 if verdict == "allow":
                     approved.add(question.args["ticket"])
                 with contextlib.suppress(MihariError):
-                    channel.send(folder, commands.Answer(question.id, Reply(verdict)))
+                    command_socket.send(folder, commands.Answer(question.id, Reply(verdict)))
 
     person = threading.Thread(target=answer)
     person.start()

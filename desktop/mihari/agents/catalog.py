@@ -16,7 +16,7 @@ class Demo:
 
 
 def demos() -> list[Demo]:
-    """In the reader's language. A demo's scripted model answers in that of its prompt."""
+    """The demos, in the reader's language. Each one's model answers in that of its prompt."""
     return [
         Demo(
             "demo:cleanup",

@@ -21,12 +21,12 @@ from mihari.session.lock import Lock
 from mihari.words import MihariError
 
 _SERVICE = "mihari"
-_PATIENCE = 30
+_TIMEOUT = 30
 """Seconds. A locked keyring waits for a password, and under cron nobody will type one."""
 
 
 class _Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Names alone, so that the keyring is opened only for a key that it holds."""
+    """The keyring's names, so that it is opened only for a key that it holds."""
 
     names: tuple[str, ...] = ()
 
@@ -105,7 +105,7 @@ def stored_key(name: str) -> str | None:
 
     threading.Thread(target=look, daemon=True).start()
     with _plain_errors(name):
-        return found.result(_PATIENCE)
+        return found.result(_TIMEOUT)
 
 
 def store_key(name: str, key: str) -> None:
@@ -129,7 +129,7 @@ def forget_key(name: str) -> None:
 
 
 def clean_key(key: str) -> str:
-    """An HTTP client would refuse anything else, in an error that quotes the key."""
+    """Strip and check a key. An HTTP client would refuse a bad one, and quote it in the error."""
     if not re.fullmatch(r"[ -~]+", key.strip()):
         raise MihariError("The key is empty, or holds a character that no key has. Copy it again.")
     return key.strip()
@@ -150,7 +150,7 @@ def _index() -> Path:
 
 def _note(name: str, *, stored: bool) -> None:
     places.private_folder(places.home())
-    with Lock(_index(), patience=5):
+    with Lock(_index(), timeout=5):
         names = {*stored_names(), name} if stored else set(stored_names()) - {name}
         write_toml(_index(), _Stored(tuple(sorted(names))))
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import mihari.probe
 from mihari.agents import keys, servers
 from mihari.agents.definition import Definition, read_definition
+from mihari.agents.error_masking import Secrets
 from mihari.agents.files import mistakes_in
 from mihari.agents.providers import providers
-from mihari.agents.secrets import Secrets
 from mihari.probe.protocol import AgentPlan, ModelPlan
 from mihari.render.masking import keys_among
 from mihari.session.agent_processes import MARKER
@@ -149,7 +149,7 @@ def _inheritable(definition: Definition, variables: dict[str, str]) -> dict[str,
 
 
 def _stored_keys(variables: dict[str, str]) -> dict[str, str]:
-    """Code may want any of them, or none: so a keyring that won't open doesn't stop it."""
+    """The keyring's keys that the environment lacks. A keyring that won't open gives none."""
     stored = {}
     with contextlib.suppress(MihariError):
         for name in keys.stored_names():

@@ -107,7 +107,7 @@ def check_in_place(session: Session) -> None:
 
 
 def find_move(agent: AgentRef, place: Path) -> Move:
-    """`place` is the missing file under its new name, or a folder of the project."""
+    """Work out the move. `place` is the missing file's new path, or a folder of the project."""
     missing = missing_path(agent)
     if missing is None:
         raise MihariError("{agent} is still in its place.", agent=agent.spec)

@@ -62,7 +62,7 @@ def load(spec: str) -> Remembered:
 
 
 def load_readable() -> list[Remembered]:
-    """Of all agents. A damaged file is reported when its own agent is run."""
+    """The rules of all agents. A damaged file is reported when its own agent is run."""
     found = []
     for path in _folder().glob("*.toml"):
         with contextlib.suppress(MihariError):
@@ -82,7 +82,7 @@ def change(
     **marks: str | bool,
 ) -> Remembered:
     """Add and revoke rules, as in `add={"allow": ["lookup"]}`, and set the other fields."""
-    with Lock(file_of(spec), patience=5):
+    with Lock(file_of(spec), timeout=5):
         kept = without(load(spec), revoke or {})
         lists = {}
         for action, rules in (add or {}).items():
@@ -114,7 +114,7 @@ class Watched:
 
 
 def folder_id(folder: Path) -> str:
-    """Its inode and time of birth, since an inode alone is soon used again. Empty if unknown."""
+    """A folder's inode and time of birth, since an inode alone is reused. Empty if unknown."""
     try:
         status = folder.stat()
     except OSError:

@@ -31,7 +31,10 @@ class Resolved:
 def resolve(
     spec: str, args: Sequence[str] = (), python: str | None = None, folder: Path | None = None
 ) -> Resolved:
-    """`folder` is where the agent works, unless its definition says; by default, beside it."""
+    """Find what a spec names.
+
+    `folder` is where the agent works, unless its definition says; by default, beside it.
+    """
     spec = spec.strip()
     if named := catalog.definition_named(spec):
         resolved = _from_definition(named, spec)
@@ -120,7 +123,7 @@ def named_python(given: str, base: Path) -> str:
 
 
 def python_for(file: Path) -> str:
-    """That of a `.venv` beside or above the file, else Mihari's own."""
+    """The Python of a `.venv` beside or above the file, else Mihari's own."""
     for folder in file.parents:
         if (python := folder / ".venv" / _IN_VENV).exists():
             return str(python)

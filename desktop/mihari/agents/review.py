@@ -52,7 +52,7 @@ def _reach(definition: Definition, base: Path) -> dict[str, str]:
 
 
 def accept(agent: AgentRef, review: Review) -> None:
-    """Of what was shown: if the file has changed meanwhile, it is shown again next time."""
+    """Remember that this was accepted. If the file has changed meanwhile, it is shown again."""
     remembered.change(agent.spec, reviewed=review.digest)
 
 

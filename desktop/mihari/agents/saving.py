@@ -25,7 +25,7 @@ def path_for(name: str) -> Path:
 
 
 def save_agent(name: str, definition: Definition, key: str = "") -> None:
-    """Never replaces another agent. A `key` goes to the system keyring."""
+    """Save a new definition, never over another. A `key` goes to the system keyring."""
     path = path_for(name)
     if path.exists():
         raise MihariError("There is already an agent called {name}.", name=path.stem)

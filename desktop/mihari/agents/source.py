@@ -79,7 +79,7 @@ def _reached(name: str, uses: dict[str, set[str]]) -> set[str]:
 
 
 def digest(agent: AgentRef) -> str:
-    """Changes when the agent's definition or main file does."""
+    """A hash that changes when the agent's definition or main file does."""
     total = hashlib.sha256()
     for path in map(Path, agent.sources):
         with contextlib.suppress(OSError):

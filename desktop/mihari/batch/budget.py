@@ -32,7 +32,7 @@ class BatchBudget:
 
 
 def budget_of(writer: Writer) -> BatchBudget | None:
-    """None for a session outside a batch, or one whose batch is gone."""
+    """The budget of a session's batch. None outside a batch, or if the batch is gone."""
     header = writer.session.header
     batch = batch_store.folder_of(Store(writer.folder.parent), header.batch if header else None)
     return BatchBudget(batch) if batch else None

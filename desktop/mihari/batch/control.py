@@ -23,7 +23,7 @@ from mihari.session import lock
 from mihari.session import records as r
 from mihari.session.options import Choices
 from mihari.session.store import Store
-from mihari.supervisor import channel
+from mihari.supervisor import command_socket
 from mihari.supervisor import control as sessions
 from mihari.words import MihariError, Words
 
@@ -36,7 +36,7 @@ def resume_order(
     waking: bool = False,
     **terms: Any,
 ) -> Order:
-    """For the tasks not yet begun. `terms` are those that change."""
+    """An order to run the tasks not yet begun. `terms` are those that change."""
     changed = msgspec.structs.replace(BatchJournal(folder).state.terms, **terms)
     began = b.Began(changed, checked(choices or {}), only_requeued, waking)
     return Order(folder=str(folder), began=began)
@@ -62,7 +62,7 @@ def tell_runner(folder: Path, work: b.Requeued | b.Woken) -> bool:
     """True if a runner will read it. One that has closed its record is waited out."""
     batch_journal = BatchJournal(folder)
     batch_journal.append(work, sync=True)
-    deadline = time.monotonic() + channel.PATIENCE
+    deadline = time.monotonic() + command_socket.TIMEOUT
     while batch_journal.state.is_closed and lock.is_held(folder) and time.monotonic() < deadline:
         time.sleep(0.005)
         batch_journal.poll()
@@ -72,7 +72,7 @@ def tell_runner(folder: Path, work: b.Requeued | b.Woken) -> bool:
 def stop(folder: Path, *, now: bool = False) -> None:
     """Returns once no task runs and none can start. Their questions are withdrawn."""
     batch_journal = BatchJournal(folder)
-    deadline = time.monotonic() + channel.PATIENCE
+    deadline = time.monotonic() + command_socket.TIMEOUT
     while lock.is_held(folder) and time.monotonic() < deadline:
         batch_journal.poll()
         if batch_journal.state.stop is None:  # Asked again if a runner has only now begun.
@@ -106,7 +106,7 @@ def stop_tasks(folder: Path, *, now: bool = False) -> None:
 
 
 def stop_earlier_trials(store: Store, plan: b.Planned) -> None:
-    """A trial of the same file whose runner was killed has left its questions open."""
+    """Withdraw the questions that a killed trial of the same file has left open."""
     for folder, other in batch_store.plans(store).items():
         if other.trial_of and command_of(other) == command_of(plan):
             stop_tasks(folder)
@@ -118,7 +118,7 @@ def stop_sessions(folders: Collection[Path], *, now: bool = False) -> None:
 
 
 class Load(msgspec.Struct, frozen=True, tag=True):
-    """Not done in the window's own process, which would then adopt every orphan."""
+    """Asks for an agent's tools. The window's own process would adopt every orphan if it looked."""
 
     header: r.Header
     prompt: str

@@ -78,7 +78,7 @@ def as_json_lines(report: Report) -> bytes:
 
 
 def as_csv(report: Report) -> bytes:
-    """With a BOM, without which Excel reads Japanese in a legacy encoding."""
+    """The results as CSV, with a BOM, without which Excel misreads Japanese."""
     rows = _rows(report, report.tasks, _known_keys(report))
     text = io.StringIO()
     writer = csv.writer(text)
@@ -110,7 +110,7 @@ def inert(text: str) -> str:
 
 
 def check_target(path: Path, task_file: str, *, force: bool = False) -> None:
-    """Before a night's work, and again before writing."""
+    """Raise unless the results can be written to this file."""
     if path.suffix.lower() not in (".csv", ".jsonl"):
         raise MihariError("{file} must end in .csv or .jsonl.", file=str(path))
     if os.path.realpath(path) == task_file:
@@ -119,7 +119,7 @@ def check_target(path: Path, task_file: str, *, force: bool = False) -> None:
 
 
 def deliver(report: Report) -> Path | None:
-    """To the file that the batch was given, or beside it if that has become the user's own."""
+    """Write the results to the batch's file, or beside it if that has become the user's own."""
     if not report.state.terms.output:
         return None
     path = files.free_name(Path(report.state.terms.output))

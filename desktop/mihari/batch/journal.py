@@ -45,7 +45,7 @@ def create(
 
 
 def plan_of(folder: Path) -> b.Planned:
-    """From the record's first line alone."""
+    """A batch's plan, from its journal's first line alone."""
     try:
         with journal_of(folder).open("rb") as lines:
             first = lines.readline()
@@ -91,7 +91,7 @@ class BatchJournal:
         return self._reader.offset > before
 
     def append(self, record: b.Record, *, sync: bool = False, unless_changed: bool = False) -> None:
-        """With `unless_changed`, only if nobody else has appended since the last poll."""
+        """Add a record. With `unless_changed`, only if nobody has appended since the last poll."""
         if not isinstance(record, b.StopAsked):
             agent_processes.refuse_caller()
         try:

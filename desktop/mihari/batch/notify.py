@@ -20,7 +20,7 @@ from mihari.words import MihariError, Words, say
 
 _QUIET_SECONDS = 600.0
 """Tasks that come to wait within this time share one notice."""
-_PATIENCE = 60
+_TIMEOUT = 60
 
 
 class Notifier:
@@ -64,7 +64,7 @@ class Notifier:
                 shell=True,
                 input=notice,
                 stdout=sys.stderr,
-                timeout=_PATIENCE,
+                timeout=_TIMEOUT,
                 check=True,
             )
         except (OSError, subprocess.SubprocessError) as error:

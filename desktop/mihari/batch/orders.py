@@ -47,7 +47,7 @@ def new_batch(
     folder: Path | None = None,
     trial: int = 0,
 ) -> Order:
-    """With `trial`, a batch of only that many tasks, from the top of the file."""
+    """An order for a new batch. With `trial`, of only that many tasks from the top of the file."""
     prompts = tasks.read()
     session = prepare.new_session(
         store, spec, prompts[0], args=args, choices=choices, python=python, folder=folder
@@ -79,7 +79,7 @@ def claim(order: Order, held: contextlib.ExitStack) -> BatchJournal:
     refuse_foreign(folder, plan)
     try:
         # Two cron jobs of the same second must not each find that the other isn't running.
-        with Lock(folder.with_name("door"), patience=30):
+        with Lock(folder.with_name("door"), timeout=30):
             if not order.began.waking:
                 refuse_duplicate(batch_store.store_of(folder), plan)
             held.enter_context(Lock(folder))
@@ -100,7 +100,7 @@ def refuse_duplicate(store: Store, plan: b.Planned) -> None:
 
 
 def refuse_foreign(folder: Path, plan: b.Planned) -> None:
-    """Going on would run whatever its record names, under the rules that it holds."""
+    """Raise for someone else's batch, which would run whatever its journal names."""
     if plan.session.origin != origin.own():
         raise MihariError("Someone else made {id}, so it can only be read.", id=folder.name)
 

@@ -27,7 +27,7 @@ _LONGEST_SILENCE = 300.0
 
 
 def load_tools(header: r.Header, prompt: str) -> list[r.ToolInfo] | None:
-    """None for a script: to load one would be to run it."""
+    """An agent's tools. None for a script, since to load one would be to run it."""
     agent = header.agent
     if agent.script:
         return None
@@ -47,7 +47,7 @@ def load_tools(header: r.Header, prompt: str) -> list[r.ToolInfo] | None:
 def _tools_reported(
     events: "queue.SimpleQueue[Event]", connection: Connection, agent: AgentRef
 ) -> list[r.ToolInfo]:
-    """No ask is answered, so no model or tool is called."""
+    """Start the agent and wait for its tools. No ask is answered, so nothing is called."""
     tools: dict[str, r.ToolInfo] = {}
     problem, errors, asked = None, "", False
     while not isinstance(event := events.get(timeout=_LONGEST_SILENCE), Exited):

@@ -55,7 +55,7 @@ class Began(Base, frozen=True, tag="began"):
 
 
 class Assigned(Base, frozen=True, tag="assigned"):
-    """On disk before the session starts, and again once it has, so that no task runs twice."""
+    """A task has a session. Written before it starts and again after, so none runs twice."""
 
     task: int
     session: str

@@ -34,7 +34,7 @@ _ORDER: tuple[TaskStatus, ...] = (
 
 
 class Task(Struct, frozen=True, gc=False):
-    """A `Struct`, since a runner makes up to 20,000 of them at each change."""
+    """One row of a batch. A `Struct`, since a runner makes up to 20,000 at each change."""
 
     number: int
     """From 1, in the order of the file."""
@@ -97,7 +97,7 @@ class Report:
 
     @property
     def can_resume(self) -> bool:
-        """Also with every task begun, to raise a budget that keeps them from going on."""
+        """Whether tasks are left to begin, or a spent budget keeps some from going on."""
         is_held_back = self.state.spent() is not None and not self.is_all_done
         return not self.has_runner and (bool(self.counts["pending"]) or is_held_back)
 
@@ -109,7 +109,7 @@ class Report:
         return sorted(self.tasks, key=lambda task: _ORDER.index(task.status))
 
     def seconds_left(self) -> float | None:
-        """At this runner's pace so far."""
+        """The time until the end, at this runner's pace so far."""
         began = self.state.began
         sessions = (task.session for task in self.tasks if task.session and not task.is_live)
         ends = [each.updated for each in sessions if each.created >= began.at]

@@ -30,7 +30,10 @@ _DETAILS = re.compile(r"""\S*\d\S*|'[^']*'|"[^"]*\"""")
 
 
 class Runner:
-    """Made on the main thread. Raises `MihariError`, with nothing begun, if it can't run."""
+    """Runs one batch.
+
+    Made on the main thread. Raises `MihariError`, with nothing begun, if it can't run.
+    """
 
     def __init__(self, order: Order, warn: Callable[[Words], None] = lambda _: None) -> None:
         self._signals: list[int] = []
@@ -81,7 +84,7 @@ class Runner:
         return None
 
     def _start_next(self) -> bool:
-        """Parked tasks go before new ones. Returns whether anything has changed."""
+        """Start one task, a parked one before a new one. Returns whether anything has changed."""
         try:
             if self._pool.to_wake:
                 return self._pool.wake_next()
@@ -91,7 +94,7 @@ class Runner:
         return True
 
     def _close(self, ending: b.Ended, on_change: Callable[[Report], None]) -> bool:
-        """False if more work came at the last moment."""
+        """Record the batch's end. False if more work came at the last moment."""
         try:
             self._journal.append(ending, unless_changed=ending.reason == "finished")
         except MihariError:  # A full disk has been reported already.
@@ -138,7 +141,7 @@ class Runner:
         return not self._pool.live and (pause is None or time.time() >= pause.until)
 
     def _lacks_rules(self, idle: Summary) -> Words | None:
-        """A script's tools are only known once it has run, so its refusal comes late."""
+        """Why to give up, if a script's first run shows that all its tools would ask."""
         if idle.reason != "question" or self._state.terms.anyway or self._state.plan.trial_of:
             return None
         session = journal.load(self._pool.folder(idle.id), rows=False)
@@ -176,7 +179,7 @@ class Backoff:
         return min(_LONGEST_WAIT, _FIRST_WAIT * _GROWTH ** float(self._waits))
 
     def record(self, ended: Summary, *, alone: bool = True) -> None:
-        """Tasks that were under way together count as one try: only the last is `alone`."""
+        """Note how a task ended. Of tasks that ran together, only the last is `alone`."""
         if ended.status == "stopped":
             return
         if ended.reason == "price":

@@ -37,7 +37,7 @@ class State:
 
     @property
     def cost(self) -> float | None:
-        """Zero, where a session's would be unknown, before any model call."""
+        """The cost so far: zero before any model call, None if one had no price."""
         return None if self.spending.has_unpriced else self.spending.known_cost
 
     def apply(self, record: b.Record) -> None:

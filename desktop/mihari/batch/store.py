@@ -21,7 +21,7 @@ def store_of(folder: Path) -> Store:
 
 
 def new_folder(store: Store) -> Path:
-    """Ids are short, so years of nightly batches would meet one twice."""
+    """A name for a new batch. Ids are short, so it checks that this one is free."""
     folder = root_of(store) / f"{BATCH_PREFIX}{os.urandom(3).hex()}"
     return new_folder(store) if folder.exists() else folder
 
@@ -36,7 +36,7 @@ def running(store: Store) -> list[Path]:
 
 
 def plans(store: Store) -> dict[Path, Planned]:
-    """Of the batches that can be read."""
+    """The plans of the batches that can be read."""
     found = {}
     for folder in folders(store):
         with contextlib.suppress(MihariError):

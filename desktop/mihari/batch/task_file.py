@@ -41,7 +41,7 @@ _decode = msgspec.json.Decoder(dict[str, msgspec.Raw] | str).decode
 
 
 def _column_key(name: str) -> str:
-    """Case, width, spaces, hyphens and underscores don't tell columns apart."""
+    """A column's name without regard to case, width, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\ufeff-]+", "", unicodedata.normalize("NFKC", name).casefold()).rstrip("?")
 
 
@@ -62,7 +62,7 @@ class Template:
             )
 
     def check(self, values: dict[str, str], line: int) -> None:
-        """A prompt with a hole in it could make an agent guess. `{note?}` may be empty."""
+        """Raise if a row would leave a hole in the prompt. `{note?}` may be empty."""
         wanted = self._required if any(values.values()) else self.keys
         if empty := next((self.names[key] for key in wanted if not values[key]), None):
             if not any(values.values()):
@@ -200,7 +200,7 @@ class _Line(NamedTuple):
 
 
 def _is_fence(line: str) -> bool:
-    """Markdown's, left round text that was copied from a chat."""
+    """Whether a line is a Markdown fence, as round text that was copied from a chat."""
     return bool(_FENCE.fullmatch(line))
 
 
@@ -242,7 +242,7 @@ def _table_rows(text: str, template: Template) -> Iterator[Row]:
 
 
 def _header(text: str, separators: str, template: Template) -> _Line:
-    """Failing a true one, the likeliest row, so that the error can name its columns."""
+    """The header row, or else the likeliest one, so that an error can name its columns."""
     top = _top(text, separators)
     if not top or not text.strip(separators + " \n"):
         raise MihariError("It holds no tasks.")

@@ -14,7 +14,7 @@ from mihari.batch.journal import BatchJournal
 from mihari.session import lock
 from mihari.session import records as r
 from mihari.session.summary import Summary
-from mihari.supervisor import control, reconsidering
+from mihari.supervisor import control, rule_changes
 from mihari.supervisor.commands import Request
 
 
@@ -71,7 +71,7 @@ class TaskPool:
         """Whether a rule had freed it."""
         id = self.to_wake.popleft()
         known = self._read(id)
-        if not known or known.live or not reconsidering.is_freed(self.folder(id)):
+        if not known or known.live or not rule_changes.is_decided_by_rule(self.folder(id)):
             return False
         with contextlib.suppress(control.AlreadyRunningError):
             self._supervise(Request(folder=str(self.folder(id)), only_if_waiting=True))
@@ -90,7 +90,7 @@ class TaskPool:
         return sorted((each for each in found if not each.live), key=lambda each: each.updated)
 
     def wait_for_exit(self) -> None:
-        """A supervisor outlives its lock by a moment."""
+        """Wait for the supervisors, which outlive their locks by a moment."""
         for supervisor in self._supervisors:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 supervisor.wait(5)

@@ -47,7 +47,7 @@ def keeping(order: Order, folder: Path) -> Order:
 
 
 def _approvals_asked(report: Report) -> list[Approval]:
-    """From the journals: a trial leaves no question open."""
+    """The approvals that a trial asked for, from its journals."""
     root = batch_store.store_of(report.folder).root
     stuck = [task.session for task in report.tasks if task.status != "done" and task.session]
     records = (record for each in stuck for record in journal.Reader(root / each.id).read())
@@ -65,7 +65,7 @@ def _rules_for(approvals: list[Approval]) -> list[str]:
 
 
 def findings(report: Report, *, as_options: bool = False) -> list[str]:
-    """With `as_options`, rules are spelt for a shell."""
+    """What a trial showed, in sentences. With `as_options`, rules are spelt for a shell."""
     state, whole = report.state, report.state.plan.trial_of
     tried = [task.session for task in report.tasks if task.session]
     if not whole or not tried or report.status == "running":

@@ -2,12 +2,15 @@
 
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mihari.batch.preflight import Survey
 from mihari.batch.records import Terms
 from mihari.batch.report import Report, Task
 from mihari.render import display
 from mihari.words import tr
+
+if TYPE_CHECKING:  # It imports the supervisor, which the window's launch would wait for.
+    from mihari.batch.preflight import Survey
 
 
 def title(report: Report) -> str:
@@ -42,7 +45,7 @@ def counts_line(report: Report) -> str:
 
 
 def spending_line(report: Report) -> str:
-    """Against the budget that can run out: tokens, where the price is unknown."""
+    """What was spent of the budget that can run out: tokens, where the price is unknown."""
     state = report.state
     if state.cost is None:
         spent, budget = (
@@ -97,8 +100,8 @@ def notice(report: Report) -> str:
     return str(state.ended.why or "")
 
 
-def tools_line(found: Survey | None) -> str:
-    """None stands for a script."""
+def tools_line(found: "Survey | None") -> str:
+    """Which tools run unasked, in a sentence. None stands for a script."""
     if found is None:
         return tr(
             "A script's tools are only known as it runs. A task that needs a person ends for "
@@ -113,7 +116,7 @@ def tools_line(found: Survey | None) -> str:
     return "\n".join(lines + partly if whole else partly)
 
 
-def asking_tool(found: Survey, name: str) -> str:
+def asking_tool(found: "Survey", name: str) -> str:
     tool = display.one_line(name)
     if name not in found.exceptions:
         return tool

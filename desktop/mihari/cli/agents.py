@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from mihari.agents import catalog, keys
-from mihari.agents.connection import ConnectionTest
 from mihari.agents.definition import read_definition
+from mihari.agents.model_check import ConnectionTest
 from mihari.agents.providers import installed_models
 from mihari.agents.resolve import resolve
 from mihari.cli.options import json_option

@@ -40,7 +40,7 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 def write(text: str, *, err: bool = False, nl: bool = True, **style: Any) -> None:
-    """A reader that has gone away must not end a run."""
+    """Print text. A reader that has gone away must not end a run."""
     shown = display.visible(text.replace("\r\n", "\n"))
     stream = sys.stderr if err else sys.stdout
     with contextlib.suppress(OSError) if err or stream.isatty() else _reporting_full_disk():
@@ -67,7 +67,7 @@ def write_exactly(data: bytes) -> None:
 
 @contextlib.contextmanager
 def _reporting_full_disk() -> Iterator[None]:
-    """Under standard output. A reader that has gone is no error."""
+    """Turn a full disk under standard output into a message. A closed pipe is no error."""
     try:
         yield
     except OSError as error:
@@ -85,7 +85,7 @@ def write_answer(text: str) -> None:
 
 
 def is_one_stream() -> bool:
-    """Standard output and standard error lead to the same screen or file."""
+    """Whether standard output and standard error lead to the same screen or file."""
     streams = sys.stdout, sys.stderr
     out, err = (os.fstat(each.fileno()) for each in streams)
     if sys.platform == "win32" and not out.st_ino:  # Only files have a number there.

@@ -78,7 +78,7 @@ class Progress:
         self._aside(text.text, **({"dim": True} if text.reasoning else {}))
 
     def _pass_on(self, output: r.Output) -> None:
-        """A file or a pipe gets a script's very bytes."""
+        """Print a script's output. A file or a pipe gets its very bytes."""
         if output.stderr or self._clean:
             self._aside(output.text)
             return

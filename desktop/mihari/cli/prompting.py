@@ -29,7 +29,10 @@ def has_terminal() -> bool:
 
 
 class Prompter:
-    """`refresh` runs on the supervisor's thread; lines are read on another."""
+    """Asks questions on the terminal.
+
+    `refresh` runs on the supervisor's thread; lines are read on another.
+    """
 
     def __init__(
         self, session: Session, submit: Callable[[Command], Receipt], *, interactive: bool
@@ -96,7 +99,7 @@ class Prompter:
 
 
 def _reply_to(question: Question, text: str) -> Reply | None:
-    """None for what is no answer: a stray Enter or a slip decides nothing."""
+    """The reply that a line means. None for a stray Enter or a slip."""
     if question.kind == "input":
         return Reply("text", text)
     if text == END_OF_INPUT:

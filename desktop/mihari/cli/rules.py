@@ -43,7 +43,7 @@ def rules(agent: str | None, revoke: list[str], as_json: bool, **add: list[str])
 
 
 def _find(agent: str) -> Remembered:
-    """As it is listed, an agent is found even if its file has gone."""
+    """The spec of an agent. One that is named as listed is found even if its file has gone."""
     is_listed = remembered.file_of(agent).exists()
     return remembered.load(agent) if is_listed else moved.follow(resolve(agent).agent.spec)
 

@@ -20,7 +20,7 @@ from mihari.words import MihariError, tr
 
 
 class _TakingAnyText(click.Command):
-    """An answer may begin with a dash, as -5 does. But `--allow` is a slip, and no answer."""
+    """A command whose answer may begin with a dash, as -5 does. `--allow` is still a slip."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_escaped = "--" in args

@@ -29,7 +29,7 @@ def free_name(path: Path) -> Path:
 
 
 def write(path: Path, content: bytes, *, force: bool = False) -> None:
-    """`force` is the person's word that whatever is there may be replaced."""
+    """Write an export. With `force`, the person has agreed to replace whatever is there."""
     check(path, force=force)
     before, after = _mark_on_disk(path), _mark(path, content)
     with contextlib.suppress(OSError):  # Without its mark, it only counts as the user's own.

@@ -15,12 +15,12 @@ from mihari.words import MihariError
 
 
 def agent_keys(header: Header | None, sources: Iterable[str]) -> set[str]:
-    """With the agent's `.env`, unless someone else chose where that is."""
+    """The keys to mask, with those of the agent's `.env` unless someone else chose where it is."""
     return keys.known_keys(sources if header and header.origin == origin.own() else ())
 
 
 def masker_for(session: Session, known: set[str] | None = None) -> Masker:
-    """`known` are the agent's keys, where the caller has looked them up for many sessions."""
+    """A session's masker. `known` are the agent's keys, if the caller has looked them up."""
     rows = session.rows or []
     calls = [row for row in rows if isinstance(row, Call)]
     arguments = [args for call in calls for args in (call.args, call.original_args)]
@@ -30,7 +30,7 @@ def masker_for(session: Session, known: set[str] | None = None) -> Masker:
 
 
 def masker_at(folder: Path, known: set[str] | None = None) -> Masker:
-    """A session that is gone, or can't be read, adds nothing of its own."""
+    """The masker of a stored session. One that can't be read adds nothing of its own."""
     session = Session(folder.name)
     with contextlib.suppress(MihariError):
         session = journal.load(folder)

@@ -1,1 +1,1 @@
-"""Pure decisions: rules, loops and budgets. No I/O, and no clock of its own."""
+"""Decisions: rules, loops and budgets. It has no clock, and reads the disk only about paths."""

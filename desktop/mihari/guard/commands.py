@@ -25,14 +25,14 @@ _PROGRAM_ENDING = re.compile(r"\.(exe|com|bat|cmd|ps1)$", re.IGNORECASE)
 
 
 def is_plain(command: object) -> bool:
-    """One command and its words: no second command, redirect, substitution or assignment."""
+    """Whether it is one command and its words: no redirect, substitution or assignment."""
     if not isinstance(command, str) or len(command) > _LONGEST_PLAIN:
         return False
     return _PLAIN.fullmatch(command) is not None
 
 
 def folded(text: str) -> str:
-    """Some disks ignore case, and how an accent is composed."""
+    """Text without regard to case or to how an accent is composed, as on some disks."""
     return unicodedata.normalize("NFC", text).casefold()
 
 

@@ -11,7 +11,7 @@ _decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def reports_failure(args: Any, result: str) -> bool:
-    """Only for a call that gave a command or code: any other may be asking about another's."""
+    """Whether a call that ran a command or code reports an exit code other than 0."""
     names = args if isinstance(args, dict) else ()
     if not any(is_command(name) or name_key(name) == "code" for name in names):
         return False

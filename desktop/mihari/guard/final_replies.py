@@ -31,7 +31,7 @@ _EMPTY = say("The model's last reply was empty.")
 
 
 def is_early_stop(stop: str) -> bool:
-    """`stop` is the reason for a reply's end, as any provider names it."""
+    """Whether a provider's reason for a reply's end means refused or cut short."""
     return bool(_REFUSED.search(stop) or _CUT_SHORT.search(stop))
 
 
@@ -66,7 +66,7 @@ def looks_like_tool_call(text: str) -> bool:
 
 
 def _ends_with_call_of(tools: Collection[str], text: str) -> bool:
-    """A block of code after some prose. It is taken for an example unless it names such a tool."""
+    """Whether text ends with a block of code that calls one of these tools."""
     *_, block, after = ["", *text.rstrip().split("```")]
     call = block.partition("\n")[2].strip()
     name = _NAME.search(call[:_ENOUGH])
@@ -74,7 +74,7 @@ def _ends_with_call_of(tools: Collection[str], text: str) -> bool:
 
 
 def _is_call(text: str) -> bool:
-    """By its keys, not by parsing: such JSON is often malformed, or cut short."""
+    """Whether text reads as a call, by its keys: such JSON is often malformed or cut short."""
     head = text[:_ENOUGH]
     return bool(
         re.match(r"\[?\s*\{", head)

@@ -18,7 +18,7 @@ _LARGEST = 1e15
 
 
 def _plain(value: object) -> str:
-    """Full-width digits, case and spaces don't matter."""
+    """Typed text without regard to full-width digits, case and spaces."""
     text = f"{value:.12f}" if isinstance(value, float) else str(value)
     return "".join(unicodedata.normalize("NFKC", text).lower().replace("_", "").split())
 
@@ -61,7 +61,7 @@ def parse_duration(value: object) -> float:
 
 
 def parse_price(value: object) -> Price:
-    """From `INPUT/OUTPUT` or `INPUT/OUTPUT/CACHED`."""
+    """A price, from `INPUT/OUTPUT` or `INPUT/OUTPUT/CACHED`."""
     if isinstance(value, Price):
         value = "/".join(
             _plain(p) for p in (value.input, value.output, value.cached) if p is not None

@@ -21,7 +21,7 @@ def is_literal(path: object) -> bool:
 
 
 def any_fits(texts: Iterable[str], *patterns: str) -> bool:
-    """As `fnmatchcase`, for the many thousands of items that one call can hold."""
+    """Whether any text fits any pattern. Quicker than `fnmatchcase` for thousands of them."""
     return any(map(re.compile("|".join(map(fnmatch.translate, patterns))).match, texts))
 
 

@@ -1,4 +1,4 @@
-"""From all the rules to one ruling on a call. The strictest wins, and doubt asks."""
+"""From all the rules to one ruling on a call. The strictest wins, and a possible match asks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,13 +25,13 @@ class RuleSet(Protocol):
 class Ruling:
     action: Literal["allow", "ask", "deny"]
     why: Words | None = None
-    """None only where no rule speaks."""
+    """None only where no rule applies."""
     rule: str | None = None
     """The one allow rule that would spare this question, where a wider one would not."""
 
 
 def judge(call: Subject, rule_sets: Sequence[RuleSet], protected: Sequence[str] = ()) -> Ruling:
-    """`protected` are resolved paths that a tool may neither read nor change unasked."""
+    """Rule on a call. `protected` are resolved paths that no tool may reach unasked."""
     deny = _parsed(each.deny for each in rule_sets)
     ask = _parsed(each.ask for each in rule_sets)
     for rule in deny:
@@ -52,7 +52,7 @@ def judge(call: Subject, rule_sets: Sequence[RuleSet], protected: Sequence[str] 
             return Ruling("allow", _by(rule))
     if call.trait == "internal":
         return Ruling("allow", say("the framework's own tool, which changes nothing"))
-    if call.trait == "reads" and _only_reads_at_home(call):
+    if call.trait == "reads" and _is_inside_agents_folder(call):
         return Ruling("allow", say("reading inside the agent's folder"))
     return Ruling("ask")
 
@@ -90,7 +90,7 @@ def _by(rule: Rule) -> Words:
     return say("the rule {rule}", rule=rule.text)
 
 
-def _only_reads_at_home(call: Subject) -> bool:
+def _is_inside_agents_folder(call: Subject) -> bool:
     paths = [PurePath(path) for each in call.paths.values() for path in each]
     return bool(paths) and all(
         path.is_relative_to(call.folder)

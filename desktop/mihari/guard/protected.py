@@ -82,7 +82,7 @@ def _places(call: Subject) -> Iterator[_Place]:
 
 
 def _parts(path: str) -> list[str]:
-    """Not through `PurePath`, which is slow for a call with thousands of paths."""
+    """A path's parts. `PurePath` is too slow for a call with thousands of paths."""
     return os.path.normpath(folded_path(path)).rstrip(os.sep).split(os.sep)
 
 

@@ -39,7 +39,7 @@ def _meaning(reply: Reply) -> Verdict:
 
 
 def hinted_choices(prompt: str) -> tuple[str, ...]:
-    """From a hint such as `(t/y/N)`. The capital only marks the default; `*` means no."""
+    """The choices in a hint such as `(t/y/N)`. A capital only marks the default; `*` is no."""
     hints = _HINT.findall(unicodedata.normalize("NFKC", prompt[-500:]))
     words = [word.strip() for word in hints[-1].split("/")] if hints else []
     if _DATE_PARTS & {word.lower() for word in words}:
@@ -61,7 +61,7 @@ def typed_value(text: str) -> Any:
 
 
 def to_edited(question: Question, reply: Reply) -> Reply:
-    """A yes, from a terminal that showed the question's edit, is a yes to that edit."""
+    """Make a yes from a terminal that showed the question's edit a yes to that edit."""
     if not question.is_edited or _meaning(reply) != "allow" or reply.args is not None:
         return reply
     return msgspec.structs.replace(reply, verdict="allow", args=question.edit)

@@ -70,7 +70,7 @@ class Rule:
         return commands.is_plain(command) and self._allows_text(command.strip())
 
     def _allows_text(self, text: str) -> bool:
-        """A wildcard neither leads out of a folder that the pattern names, nor spans a host."""
+        """Whether text fits, with no wildcard leaving the pattern's folder or spanning its host."""
         pattern, path = _slashed(self.pattern), _slashed(unquote(commands.unquoted(text)))
         if "/" in pattern and len(_PARENT.findall(path)) > len(_PARENT.findall(pattern)):
             return False
@@ -157,7 +157,7 @@ class Rule:
         return self._fits_loosely(inner)
 
     def _may_match_words(self, call: Subject) -> bool:
-        """A list may be the words of one command."""
+        """Whether a list may hide a match, read as the words of one command."""
         return len(call.commands()) > 1 and self._may_match_command(" ".join(call.commands()))
 
     def _fits_loosely(self, texts: list[str]) -> bool:
@@ -167,7 +167,7 @@ class Rule:
 
 
 def _is_host(host: str, pattern: str) -> bool:
-    """`example.com*` may go on with a port or a path, but not into `example.com.other.test`."""
+    """Whether a host fits. `example.com*` takes a port, but not `example.com.other.test`."""
     if set(host) & set("@\\") - set(pattern):
         return False
     if re.search(r"\w\*+$", pattern):

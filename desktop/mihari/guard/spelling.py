@@ -61,7 +61,7 @@ def misspelt_rule(
 
 @functools.lru_cache(maxsize=4096)
 def _just_misses(pattern: str, tool: str) -> bool:
-    """By case style, a slip of the keys, the order of its words, or a word more or less."""
+    """Whether a name misses by case style, a typo, word order, or a word more or less."""
     written, real = _words(pattern), _words(tool)
     one, other = "".join(written), "".join(real)
     if "*" in pattern:

@@ -91,7 +91,7 @@ class Subject:
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        """They can only make Mihari ask, so a guess will do."""
+        """The places that the call may name. They can only make Mihari ask, so a guess will do."""
         folders = dict.fromkeys([self.folder, *self.other_folders()])
         texts = (
             (argument, name, value)
@@ -126,7 +126,7 @@ def _candidates(name: str, text: str) -> list[tuple[str, bool]]:
 
 
 def _as_path(name: str, text: str, folder: str, *, is_whole: bool) -> str | None:
-    """None for what is hardly a path: prose, an address, or a sign such as `/` for division."""
+    """The path that text would name. None for prose, an address, or a sign such as `/`."""
     text = text.removeprefix("file://")
     if not 0 < len(text) <= _LONGEST_PATH or any(sign in text for sign in ("\n", "\0", "://")):
         return None

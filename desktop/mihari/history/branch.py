@@ -39,7 +39,7 @@ def why_not(session: Session) -> MihariError | None:
 
 
 class Points:
-    """Inside a sub-agent nothing can take a new message, so its points are its caller's."""
+    """The places to branch from. Those inside a sub-agent are its caller's."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -64,7 +64,7 @@ class Points:
                     self._points[self._prompts, iteration] = latest
 
     def before_iteration(self, iteration: int, prompt: int | None = None) -> Point:
-        """Iterations count from each prompt, and prompts from 1. None is the latest prompt."""
+        """The point before an iteration of a prompt. Both count from 1; None is the latest."""
         prompt = prompt or self._prompts
         if (prompt, iteration) not in self._points:
             raise MihariError(
@@ -77,7 +77,7 @@ class Points:
         return self._points[prompt, iteration]
 
     def before_row(self, position: int) -> Point:
-        """Before the iteration that this row of the timeline belongs to."""
+        """The point before the iteration that this row of the timeline belongs to."""
         earlier = [point for point in self._points.values() if point.rows <= position]
         if not earlier:
             raise MihariError("The model had not been called yet at that point.")

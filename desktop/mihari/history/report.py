@@ -33,7 +33,7 @@ class Quoter:
         self._masked = functools.lru_cache(256)(masker.text)  # Names and results come again.
 
     def span(self, text: object) -> str:
-        """Within a line."""
+        """Text as code within a line."""
         shown = display.one_line(self._masked_start(str(text)), 300)
         ticks = _ticks(shown, 1)
         return f"{ticks} {shown} {ticks}" if "`" in shown or not shown else f"`{shown}`"
@@ -53,7 +53,7 @@ class Quoter:
             return tr("This value is nested too deeply to show.")
 
     def _masked_start(self, text: str) -> str:
-        """Masked before it is cut, since half of a key would not be recognised."""
+        """The start of a text, masked before it is cut, or half of a key would not be found."""
         read = text[: _LONGEST + _LONGEST_KEY]
         masked = self._masked(read)
         return masked[: _LONGEST - len(read)] if len(read) > _LONGEST else masked
@@ -83,7 +83,7 @@ def save(folder: Path, file: Path, *, overwrite: bool = False) -> None:
 
 
 def _with_output_joined(rows: list[Row]) -> Iterator[Row]:
-    """A key, or a key and its name, may have been printed in several pieces."""
+    """The rows with adjacent output joined, since a key may have been printed in pieces."""
     for stderr, run in groupby(rows, lambda row: row.stderr if isinstance(row, r.Output) else None):
         if stderr is None:
             yield from run

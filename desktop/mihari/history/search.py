@@ -39,7 +39,7 @@ class Query:
         return not (self.words or self.statuses or self.agent or self.name)
 
     def admits(self, session: Summary) -> bool:
-        """By the filters alone."""
+        """Whether a session passes the filters, whatever its text."""
         if self.statuses and session.status not in self.statuses:
             return False
         if self.name and session.name != self.name:
@@ -82,7 +82,7 @@ def _texts(records: Iterable[r.Record | r.Damaged]) -> Iterator[str]:
 
 
 class Index:
-    """In memory alone, so that no word of a deleted session stays on the disk."""
+    """The sessions' texts, in memory alone, so that nothing of a deleted one stays on disk."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -114,5 +114,5 @@ class Index:
 
 
 def search(store: Store, query: Query) -> list[Summary]:
-    """Newest first."""
+    """The sessions that match, newest first."""
     return [each for each in store.summaries() if any(Index(store).scan([each], query))]

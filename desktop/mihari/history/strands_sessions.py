@@ -36,7 +36,7 @@ _LARGEST_FILE = 200_000_000
 
 
 class ReadOnlyStore(Store):
-    """Its journals last as long as it does."""
+    """A temporary copy of Strands' sessions. Its journals last as long as it does."""
 
     def __init__(self, source: Path) -> None:
         self.source = source
@@ -97,7 +97,7 @@ class Conversation:
 
 
 def conversations_in(folder: Path) -> list[Conversation]:
-    """`folder` is a storage root, or one session. With any journal in it, it is Mihari's."""
+    """The Strands sessions in a storage root or one session's folder; none in Mihari's own."""
     found = []
     with contextlib.suppress(OSError):
         if any(journal_of(each).exists() for each in folder.iterdir()):

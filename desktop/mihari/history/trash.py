@@ -34,13 +34,13 @@ def delete(folder: Path) -> None:
 
 
 def delete_batch(folder: Path) -> None:
-    """With every session that it started."""
+    """Move a batch to the trash, with every session that it started."""
     store = batch_store.store_of(folder)
     _delete_batch(folder, _by_batch(store, store.summaries())[folder], _trials_kept(store))
 
 
 def parse_age(text: str) -> float:
-    """Seconds. A bare 30 is refused: it would be taken for seconds, and meant as days."""
+    """An age in seconds. A bare 30 is refused: it would be read as seconds, and meant as days."""
     with contextlib.suppress(MihariError):
         if text.strip()[-1:].isalpha():
             return parse_duration(text)
@@ -102,7 +102,7 @@ def _has_ended(batch: Path, sessions: dict[str, Summary]) -> bool:
 
 
 def _by_batch(store: Store, sessions: Iterable[Summary]) -> dict[Path | None, list[Summary]]:
-    """Under None, those that belong to no batch that is still there."""
+    """Group sessions by batch. Under None are those of no batch that is still there."""
     batches = {folder.name: folder for folder in batch_store.folders(store)}
     groups: dict[Path | None, list[Summary]] = defaultdict(list)
     for each in sessions:
@@ -141,7 +141,7 @@ def _delete_batch(folder: Path, tasks: list[Summary], trials_kept: dict[Path, st
 
 
 def _close_task(store: Store, session: Summary) -> None:
-    """A killed runner may not have recorded that it began, and a resume would run it again."""
+    """Record that a task has begun, or a resume would run it again once its session is gone."""
     batch = batch_store.folder_of(store, session.batch)
     if not (batch and session.batch):
         return

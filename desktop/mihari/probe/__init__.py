@@ -1,1 +1,1 @@
-"""Runs inside the agent's own interpreter, on the standard library and the framework alone."""
+"""The part of Mihari inside the agent's process. It needs only the standard library."""

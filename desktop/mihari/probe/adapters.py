@@ -7,7 +7,7 @@ from .kit.attaching import Driver
 
 
 class Adapter(Protocol):
-    """Neither function imports the framework, unless the user's code has."""
+    """What an adapter's package offers. Neither function imports its framework first."""
 
     def watch(self) -> None:
         """Arrange to attach once the framework is imported."""

@@ -18,7 +18,7 @@ _CONTEXT_KEPT = 1500
 
 
 class _ToSession(io.RawIOBase):
-    """Sent by the wire, so that it keeps its place among the calls."""
+    """A standard stream that goes by the wire, so that it keeps its place among the calls."""
 
     name = "<stdout>"
 

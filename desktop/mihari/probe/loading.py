@@ -32,7 +32,7 @@ def run_target() -> None:
 
 
 def _module_name(file: Path) -> str:
-    """Inside a package, its full name, so that its relative imports work."""
+    """The name to import a file as: in a package its full name, so that relative imports work."""
     parts, root = [file.stem], file.parent
     while (root / "__init__.py").exists() and root.name.isidentifier():
         parts.insert(0, root.name)

@@ -57,7 +57,7 @@ def _later(seconds: float, action: Callable[[], object]) -> None:
 
 
 def _clean_up() -> None:
-    """Python itself would first wait for the thread of a tool that may never return."""
+    """Run the exit handlers now. Python would first wait for a tool that may never return."""
     with _cleaning:
         atexit._run_exitfuncs()
         open_files.finish()

@@ -19,7 +19,7 @@ _opened: "weakref.WeakValueDictionary[int, File]" = weakref.WeakValueDictionary(
 
 
 class _Opener:
-    """Not a function, which would become a method where a class keeps `open` as an attribute."""
+    """Stands for `open`. A function would become a method where a class keeps it."""
 
     def __init__(self, open: Callable[..., File]) -> None:
         functools.update_wrapper(self, open)
@@ -45,7 +45,7 @@ def flush() -> None:
 
 
 def flush_all() -> None:
-    """Also the text wrappers that code has put around its files."""
+    """Flush those, and the text wrappers that code has put around its files."""
     _for_each(_instances_of({io.TextIOWrapper}), lambda file: file.flush())
     flush()
 
@@ -63,7 +63,7 @@ def _instances_of(kinds: set[Any]) -> list[File]:
 
 
 def _writes_to_disk(file: File) -> bool:
-    """Flushing a pipe or a terminal could wait for ever."""
+    """Whether it writes to a regular file. Flushing a pipe or a terminal could wait for ever."""
     try:
         return file.writable() and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
     except (OSError, ValueError, TypeError, AttributeError):

@@ -474,7 +474,7 @@ def encode(number: int, message: Message) -> bytes:
 
 
 def decode(line: bytes) -> tuple[int, Message]:
-    """For the probe, which trusts what it is sent. The supervisor checks each field's type."""
+    """Read a line, for the probe, which trusts it. The supervisor checks each field's type."""
     name, number, fields = json.loads(line)
     return number, from_json(class_named(name), fields)
 

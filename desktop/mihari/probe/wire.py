@@ -59,7 +59,7 @@ class Wire:
     def ask(self, ask: p.Ask[T]) -> "Future[T]":
         if self.forked:
             raise RuntimeError("Mihari can't supervise an agent in a forked process. Use a thread.")
-        open_files.flush()  # What follows may hold the GIL until the process is killed.
+        open_files.flush()  # The next tool may hold the GIL until the process is killed.
         number = next(self._numbers)
         reply = self._waiting[number] = Future()
         if self.stopped:
@@ -104,7 +104,7 @@ class Wire:
 
 
 async def awaited(reply: "Future[T]") -> T:
-    """Most replies come at once, sooner than an event loop would wake for them."""
+    """Await a reply. It blocks for up to 2 ms first, as most come sooner than a loop wakes."""
     with contextlib.suppress(concurrent.futures.TimeoutError):
         return reply.result(timeout=0.002)
     return await asyncio.wrap_future(reply)

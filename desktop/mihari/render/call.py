@@ -22,7 +22,7 @@ Arguments = dict[str, Any]
 
 
 def call_parts(question: CallQuestion) -> list[Part]:
-    """May read the file that the call would change."""
+    """The parts in which to show a call. It may read the file that the call would change."""
     if not isinstance(question.args, dict):
         return [] if question.args is None else [value_part(tr("Arguments"), question.args)]
     rest = dict(question.args)
@@ -47,7 +47,7 @@ def _strings(value: Any) -> list[str]:
 
 
 def _resolved(question: CallQuestion, name: str, given: list[str]) -> list[str]:
-    """As the probe resolved them; it has not seen edited arguments, or an interrupt's."""
+    """The paths as the probe resolved them. It has not seen an edit's, or an interrupt's."""
     known = question.paths.get(name, [])
     if len(known) == len(given) or not question.folder:
         return known if len(known) == len(given) else given
@@ -110,7 +110,7 @@ def _listed(commands: list[str]) -> str:
 
 
 def _is_action(command: Any, args: Arguments) -> bool:
-    """An editor's `command="view"` is no shell command."""
+    """Whether a `command` is an editor's action, such as "view", and no shell command."""
     on_file = any(is_path(name) and not is_working_folder(name) for name in args)
     return on_file and isinstance(command, str) and command.isidentifier()
 

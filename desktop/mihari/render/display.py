@@ -39,12 +39,12 @@ def visible(text: str) -> str:
 
 
 def harmless(text: str) -> str:
-    """For a file or a pipe: only what could drive a terminal is spelled out."""
+    """Text for a file or a pipe: only what could drive a terminal is spelled out."""
     return _CONTROLS.sub(_spelled, text)
 
 
 def harmless_json(text: str) -> str:
-    """With escapes for the controls that an encoder leaves in. It means the same."""
+    """JSON with escapes for the controls that an encoder leaves in. It means the same."""
     return re.sub(f"[{_WIDE_CONTROLS}]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -91,7 +91,7 @@ def money(cost: float | None) -> str:
 
 
 def count(number: int) -> str:
-    """As in 812, 18k and 1.2M."""
+    """A number in brief, as in 812, 18k and 1.2M."""
     for size, suffix in ((1_000_000, "M"), (1000, "k")):
         if number >= size * 0.9995:
             return f"{number / size:.{1 if number < 10 * size else 0}f}".removesuffix(".0") + suffix
@@ -99,12 +99,12 @@ def count(number: int) -> str:
 
 
 def roughly(figure: str, is_estimate: bool) -> str:
-    """As in ~18k. A word such as "unknown" stays as it is."""
+    """Mark a figure as an estimate, as in ~18k. A word such as "unknown" stays as it is."""
     return f"~{figure}" if is_estimate and any(map(str.isdigit, figure)) else figure
 
 
 def clock(seconds: float) -> str:
-    """As in 0:42 and 1:02:03."""
+    """Seconds as a clock shows them, as in 0:42 and 1:02:03."""
     minutes, rest = divmod(int(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"

@@ -51,7 +51,7 @@ def _against(title: str, before: str, after: str) -> Part:
 
 
 def _on_disk(path: str) -> str | None:
-    """None if there is no such file."""
+    """A file's text. None if there is no such file."""
     try:
         # Merely opening a device or a pipe can have an effect, or wait for ever.
         if not stat.S_ISREG(os.stat(path).st_mode):
@@ -70,7 +70,7 @@ def _on_disk(path: str) -> str | None:
 
 
 def replacement(before: str, after: str) -> str:
-    """All of one, and then all of the other."""
+    """A diff that removes all of one text, and adds all of the other."""
     return _shown([_marked("-", before), _marked("+", after)])
 
 
@@ -95,7 +95,7 @@ def difference(before: str, after: str) -> str:
 
 
 class _Matcher(difflib.SequenceMatcher[str]):
-    """Comparing can take cubic time. Once out of steps, it gives what is left as replaced."""
+    """Compares lines. That can take cubic time, so past a limit the rest counts as replaced."""
 
     b2j: dict[str, list[int]]
 
@@ -124,7 +124,7 @@ def _alike(old: list[str], new: list[str]) -> int:
 
 
 def _marked(sign: str, lines: str, unended: str = "") -> str:
-    """`unended` follows a last line that has no line break."""
+    """Lines with a diff's sign. `unended` follows a last line that has no line break."""
     if not lines:
         return ""
     marked = sign + lines.removesuffix("\n").replace("\n", "\n" + sign) + "\n"

@@ -91,7 +91,7 @@ class Masker:
             self._by_ending.setdefault(value[-_SHORTEST:], []).append(value)
 
     def known(self, text: str) -> str:
-        """Only the values that are known to be secret."""
+        """Mask only the values that are known to be secret."""
         for value in self._known if len(self._known) <= _FEW else self._likely_in(text):
             text = text.replace(value, MASK)
         return text
@@ -109,7 +109,7 @@ class Masker:
         return text
 
     def value(self, value: Any, name: str = "") -> Any:
-        """Masked before it becomes JSON, whose escapes would hide a key from the patterns."""
+        """Mask a value before it becomes JSON, whose escapes would hide a key from the patterns."""
         if _SECRET_ARGUMENT.search(name) and value and value is not True:
             return MASK
         if isinstance(value, dict):

@@ -10,7 +10,7 @@ _PIECE = 50_000
 
 @dataclass(frozen=True)
 class Part:
-    """Hidden characters in it are already spelled out."""
+    """One piece of what is shown. Hidden characters in it are already spelled out."""
 
     kind: Literal["command", "diff", "paths", "request", "value", "prose"]
     title: str

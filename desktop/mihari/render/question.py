@@ -38,7 +38,7 @@ def asker(name: str, question: Question) -> str:
 
 
 def present(question: Question, source_now: str) -> Presentation:
-    """`source_now` is the digest of the agent's source as it is today."""
+    """How to show a question. `source_now` is the digest of the agent's source today."""
     description = "" if isinstance(question, LimitQuestion) else question.description
     context = [
         Part("prose", title, all_visible(text.strip()))
@@ -57,7 +57,7 @@ def present(question: Question, source_now: str) -> Presentation:
 
 
 def _without_reason(question: Question, text: str) -> str:
-    """An interrupt with no words of its own has its payload for a text; fields show it better."""
+    """The question's text, unless that is only its payload, which fields show better."""
     reason = question.reason if isinstance(question, CodeQuestion) else None
     return "" if isinstance(reason, dict) and text == as_text(reason) else text
 

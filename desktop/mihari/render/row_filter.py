@@ -16,7 +16,7 @@ Only = Literal["all", "errors", "repeats", "decisions"]
 
 
 def folded(text: str) -> str:
-    """Blind to case, and to full or half width."""
+    """Text without regard to case, or to full or half width."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -35,7 +35,7 @@ class RowFilter:
         return not self.text or self.is_in(whole_text(row))
 
     def is_in(self, text: str) -> bool:
-        """As it was typed, or as JSON escapes it."""
+        """Whether text holds the search, as it was typed or as JSON escapes it."""
         text = folded(text)
         return any(form in text for form in self.forms)
 

@@ -29,7 +29,7 @@ def _is_this_process_supervised() -> bool:
 
 
 def is_supervised(pid: int) -> bool:
-    """A process may drop the marker, but the keeper above it still has it."""
+    """Whether a process is an agent's. It may drop the marker, but its keeper still has it."""
     import psutil
 
     with contextlib.suppress(psutil.Error):

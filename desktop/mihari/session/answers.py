@@ -93,7 +93,7 @@ class PastAnswers:
             del self._results[next(iter(self._results))]
 
     def forget(self, caller: Caller) -> None:
-        """At its next model call, since a provider may use the same ids in its next reply."""
+        """Drop an agent's answers at its next model call, since a provider may reuse its ids."""
         self._answers = [each for each in self._answers if each.request.caller != caller]
         self._results = {k: result for k, result in self._results.items() if k.caller != caller}
 
@@ -103,7 +103,7 @@ class PastAnswers:
         return [each for each in same if request.key and each.question.call != but_call]
 
     def result_of(self, request: Request) -> str | None:
-        """That of the latest call for this request that ran."""
+        """The result of the latest call for this request that ran."""
         return self._results.get(request) if request.key else None
 
     def edit_of(self, request: Request, *, but_call: str) -> Edit | None:

@@ -147,7 +147,7 @@ def close_open_work(
 
 
 def mark_open_calls_unknown(session: Session) -> None:
-    """A lost record may have said that a call started, so none that is open may run."""
+    """Close every open call as unknown, since a lost record may have said that it started."""
     for question in list(session.asked_questions):
         _withdraw(session, question, say("The journal is damaged after this question."))
     for call in session.calls.values():

@@ -61,7 +61,7 @@ def is_held(folder: Path) -> bool:
 
 
 def wake_holder(folder: Path) -> None:
-    """It may have been suspended with Ctrl-Z."""
+    """Continue the lock's holder, which may have been suspended with Ctrl-Z."""
     if sys.platform != "win32" and is_held(folder):
         with contextlib.suppress(OSError, ValueError):
             if (pid := int(_lock_file(folder).read_bytes())) > 0:
@@ -79,10 +79,10 @@ class BusyError(Exception):
 
 
 class Lock:
-    def __init__(self, folder: Path, patience: float = 0.05) -> None:
+    def __init__(self, folder: Path, timeout: float = 0.05) -> None:
         self._path = _lock_file(folder)
         places.private_folder(self._path.parent)
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while (descriptor := take(self._path)) is None:
             if time.monotonic() > deadline:
                 raise BusyError(folder.name)

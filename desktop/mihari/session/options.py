@@ -64,7 +64,7 @@ class Options(Struct, frozen=True):
     interrupts: dict[str, Responses] = {}
 
     def updated(self, *layers: Choices) -> "Options":
-        """Later layers win; lists and tables add to what is there."""
+        """These options with more choices. Later layers win; lists and tables are added to."""
         fields = msgspec.to_builtins(self)
         for layer in layers:
             if "max_cost" in layer:

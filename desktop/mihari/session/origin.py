@@ -30,7 +30,7 @@ def is_foreign(session: Session) -> bool:
 
 
 def refuse_foreign(session: Session) -> None:
-    """Going on with a session runs whatever its journal names, under the rules that it holds."""
+    """Raise for someone else's session, which would run whatever its journal names."""
     if session.header and is_foreign(session):
         agent = session.agent
         raise ForeignSessionError(

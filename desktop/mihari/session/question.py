@@ -14,7 +14,7 @@ STORED_NAMES = {"turn": "task", "runs_own_loop": "script"}
 
 
 class _Question(Struct, frozen=True, omit_defaults=True, tag_field="kind", rename=STORED_NAMES):
-    """Complete in itself, so that a dialog or a terminal needs nothing else to ask it."""
+    """What every question has. A dialog or a terminal needs nothing else to ask it."""
 
     id: str
     text: Words
@@ -35,7 +35,7 @@ class _Question(Struct, frozen=True, omit_defaults=True, tag_field="kind", renam
 
     @property
     def wants_words(self) -> bool:
-        """Not a yes or a no."""
+        """Whether it asks for text, and not for a yes or a no."""
         return isinstance(self, CodeQuestion) and self.free_text
 
 
@@ -120,7 +120,7 @@ Question = Approval | Interrupt | Input | LimitQuestion
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
-    """For a `limit`, allow means more iterations and deny means wrap up."""
+    """A person's reply. For a `limit`, allow means more iterations and deny means wrap up."""
 
     verdict: Verdict
     text: str = ""

@@ -295,7 +295,7 @@ class Problem(Struct, frozen=True, omit_defaults=True):
 
 
 class RunEnded(Base, frozen=True, tag="run_ended"):
-    """With the status `waiting`, the session was parked."""
+    """A run is over. With the status `waiting`, the session was parked."""
 
     status: Status
     reason: Reason | None = None

@@ -29,5 +29,5 @@ class Spending:
 
     @property
     def cost(self) -> float | None:
-        """None unless every model call had a price, and there was one."""
+        """The cost so far. None unless there was a model call, and each had a price."""
         return self.known_cost if self.cost_by_day and not self.has_unpriced else None

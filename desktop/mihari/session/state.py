@@ -224,7 +224,7 @@ class Session:
         return self.turns.get(turn_id, self.turn)
 
     def depth_in(self, parent: str | None, agent: str) -> int:
-        """A node of a Swarm or a Graph is nested, though it runs inside no call."""
+        """How deeply a row is nested. A node of a Swarm or a Graph is, though it is in no call."""
         return self.calls[parent].depth + 1 if parent in self.calls else int(bool(agent))
 
     @property

@@ -45,6 +45,6 @@ class Store:
         )
 
     def summaries(self) -> list[Summary]:
-        """Newest first."""
+        """All sessions in brief, newest first."""
         found = [summary.read(self.root / id) for id in self.ids()]
         return sorted(found, key=lambda each: each.created, reverse=True)

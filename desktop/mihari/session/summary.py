@@ -91,7 +91,7 @@ def summarize(session: Session) -> Summary:
 
 
 def stamp_of(folder: Path) -> Stamp:
-    """Changes whenever the journal does."""
+    """A value that changes whenever the journal does."""
     status = journal.journal_of(folder).stat()
     return status.st_size, status.st_mtime_ns
 
@@ -111,7 +111,7 @@ def cached(folder: Path) -> Summary | None:
 
 
 def read(folder: Path) -> Summary:
-    """Never raises: a session that can't be opened is listed as failed, with the cause."""
+    """A session's summary. One that can't be opened is given as failed, with the cause."""
     try:
         return cached(folder) or summarize(journal.load(folder, rows=False))
     except MihariError as error:

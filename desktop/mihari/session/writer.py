@@ -48,7 +48,7 @@ def write_journal(folder: Path, records: Iterable[r.Record]) -> None:
 class Writer:
     """Holds the lock and the session's state. Raises `BusyError` if another process has them."""
 
-    def __init__(self, folder: Path, *, new: r.Header | None = None, patience: float = 0.05):
+    def __init__(self, folder: Path, *, new: r.Header | None = None, timeout: float = 0.05):
         agent_processes.refuse_caller()
         self.folder = folder
         self._unseen_keys: dict[bytes, str] = {}
@@ -57,7 +57,7 @@ class Writer:
         self._reserve = folder / "reserve"
         with contextlib.ExitStack() as undo:
             try:
-                self.lock = undo.enter_context(Lock(folder, patience))
+                self.lock = undo.enter_context(Lock(folder, timeout))
                 if new:
                     write_journal(folder, [msgspec.structs.replace(new, at=time.time())])
                 self._size = self._catch_up()

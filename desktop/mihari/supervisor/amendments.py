@@ -1,4 +1,7 @@
-"""What a person may write into a session, whether or not it is running."""
+"""What a person may write into a session, whether or not it is running.
+
+A live run then has its waiting asks decided again, which is how an answer reaches the agent.
+"""
 
 import msgspec
 

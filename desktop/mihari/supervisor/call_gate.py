@@ -1,7 +1,7 @@
 """Whether a tool call may run.
 
-`decide` is asked again whenever something has changed, and works from the session's state alone,
-so a restart, a new rule and an answer need no paths of their own.
+`decide` is asked again whenever something has changed, from the session, its rules and the loop
+guard. So a restart, a new rule and an answer need no paths of their own.
 """
 
 import time
@@ -40,7 +40,7 @@ class CallGate:
         """What the agent last gave through its final tool."""
 
     def decide(self, ask: p.AskCall) -> p.CallVerdict | None:
-        """None while it must wait."""
+        """The verdict on a call. None while it waits for a person, or for the end of a pause."""
         session = self._session
         call = session.calls.get(ask.call.id)
         if call is None or call.outcome != "pending" or call.running_since is not None:
@@ -59,7 +59,7 @@ class CallGate:
         if approval and approval.answer and approval.answer.args not in (None, call.args):
             return p.EditCall(approval.answer.args)
         if approval and approval.is_open and approval.question.edit is not None:
-            return None  # A rule would run what the person has corrected.
+            return None  # An edit is pending, and a rule would run the old arguments.
         by = self._permission(call, ruling)
         if by is None and approval is None:
             self._ask(call, ask, ruling)
@@ -115,7 +115,7 @@ class CallGate:
         return self._session.past.about_no_call(call.request.caller)
 
     def _edit_of_earlier_try(self, call: Call) -> p.EditCall | None:
-        """A retry comes with the model's arguments, even if a person replaced them last time."""
+        """A person's edit of the first try. A retry comes with the model's arguments again."""
         edit = self._session.past.edit_of(call.request, but_call=call.id)
         if edit is None or call.args != edit.original or call.args == edit.edited:
             return None
@@ -216,6 +216,6 @@ def _shows(asked: AskedQuestion, call: Call, *, edited: bool = False) -> bool:
 
 
 def _answer_in(call: Call, result: str) -> str:
-    """A final tool's only argument is the answer, unless its result says that and more."""
+    """A final tool's answer: its only argument, unless its result says that and more."""
     values = list(call.args.values()) if isinstance(call.args, dict) else []
     return as_text(values[0]) if len(values) == 1 and as_text(values[0]) not in result else result

@@ -53,7 +53,7 @@ class Rename(Struct, frozen=True, tag=True):
 Command = Answer | Edit | Stop | Pause | Tell | Park | Change | Rename
 
 
-def only_restrains(command: Command) -> bool:
+def agent_may_send(command: Command) -> bool:
     """Whether an agent's own process may send it."""
     return isinstance(command, Stop) or command == Pause(on=True)
 

@@ -18,7 +18,7 @@ from mihari.session import records as r
 from mihari.session.options import Choices
 from mihari.session.question import Reply
 from mihari.session.writer import Writer
-from mihari.supervisor import channel, commands
+from mihari.supervisor import command_socket, commands
 from mihari.supervisor.commands import Command, Receipt, Request
 from mihari.words import MihariError
 
@@ -98,9 +98,9 @@ def stop(folder: Path, *, now: bool = False) -> None:
                     writer.append(r.RunEnded("stopped"), sync=True)
 
     # Until it is found at rest: a run may have been parking, or an answer may start another.
-    with channel.waking_to_stop(folder):
+    with command_socket.waking_to_stop(folder):
         while _deliver(folder, commands.Stop(now), withdraw):
-            _await_free(folder, patience=0.5)
+            _await_free(folder, timeout=0.5)
 
 
 def pause(folder: Path, on: bool) -> None:
@@ -110,7 +110,7 @@ def pause(folder: Path, on: bool) -> None:
 def park(folder: Path) -> None:
     """End the processes of a session that only waits, and keep its questions."""
     _deliver(folder, commands.Park(), lambda: None)
-    _await_free(folder, channel.PATIENCE)
+    _await_free(folder, command_socket.TIMEOUT)
 
 
 def change(folder: Path, choices: Choices | None = None, revoke: Choices | None = None) -> None:
@@ -134,7 +134,7 @@ def _amend(folder: Path, command: commands.Edit | commands.Change | commands.Ren
 
 def _deliver(folder: Path, command: Command, offline: Callable[[], object]) -> bool:
     """True if a supervisor took the command. If there is none, `offline` is done in its place."""
-    deadline = time.monotonic() + channel.PATIENCE
+    deadline = time.monotonic() + command_socket.TIMEOUT
     while time.monotonic() < deadline:
         if not lock.is_held(folder):
             try:
@@ -142,16 +142,16 @@ def _deliver(folder: Path, command: Command, offline: Callable[[], object]) -> b
             except (lock.BusyError, AlreadyRunningError):
                 continue
             return False
-        receipt = channel.send(folder, command)
+        receipt = command_socket.send(folder, command)
         if receipt and not receipt.too_late:
             _raise_from(receipt)
             return True
         time.sleep(0.005)
-    raise channel.unresponsive(folder)
+    raise command_socket.unresponsive(folder)
 
 
-def _await_free(folder: Path, patience: float) -> None:
-    deadline = time.monotonic() + patience
+def _await_free(folder: Path, timeout: float) -> None:
+    deadline = time.monotonic() + timeout
     while lock.is_held(folder) and time.monotonic() < deadline:
         time.sleep(0.002)
 

@@ -39,7 +39,7 @@ class Judge:
             return Ruling("ask", why)
         return ruling
 
-    def frees(self, question: Question) -> bool:
+    def decides(self, question: Question) -> bool:
         """Whether a rule now decides the call that a question waits on."""
         if not isinstance(question, Approval) or question.tool is None:
             return False

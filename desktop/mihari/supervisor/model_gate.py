@@ -23,7 +23,7 @@ _FREE_RETRIES = 20
 
 
 class SharedBudget(Protocol):
-    """One that several sessions spend from, as a batch's tasks do."""
+    """A budget that several sessions spend from, as a batch's tasks do."""
 
     @property
     def is_set_by_user(self) -> bool: ...
@@ -76,7 +76,7 @@ class ModelGate:
         return next(iter(self._flaws.values()), self._last_error)
 
     def decide(self, ask: p.AskModel, final_answer: str | None) -> p.ModelVerdict | None:
-        """None while it must wait."""
+        """The verdict on a model call. None while it must wait."""
         if self._session.paused or self.halt_if_spent() or self._halt_if_unpriced(ask):
             return None
         if ask.aside:
@@ -106,7 +106,7 @@ class ModelGate:
         return bool(spent)
 
     def _halt_if_unpriced(self, ask: p.AskModel) -> bool:
-        """A cost limit that the user set would hold nothing back."""
+        """Halt if the user set a cost limit, and the model has no price."""
         options = self._session.options
         is_for_any = options.max_cost_from == "user" or (
             self._budget and self._budget.is_set_by_user
@@ -173,7 +173,7 @@ class ModelGate:
             prices.load_in_background()
 
     def _unheard_by(self, parent: str | None) -> list[str]:
-        """A message reaches the very next model call, and the session's own agent in any case."""
+        """The messages to pass on. They reach the next model call, and the main agent's too."""
         unheard = self._session.unheard
         if parent is None or not unheard:
             self._messages_heard.clear()

@@ -34,7 +34,10 @@ def new_session(
     park: bool = False,
     batch: r.BatchRef | None = None,
 ) -> Request:
-    """`choices` beat the environment, which beats the definition, which beats the settings."""
+    """A request for a new session.
+
+    `choices` beat the environment, which beats the definition, which beats the settings.
+    """
     resolved = resolve(spec, args, python, folder)
     moved.follow(resolved.agent.spec)
     given = checked(choices or {})

@@ -94,7 +94,7 @@ def explain_ungated(tool: str) -> Problem:
 
 
 def explain_exit(status: int, last_output: str) -> Problem:
-    """For an agent that ended with no exception to show."""
+    """The problem of an agent that ended with no exception to show."""
     last_line = last_output.strip().rpartition("\n")[2][:400]
     if status < 0 or status > 128:
         cause = say("The agent's process was killed (signal {number}).", number=abs(status) % 128)

@@ -1,4 +1,7 @@
-"""Putting questions to a person, and finding them again after a restart."""
+"""Putting questions to a person, and finding them again after a restart.
+
+To put one is to record it: the window and the terminal follow the journal.
+"""
 
 from collections.abc import Callable
 from typing import Any

@@ -13,7 +13,7 @@ def words_of(sentence: p.Sentence) -> Words:
 
 
 def record_of(report: p.Message) -> r.Record:
-    """For a report that is recorded as it is."""
+    """The record of a report that is stored as it is."""
     match report:
         case p.Text():
             return r.Text(report.model_call, report.text, report.reasoning)

@@ -18,13 +18,13 @@ from mihari.session import records as r
 from mihari.session import restoring
 from mihari.session.lock import BusyError
 from mihari.session.writer import WriteError, Writer
-from mihari.supervisor import channel, commands, opening, recording
+from mihari.supervisor import command_socket, commands, opening, recording
 from mihari.supervisor.amendments import amend
 from mihari.supervisor.commands import Command, Receipt, Request
 from mihari.supervisor.connection import Broken, Connection, Event, Exited, Received, Unrecorded
 from mihari.supervisor.connection.local import LocalConnection
 from mihari.supervisor.control import already_running
-from mihari.supervisor.conversation import Conversation
+from mihari.supervisor.dispatcher import Dispatcher
 from mihari.supervisor.model_gate import SharedBudget
 from mihari.supervisor.sleep import SleepWatch
 from mihari.words import MihariError, say
@@ -39,7 +39,7 @@ Hook = Callable[[], None]
 
 
 class Run:
-    """Events are handled one at a time, on the thread that got each. The main one keeps time."""
+    """Supervises one run. Each event is handled under one lock, on the thread that got it."""
 
     def __init__(
         self,
@@ -65,14 +65,14 @@ class Run:
             raise already_running(folder) from None
         self.session = self.writer.session
         self._sleep = SleepWatch()
-        self._stop_flag = str(channel.stop_flag(folder))
-        self._conversation = Conversation(
+        self._stop_flag = str(command_socket.stop_flag(folder))
+        self._dispatcher = Dispatcher(
             self.writer, budget_of(self.writer), self._send, self._end_as_recorded
         )
 
     def run(self, on_started: Hook = lambda: None, on_idle: Hook = lambda: None) -> None:
-        """`on_idle` is called whenever the waiting questions may have changed."""
-        with self.writer, channel.serving(self.writer.folder, self.submit):
+        """Run to the end. `on_idle` is called whenever the waiting questions may have changed."""
+        with self.writer, command_socket.serving(self.writer.folder, self.submit):
             opening.record_opening(
                 self.writer, self._request, stop_is_certain=self._connect.stop_is_certain
             )
@@ -89,17 +89,17 @@ class Run:
                 with contextlib.suppress(queue.Empty):
                     self._wake.get(timeout=max(wait, 0))
             with self._deciding():
-                self._end(self._conversation.ending(self._exited.status if self._exited else 1))
+                self._end(self._dispatcher.ending(self._exited.status if self._exited else 1))
                 self._record_ending()
 
     def submit(self, command: Command) -> Receipt:
-        """From any other thread."""
+        """Carry out a command, from any other thread, and decide the waiting asks again."""
         if isinstance(command, commands.Stop):
             self._stop(now=command.now)
             return Receipt()
         receipt = Receipt(too_late=True)
         with self._deciding():
-            answered = self._conversation.finished and isinstance(command, commands.Tell)
+            answered = self._dispatcher.finished and isinstance(command, commands.Tell)
             if self._takes_commands and not answered:
                 try:
                     self._carry_out(command)
@@ -110,13 +110,13 @@ class Run:
                 else:
                     receipt = Receipt()
                     self._quiet_since = time.monotonic()
-                    self._conversation.reconsider()
+                    self._dispatcher.reconsider()
         self._wake.put(None)
         return receipt
 
     @contextlib.contextmanager
     def _deciding(self) -> Iterator[None]:
-        """One at a time; and whatever goes wrong in Mihari ends the run, so nothing slips by."""
+        """Hold the lock. Whatever goes wrong in Mihari ends the run, so that nothing slips by."""
         with self._lock:
             try:
                 if not (self._exited or self.ending):
@@ -143,7 +143,7 @@ class Run:
             )
 
     def _stop(self, *, now: bool) -> None:
-        """Takes no lock: its holder may be busy, or held up by a terminal."""
+        """Ask for a stop, without the lock: its holder may be held up by a terminal."""
         self._stopping = True
         if self._connection:
             self._connection.end(now=now)
@@ -174,7 +174,7 @@ class Run:
             foreground = self._request.foreground
             self._connection = self._connect(self.writer, self._handle, foreground=foreground)
             past = restoring.Past() if self._request.new else restoring.recall(self.writer.folder)
-            self._conversation.loops.replay(past.turn_calls)
+            self._dispatcher.loops.replay(past.turn_calls)
             start = opening.start_message(self.session, past)
             self._takes_commands = True
         if start and self._connection:  # Outside the lock, since a long history takes time to send.
@@ -188,19 +188,19 @@ class Run:
         with self._deciding():
             if self._exited:
                 return
-            was_waiting = self._conversation.is_waiting
+            was_waiting = self._dispatcher.is_waiting
             match event:
                 case Received(number, message):
                     if not isinstance(message, p.Output):
                         self._quiet_since = time.monotonic()
-                    self._conversation.receive(number, message)
+                    self._dispatcher.receive(number, message)
                 case Unrecorded(output):
                     self.writer.on_record(recording.record_of(output))
                 case Broken(problem):
                     self._fail(problem)
                 case Exited():
                     self._exited, self._takes_commands = event, False
-            if self._exited or was_waiting or self._conversation.is_waiting:
+            if self._exited or was_waiting or self._dispatcher.is_waiting:
                 self._wake.put(None)
 
     def _check_deadlines(self) -> float:
@@ -212,10 +212,10 @@ class Run:
             return 60
         if (left := budgets.time_left(session, time.time())) is not None:
             if left <= 0:
-                self._conversation.models.halt_if_spent()
+                self._dispatcher.models.halt_if_spent()
             return min(left, 60)
         # Not while the agent is still loading, with the questions of its last run.
-        wanted = session.run is not None and session.run.park and self._conversation.is_waiting
+        wanted = session.run is not None and session.run.park and self._dispatcher.is_waiting
         if not (wanted and session.questions):
             return 60
         left = self._quiet_since + _QUIET_BEFORE_PARKING - time.monotonic()
@@ -244,22 +244,22 @@ class Run:
                 if not text.strip():
                     raise MihariError("The prompt is empty.")
                 self.writer.append(r.Told(text), sync=True)
-                self._conversation.loops.add_message(text)
+                self._dispatcher.loops.add_message(text)
             case commands.Answer() | commands.Edit() | commands.Change() | commands.Rename():
                 amend(self.writer, command)
-                self._conversation.loops.take_changes()
+                self._dispatcher.loops.take_changes()
 
     def _fail(self, problem: r.Problem) -> None:
         self._end(r.RunEnded("failed", "error", problem=problem))
 
     def _end_as_recorded(self) -> None:
-        self._end(self._conversation.ending(0))
+        self._end(self._dispatcher.ending(0))
 
     def _end(self, ending: r.RunEnded) -> None:
         """The first cause wins. From here on, nothing is allowed to start."""
         self.ending = self.ending or ending
         self._takes_commands = False
-        self._conversation.close()
+        self._dispatcher.close()
         if self._connection:
             self._connection.end()
 

@@ -13,6 +13,10 @@ def watch():
     after_import("tiny_agents", _attach)
 
 
+def driver_for(target):
+    """None: its agents are callable, so Mihari runs one as a function from prompt to answer."""
+
+
 def _attach(framework):
     with attaching.guarding("tiny-agents"):
         wrap(framework.Agent, "__call__", _invoke)
@@ -30,9 +34,9 @@ def _gate(original, agent, id, name, args):
     inside = scope.current()
     call = Call(id, inside.turn, parent=inside.call, tool=name, args=args)
     if name in agent.tools and (refusal := call.permission().result()):
-        call.end("error", refusal)
+        call.end("error", refusal)  # The supervisor has it on record as denied or blocked.
         return True, refusal
     with scope.running(call):
         failed, text = original(agent, id, name, call.args)  # A person may have edited them.
-    call.end("error" if failed else "ok", text)
+    call.end("error" if failed else "ok", text)  # This framework has caught what the tool raised.
     return failed, "\n".join([text, *call.notes_on(text, failed=failed)])

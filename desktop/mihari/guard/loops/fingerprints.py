@@ -45,7 +45,7 @@ def normalized(result: str) -> str:
 
 
 def without_serials(failure: str) -> str:
-    """A long id or an attempt's number is information in a success, but not in a failure."""
+    """A failure's text without long ids and the attempt's number."""
     return _SERIAL.sub("~", failure)
 
 
@@ -132,7 +132,7 @@ def acts_on(missed: set[str], values: list[str]) -> bool:
 
 
 def _without_suggestions(text: str, values: list[str]) -> str:
-    """A one-line failure ends with the sentence that quotes the request."""
+    """A one-line failure, up to the end of the sentence that quotes the request."""
     request = max(values, key=len, default="")
     start = text.find(request)
     if not request or start < 0 or "\n" in text:

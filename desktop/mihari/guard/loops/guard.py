@@ -41,12 +41,12 @@ class LoopGuard:
         self._last_counted = 0  # the latest iteration that raised the alarm or used a chance
 
     def add_message(self, text: str) -> None:
-        """A person's message: new information, which may hold a list."""
+        """Note a person's message, which is new information and may hold a list."""
         self._history.add_message(text)
         self._clear_alarm()
 
     def excuse(self, tool: str) -> None:
-        """A person says that what this tool does is not a loop."""
+        """Stop taking this tool's calls for a loop."""
         self._excused.add(tool)
         if self._alarm and self._alarm.tool == tool:
             self.add_message("")
@@ -74,7 +74,7 @@ class LoopGuard:
         return max(self._started.get(call, 0), self._denied.get(call, 0))
 
     def observe(self, step: Step) -> Finding:
-        """To be called after every call, denied and blocked ones too."""
+        """Judge a call that has ended, even if it was denied or blocked."""
         verdict = self._history.judge(step)
         is_failure = verdict.kind in (Kind.FAILURE, Kind.THROTTLED)
         return msgspec.structs.replace(self._respond(step, verdict), is_failure=is_failure)

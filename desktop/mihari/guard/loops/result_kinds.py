@@ -98,7 +98,7 @@ _INSPECTS = re.compile(r"lint|scan|audit|detect|check$|check_?(?:file|code)")
 
 
 def kind_of(step: Step, values: list[str], text: str) -> Kind:
-    """`values` are the arguments' values and `text` the normalized form of the result."""
+    """Classify a result. `values` are the arguments' values, and `text` is normalized."""
     if step.denied or step.blocked:
         return Kind.REFUSED
     brief = len(text) <= BRIEF
@@ -127,7 +127,7 @@ def kind_of(step: Step, values: list[str], text: str) -> Kind:
 
 
 def _is_empty(tool: str, values: list[str], text: str) -> bool:
-    """Silence from a search is a miss; from an action or an inspection it is how success looks."""
+    """Whether a search found nothing. From an action, silence is how success looks."""
     if _NO_ITEMS.fullmatch(text):
         return not (_ACTS.search(tool) or _INSPECTS.search(tool) or any(map(_ACTS.match, values)))
     if text in _BLANK or (len(text) <= _HEAD and _NO_ITEMS_INSIDE.fullmatch(text)):
@@ -180,7 +180,7 @@ def _is_all_clear(tool: str, head: str) -> bool:
 
 
 def _answers_a_question(tool: str, values: list[str], text: str) -> bool:
-    """Many items share a short answer, but queries in free text that do are one question."""
+    """Whether the call was a query in free text, where one short answer means one question."""
     query = max(values, key=len, default="")
     return bool(
         (query.startswith("select ") or (_QUERIES.search(tool) and _FREE_TEXT.search(query)))

@@ -73,7 +73,7 @@ def _may_change(kind: Kind, text: str) -> bool:
 
 
 def _looks_like_status(step: Step, text: str) -> bool:
-    """Any tool on a network may take a second, so slowness alone is not waiting."""
+    """Whether the tool or its result reads as a status. Slowness alone is not waiting."""
     constant = step.result.isupper() and step.result.strip().isidentifier()
     return constant or bool(
         _POLLS.search(step.tool.lower()) or result_kinds.STATUS_FIELD.search(text)

@@ -14,25 +14,23 @@ from ..wire import wire
 from . import scope
 from .reporting import end_run, say
 
-_TOO_NEW = "2"
-
 Driver = Callable[[], str | None]
 """Runs an agent that was loaded by name, and returns its answer."""
 
 _announced: set[tuple[object, ...]] = set()
 
 
-def attach(module: str, oldest: dict[str, str]) -> None:
+def attach(module: str, versions: dict[str, tuple[str, str]]) -> None:
     """Call the module's `attach`, once the framework's versions are known to be supported.
 
-    `oldest` has the oldest supported version of each of the framework's packages.
+    `versions` has, for each of its packages, the oldest supported version and the first too new.
     """
-    for package, version in oldest.items():
-        if not _numbers(version) <= _numbers(_installed(package)) < _numbers(_TOO_NEW):
-            wanted = f"{package}>={version},<{_TOO_NEW}"
+    for package, (oldest, too_new) in versions.items():
+        if not _numbers(oldest) <= _numbers(_installed(package)) < _numbers(too_new):
+            wanted = f"{package}>={oldest},<{too_new}"
             command = f'{sys.executable} -m pip install --upgrade "{wanted}"'
             _refuse(package, say("Upgrade it with: {command}", command=command))
-    with guarding(next(iter(oldest))):
+    with guarding(next(iter(versions))):
         import_module(module).attach()
 
 

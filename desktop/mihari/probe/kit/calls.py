@@ -36,7 +36,7 @@ class Call:
     schema: dict[str, Json] | None = None
     trait: p.Trait = ""
     earlier_args: Sequence[Json] = ()
-    """Its code is being run again, and last time called this tool with these in place of `args`."""
+    """The arguments that its code gave this tool before that code was run again."""
     running: bool = False
     by_person: bool = False
     """A person saw this very call, and approved it."""
@@ -76,7 +76,7 @@ class Call:
         return p.CallDetails(self.id, paths, os.getcwd(), self.description, self.schema)
 
     def permission(self) -> "Future[str | None]":
-        """None if `args`, perhaps edited by then, may run; else the refusal for the model."""
+        """Ask whether it may run. Gives the refusal for the model, or None to run `args`."""
         refusal: Future[str | None] = Future()
         self.args = _copied(self.args)  # What runs is what was shown, whatever else changes.
 
@@ -120,7 +120,7 @@ class Call:
         return [note for note in notes if note and note not in result]
 
     def suspend(self) -> None:
-        """It has raised an interrupt, and will come to the gate again."""
+        """Report that it has raised an interrupt, and will come to the gate again."""
         wire.tell(p.CallSuspended(self.id))
 
     def end(
@@ -130,7 +130,7 @@ class Call:
         native: Json = None,
         images: Sequence[tuple[str, bytes]] = (),
     ) -> None:
-        """`native` is what restores the result, where its text alone would not."""
+        """Report its result. `native` is what restores that, where its text alone would not."""
         if wire.stopped and outcome != "ok":
             return  # Stop made it fail, so what it did is unknown.
         self.report()

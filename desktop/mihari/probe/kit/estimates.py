@@ -8,7 +8,7 @@ _BASE64 = re.compile(r"data:[\w/+.-]+;base64,|[A-Za-z0-9+/]{1000}")
 
 
 def tokens_in(value: object) -> int:
-    """Of messages, tools or a reply. A picture's size says little of its price."""
+    """Estimate the tokens of messages, tools or a reply. A picture counts as a fixed amount."""
     if isinstance(value, type) and hasattr(value, "model_json_schema"):
         value = value.model_json_schema()
     if isinstance(value, dict):

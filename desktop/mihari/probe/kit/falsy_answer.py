@@ -34,7 +34,7 @@ def falsy(value: object) -> object:
 
 
 def remember_no(answer: object) -> None:
-    """An adapter may pass any no on as "n" or "no", so those count from now on as well."""
+    """Note the text of a no. An adapter may pass it on as "n" or "no", so those count too."""
     _noes.update(("n", "no"))
     if isinstance(answer, str):
         _noes.add(_normal(answer))

@@ -55,7 +55,7 @@ def closing(
 
 
 def make_ids_unique(calls: Iterable[Json], field: str) -> None:
-    """Two calls of one reply with the same id would share a result, and an approval."""
+    """Rename repeated ids, or two calls of one reply would share a result and an approval."""
     ids: set[str] = set()
     for call in calls:
         while not call[field] or call[field] in ids:

@@ -22,7 +22,7 @@ _counted = contextvars.ContextVar("mihari_counted", default=False)
 
 @contextlib.contextmanager
 def already_counted() -> Iterator[None]:
-    """For while a model works, as it may hand its request on to another, or to its base class."""
+    """Mark a model call as counted, since the model may hand its request on to another."""
     before = _counted.get()
     _counted.set(True)
     try:
@@ -36,7 +36,7 @@ def is_counted() -> bool:
 
 
 def drop_tool_options(request: MutableMapping[str, Json]) -> None:
-    """Some servers refuse `tools: []`, and options about tools where there are none."""
+    """Remove a request's tools and their options. Some servers refuse `tools: []`."""
     for name in _ABOUT_TOOLS:
         request.pop(name, None)
 
@@ -68,7 +68,7 @@ class ModelCall:
         return wire.ask(p.AskModel(self.id, inside.turn, self._model, self._provider, *place))
 
     def permission_aside(self) -> "Future[p.ModelVerdict]":
-        """Outside an agent's loop: the budgets hold, but it is no iteration."""
+        """Ask for a call outside an agent's loop: the budgets hold, but it is no iteration."""
         return self.permission(scope.current() or scope.Scope(""), aside=True)
 
     @contextlib.contextmanager
@@ -100,7 +100,7 @@ class ModelCall:
         return f"{self._opening[:_KEPT_OF_RUNAWAY]}… [cut off: it repeated itself]"
 
     def may_call(self, tool: str) -> bool:
-        """A model may call a tool that its last call didn't offer."""
+        """Whether the reply may call this tool. A model may call one that it wasn't offered."""
         return self.only_tools is None or tool in self.only_tools
 
     def end(
@@ -110,7 +110,7 @@ class ModelCall:
         stop: str = "",
         is_empty: bool = False,
     ) -> None:
-        """A count that `usage` lacks is estimated. `stop` is the provider's reason for ending."""
+        """Report the reply's end. A count that `usage` lacks is estimated."""
         if usage or not wire.stopped:
             counted = self._completed(usage or p.Usage(), reply)
             wire.tell(p.ModelDone(self.id, counted, stop=stop, is_empty=is_empty))

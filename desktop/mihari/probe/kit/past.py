@@ -13,7 +13,7 @@ def history_of(owner: str) -> p.History:
 
 @functools.cache
 def _calls() -> dict[str, dict[str, p.PastCall]]:
-    """Copies, as a call's refusal may be set before the call is taken up again."""
+    """The calls by owner. Copies, as a refusal may be set before a call is taken up again."""
     histories = wire.start.histories.items()
     return {owner: {call.id: copy.copy(call) for call in its.calls} for owner, its in histories}
 

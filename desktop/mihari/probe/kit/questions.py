@@ -57,7 +57,7 @@ def all_pending() -> list[Interruption]:
 def ask_interrupts(
     interruptions: list[Interruption], *, parkable: bool, restored: bool = False
 ) -> list[p.Answer]:
-    """Put them all, then wait for every answer. The value of a no tests as false."""
+    """Send them all, then wait for every answer. The value of a no tests as false."""
 
     def ask_for(each: Interruption) -> p.AskInterrupt:
         can_park = parkable and (each.call is None or each.call.parkable)
@@ -72,7 +72,10 @@ def ask_interrupts(
 
 
 def ask_input(prompt: str, printed_before: str = "") -> str:
-    """A no stays a plain string here, or `input("[Y/n]") or "y"` would make it a yes."""
+    """Ask for a line, as `input` does.
+
+    A no stays a plain string here, or `input("[Y/n]") or "y"` would make it a yes.
+    """
     call = scope.current_call()
     if about := _interruption_at_hand(guess=call is None):
         call, question = about.call, about.question()

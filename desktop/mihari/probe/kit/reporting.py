@@ -44,7 +44,7 @@ def end_run(cause: p.Sentence, advice: p.Sentence) -> NoReturn:
 
 
 def mark_model_error(error: BaseException) -> None:
-    """So that a tool's failed connection is never blamed on the model."""
+    """Mark an error as the model's, so that a tool's failed connection is not blamed on it."""
     error.__dict__[_FROM_MODEL] = True
 
 

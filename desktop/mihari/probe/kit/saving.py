@@ -16,11 +16,11 @@ class Saver:
         self._values: dict[str, Json] = {}
 
     def assume(self, messages: list[Json], values: dict[str, Json]) -> None:
-        """This much is in the journal already."""
+        """Start from what is in the journal already."""
         self._messages, self._values = _copied(messages), _copied(values)
 
     def save(self, messages: list[Json] | None, values: dict[str, Json]) -> None:
-        """Only what has changed is copied. With None, the messages stay as they were."""
+        """Send what has changed. With None, the messages stay as they were."""
         messages = self._messages if messages is None else list(messages)
         keep = kept_spans(self._messages, messages)
         kept: list[Json] = []

@@ -4,14 +4,14 @@ import sys
 
 from ..kit import attaching
 from ..kit.wrapping import after_import
-from . import false_noes
+from . import falsy_answers
 
-OLDEST = {"langgraph": "1.0", "langchain-core": "1.1"}
+VERSIONS = {"langgraph": ("1.0", "2"), "langchain-core": ("1.1", "2")}
 
 
 def watch() -> None:
-    after_import("langgraph.pregel", lambda _: attaching.attach(f"{__name__}.attach", OLDEST))
-    after_import("langgraph.graph.state", false_noes.attach_to_state)
+    after_import("langgraph.pregel", lambda _: attaching.attach(f"{__name__}.attach", VERSIONS))
+    after_import("langgraph.graph.state", falsy_answers.attach_to_state)
 
 
 def driver_for(target: object) -> attaching.Driver | None:

@@ -9,15 +9,15 @@ from langgraph.pregel._loop import PregelLoop
 
 from ..kit import attaching
 from ..kit.wrapping import for_each_subclass, wrap
-from . import false_noes, invocations, model_gate, tool_gate
+from . import falsy_answers, invocations, model_gate, tool_gate
 
 
 def attach() -> None:
     attaching.require_names(BaseTool, "_filter_injected_args")
     attaching.require_names(BaseChatModel, "_get_ls_params", "_convert_input")
     if hasattr(types, "_validate_resume"):  # The oldest versions check no answer.
-        wrap(types, "_validate_resume", false_noes.in_result)
-    wrap(JsonPlusSerializer, "loads_typed", false_noes.in_result)
+        wrap(types, "_validate_resume", falsy_answers.in_result)
+    wrap(JsonPlusSerializer, "loads_typed", falsy_answers.in_result)
     wrap(Pregel, "stream", invocations.of_graph)
     wrap(Pregel, "astream", invocations.of_async_graph)
     wrap(PregelLoop, "tick", invocations.on_step)
@@ -34,7 +34,7 @@ def attach() -> None:
 
 
 def _gate(kind: type) -> None:
-    """Any subclass may override a way in, and never call the one that it inherits."""
+    """Gate each way into a tool class. A subclass may override one, and never call its base."""
     for name in ("invoke", "ainvoke", "run", "arun"):
         if not tool_gate.is_gated(method := getattr(kind, name)):
             setattr(kind, name, tool_gate.gated(method, name))

@@ -159,7 +159,7 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
         return _at(config, checkpoint["id"])
 
     def _clear_finished_subgraphs(self, namespace: str) -> None:
-        """One with a task's id in its name lives for one step of the graph above it."""
+        """Drop the subgraphs that lived for one step of the graph above them."""
         prefix = namespace and f"{namespace}|"
         for name in self.unfinished_subgraphs():
             if name.startswith(prefix) and ":" in name[len(prefix) :]:
@@ -195,7 +195,7 @@ class JournalCheckpointer(BaseCheckpointSaver[int]):
         return _IN_HISTORY
 
     def _pack(self, stored: _Stored, name: str, value: object) -> str:
-        """A graph that had no checkpointer may hold anything in its state, and must still run."""
+        """Serialize a value, or keep it in memory if that can't be done."""
         try:
             return pack(without_history(value, stored.messages) if name == SENDS else value)
         except TypeError:

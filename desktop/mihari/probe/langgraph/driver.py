@@ -89,7 +89,7 @@ class _Driver:
         self._go(input)
 
     def _must_go_on(self) -> bool:
-        """With no new prompt, where a fresh start would make the nodes' own calls again."""
+        """Whether to continue the unfinished step, where a fresh start would repeat its calls."""
         is_continue = wire.start.prompt != wire.start.last_prompt
         begun_for = self._saved.recall("task", None)
         if begun_for is None or not (is_continue or begun_for == wire.start.turn):
@@ -99,7 +99,7 @@ class _Driver:
         return bool(self._saved.recall("own_calls", False) and self._state().tasks)
 
     def _go_on(self) -> None:
-        """LangGraph would pass a breakpoint at which the graph had been stopped."""
+        """Continue, but first ask about a breakpoint, which LangGraph would pass."""
         graphs, nodes = _with_subgraphs(self._graph), self._state().next
         may_be_held = any(g.interrupt_before_nodes or g.interrupt_after_nodes for g in graphs)
         if not (nodes and may_be_held) or self._questions.may_pass_breakpoint(nodes):
@@ -131,7 +131,7 @@ class _Driver:
             self._invoke(None)
 
     def _take_another_turn(self) -> None:
-        """For a message that came after the last model call."""
+        """Run the graph again, for a message that came after the last model call."""
         before = recursion_limit.iterations.total()
         try:
             self._go(_input_for(self._graph, self._saved, None))
@@ -170,7 +170,7 @@ def _conversation_in(graph: Graph) -> str | None:
 
 
 def _input_for(graph: Graph, saved: JournalCheckpointer, prompt: str | None) -> Json:
-    """With None, a graph that keeps a conversation takes another turn in it."""
+    """The graph's input for a prompt. With None, it takes another turn in its conversation."""
     channel = _conversation_in(graph)
     if channel is None:
         return _fields(graph, prompt or "")
@@ -207,7 +207,7 @@ class _Questions:
         self._saved, self._thread = checkpointer, thread
 
     def _key(self, id: str, index: int = 0) -> str:
-        """Never the same once answers have been handed over, so none is used twice."""
+        """A question's key. It changes once answers are handed over, so none is used twice."""
         return f"{self._saved.recall('round', 0)}:{id}:{index}"
 
     def _hand_over(self) -> None:
@@ -266,7 +266,7 @@ class _Questions:
         return self._key("breakpoint") in wire.start.held
 
     def may_pass_breakpoint(self, nodes: Sequence[str], *, restored: bool = False) -> bool:
-        """For `interrupt_before` and `interrupt_after`, which carry no question of their own."""
+        """Ask about an `interrupt_before` or `interrupt_after`, which has no question itself."""
         reason = {"next": list(nodes)}
         question = Interruption(
             None, self._key("breakpoint"), "breakpoint", reason, wire.start.turn

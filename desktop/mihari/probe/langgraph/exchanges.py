@@ -51,7 +51,7 @@ class Exchange(BaseCallbackHandler):
         return self._call.under_way((list(map(_payload, self.messages)), self.options.get("tools")))
 
     def add_part(self, part: BaseMessage) -> None:
-        """A part of the reply has come."""
+        """Take a part of the reply."""
         wire.raise_if_stopped()
 
     def mark(self, reply: BaseMessage) -> None:
@@ -67,7 +67,7 @@ class Exchange(BaseCallbackHandler):
 
 
 class _Cut(BaseException):
-    """LangChain logs an `Exception` from a callback, and middleware would retry it."""
+    """Ends a stream. LangChain would log an `Exception`, and middleware would retry it."""
 
 
 class Iteration(Exchange):
@@ -143,7 +143,7 @@ class Iteration(Exchange):
             self._run.step_calls.expect(reply.tool_calls, self._run.step)
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: object) -> None:
-        """Only a model that would stream anyway calls this: a stream changes a reply's shape."""
+        """Take a token. Only a model that would stream anyway calls this."""
         self.add_part(chunk.message if chunk else AIMessage(token))
 
 

@@ -45,7 +45,7 @@ class GraphCall(Call):
 
     @property
     def is_in_history(self) -> bool:
-        """If not, its node may ask for something else when it runs again."""
+        """Whether a message asks for it. If not, its node may ask for another next time."""
         return self.asked_at is None or self.asked_at != self.reached_at
 
     @property

@@ -98,7 +98,7 @@ def _decision(answer: Answer) -> Json:
 
 
 def _in_its_terms(value: Json, answer: Json) -> Json:
-    """Allow and Deny come as "y" and "n", which suit only a question that offers them."""
+    """Turn "y" and "n" into what the question offers: those, "yes" and "no", or booleans."""
     if answer not in ("y", "n") or re.search(r"\by ?/ ?n\b", str(value), re.IGNORECASE):
         return answer
     if re.search(r"\byes ?/ ?no\b", str(value), re.IGNORECASE):
@@ -107,7 +107,7 @@ def _in_its_terms(value: Json, answer: Json) -> Json:
 
 
 def why_unfit(error: Exception) -> str | None:
-    """If it was raised for an answer that doesn't fit the interrupt's `response_schema`."""
+    """Why an answer doesn't fit the interrupt's `response_schema`, if that is the error."""
     is_unfit = getattr(errors, "is_invalid_resume", None)  # From LangGraph 1.3 on.
     if not (is_unfit and is_unfit(error)):
         return None

@@ -122,7 +122,7 @@ def on_step(tick: Method, loop: Any) -> object:
 
 
 class _NothingToSave:
-    """Under the driver's `durability="sync"`, a subgraph with no checkpointer would fail."""
+    """A finished save, without which a subgraph with no checkpointer fails under the driver."""
 
     def result(self) -> None:
         pass
@@ -134,7 +134,7 @@ class _NothingToSave:
 def on_writes(
     put: Method, loop: Any, task: str, writes: list[tuple[str, Json]], **options: object
 ) -> object:
-    """An interrupt is noted here, before the caller can see it in any mode of streaming."""
+    """Note an interrupt, before the caller can see it in any mode of streaming."""
     if run := loop.__dict__.get("_mihari"):
         for channel, value in writes:
             if channel == "__interrupt__":
@@ -152,7 +152,7 @@ def prompt_field(names: Collection[str]) -> str | None:
 
 
 def _prompt_text(input: Json) -> str | None:
-    """None for what only resumes the graph."""
+    """The prompt in a graph's input. None for what only resumes the graph."""
     if input is None or isinstance(input, Command):
         return None
     if messages := messages_in(input):

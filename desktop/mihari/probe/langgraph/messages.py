@@ -46,7 +46,7 @@ def _tools_by_id(reply: BaseMessage) -> dict[str, str]:
 
 
 def messages_in(state: object) -> Messages:
-    """Of a graph's input, state or output. Empty if it keeps no conversation."""
+    """The messages of a graph's input, state or output. Empty if it keeps no conversation."""
     found: Json = (
         state.get("messages") if isinstance(state, dict) else getattr(state, "messages", state)
     )
@@ -120,7 +120,7 @@ def _unwritten(owner: str, places: Places) -> list[str]:
 
 
 def _account(owner: str, messages: Messages) -> list[str]:
-    """A subgraph that was cut off never passes its messages up, so its calls are told in words."""
+    """A cut-off subgraph's calls in words, since it never passes its messages up."""
     lines: list[str] = []
     requests: dict[str | None, ToolCall] = {}
     for message in messages:

@@ -180,13 +180,13 @@ class _Source(BaseChatModel):
 
 
 def _generation(part: BaseMessage) -> ChatGenerationChunk:
-    """A model whose streaming is turned off gives one whole message."""
+    """A part of a stream as a chunk. A model with streaming turned off gives a whole message."""
     return ChatGenerationChunk(
         message=part if isinstance(part, AIMessageChunk) else _as_chunk(part)
     )
 
 
 def events(original: Method, model: BaseChatModel, *args: object, **options: object) -> object:
-    """For `stream_events(version="v3")`, which would go past the other ways in."""
+    """Wraps `stream_events(version="v3")`, which would go past the other ways in."""
     source = _Source(inner=model) if _is_to_count() else model
     return original(source, *args, **options)

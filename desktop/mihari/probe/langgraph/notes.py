@@ -13,7 +13,7 @@ _owed: dict[object, list[str]] = {}
 
 
 def due(inside: Scope, messages: list[BaseMessage], new: list[str]) -> list[str]:
-    """A router's reply is not kept, so a note is repeated until it has turned up in a history."""
+    """The notes to send. Each is repeated until it is in a history: a router's reply is not."""
     owed = _owed.pop((inside.turn, inside.call), [])
     kept = {note for message in messages for note in _notes_on(message)} if owed else set()
     notes = [note for note in owed if note not in kept and note not in new] + new

@@ -29,7 +29,10 @@ def ceiling(run: Run) -> int | None:
 
 
 def hit(run: Run) -> None:
-    """Inside a tool, it is only that tool's error, unless it gets further."""
+    """Report that the recursion limit was reached.
+
+    Inside a tool, it is only that tool's error, unless it gets further.
+    """
     if run.scope.call is None and run.scope.turn not in halted:
         halted.add(run.scope.turn)
         limit = run.loop.config["recursion_limit"]

@@ -86,7 +86,7 @@ class Run:
 
     @property
     def is_driven(self) -> bool:
-        """By Mihari, as a graph loaded by name or a part of one."""
+        """Whether Mihari runs it, as a graph loaded by name or a part of one."""
         return isinstance(self.loop.checkpointer, JournalCheckpointer)
 
     @property
@@ -117,6 +117,6 @@ def innermost() -> Run | None:
 
 
 def current() -> Run | None:
-    """A bare thread has no context, and is taken for a part of the latest run."""
+    """The run that this code is in. A bare thread is taken for a part of the latest."""
     candidates = [*under_way, _current.get()]
     return next((run for run in reversed(candidates) if run and run.loop and run.scope.open), None)

@@ -39,7 +39,7 @@ class StepCalls:
                 self._add(str(request["id"]), request["name"], request["args"], asked_at=step)
 
     def restore(self, messages: Messages, places: Places, step: int) -> None:
-        """From the journal, when the graph goes on where an earlier process left it."""
+        """Take up the calls in the journal, to go on where an earlier process left off."""
         self.expect(unanswered(messages), None)
         records = past.take_calls_of(self.owner or "")
         records |= {id: _lost(id, place) for id, place in places.items() if id not in records}
@@ -106,7 +106,7 @@ class StepCalls:
         before: list[GraphCall],
         step: int,
     ) -> GraphCall | None:
-        """`before` are the calls of this tool that the node made before it was run again."""
+        """Find the call that this is. `before` are the node's calls from its last run."""
         args = input.shown
         asked = [c for c in free if c.reached_at != step and key in (None, c.key)]
         asked.sort(key=lambda c: (not is_part(c.args, args), -(c.asked_at or 0)))
@@ -119,7 +119,7 @@ class StepCalls:
         return call
 
     def forget(self, request: GraphCall | None) -> None:
-        """An outer graph has taken this request over."""
+        """Drop a request that an outer graph has taken over."""
         with self._lock:
             self.calls = [call for call in self.calls if call is not request]
 
@@ -145,5 +145,5 @@ class StepCalls:
 
 
 def _lost(id: str, place: Json) -> PastCall:
-    """For a call that came to the gate, and whose record is missing."""
+    """A stand-in for a call that came to the gate, and whose record is missing."""
     return PastCall(id, place["key"], place["tool"], {}, "unknown", True, LOST, None, None)

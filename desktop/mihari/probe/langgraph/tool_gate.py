@@ -119,7 +119,7 @@ class _GatedCall:
         return parallel_calls.config_for(self.call, config, self.run.loop.checkpointer)
 
     def stand_in(self) -> object:
-        """In place of a call that doesn't run now, in the form that its caller expects.
+        """The output of a call that doesn't run now, in the form that its caller expects.
 
         To a node's own code, a refusal tests as false.
         """
@@ -134,7 +134,7 @@ class _GatedCall:
 
 
 def _has_passed(tool: BaseTool, method: Method) -> bool:
-    """A tool's `invoke` calls its `run`. That is one call, unless it comes round again."""
+    """Whether this is the `run` inside an `invoke` that was allowed, and so the same call."""
     gated_call = _allowed.get()
     if gated_call is None or gated_call.tool is not tool or method in gated_call.methods:
         return False

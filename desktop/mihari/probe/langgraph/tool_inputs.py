@@ -23,7 +23,7 @@ def schema_of(tool: BaseTool) -> dict[str, Json] | None:
 
 
 def is_part(asked: Json, given: Json) -> bool:
-    """A node may add to the arguments that the model gave."""
+    """Whether `given` holds all of the model's arguments. A node may add more."""
     return isinstance(asked, dict) and all(given.get(name) == asked[name] for name in asked)
 
 
@@ -47,7 +47,7 @@ class ToolInput:
         self.injected = _digest(self._injected_scalars())
 
     def _injected_scalars(self) -> dict[str, Json]:
-        """Such as a user's id, which makes it another call. A state or a store tells nothing."""
+        """The injected values that make it another call, such as a user's id. A state doesn't."""
         given = self._all if isinstance(self._all, dict) else {}
         hidden = {name: value for name, value in given.items() if name not in self.shown}
         return {
@@ -55,7 +55,7 @@ class ToolInput:
         }
 
     def reveal(self, requested: Json) -> None:
-        """An argument that is meant to be injected is no secret if it came from the model."""
+        """Show an argument that is meant to be injected, if it came from the model."""
         if isinstance(self._all, dict) and isinstance(requested, dict):
             self.shown |= {k: v for k, v in requested.items() if self._all.get(k, self) == v}
 

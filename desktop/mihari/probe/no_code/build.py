@@ -68,7 +68,7 @@ def list_files(path: str) -> str:
 
 
 def _refuse_duplicates(names: list[str]) -> None:
-    """A rule names a tool, so one name must not stand for two."""
+    """Raise if two tools have one name, since a rule names a tool."""
     for name, times in Counter(name.replace("-", "_") for name in names).items():
         if times > 1:
             raise CannotRun(

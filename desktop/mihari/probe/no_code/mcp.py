@@ -23,7 +23,7 @@ _LONGEST_QUOTE = 400
 
 
 def start_servers(plans: list[ServerPlan]) -> list[AgentTool]:
-    """Their tools. The first server to fail is reported at once."""
+    """Start the servers, and return their tools. The first to fail is reported at once."""
     for name in ("mcp", "strands.tools.mcp"):  # Their tracebacks would quote addresses and keys.
         logging.getLogger(name).addHandler(logging.NullHandler())
     servers = [_Server(plan) for plan in plans]
@@ -72,7 +72,10 @@ class _Server:
             self._fail(error)
 
     def _keep_time(self) -> None:
-        """At its own timeout, the SDK waits for ever for a silent server to end."""
+        """Fail once a server's time is up.
+
+        At its own timeout, the SDK waits for ever for a silent server to end.
+        """
         if not wait([self.tools], self._plan.timeout).done:
             self._fail(TimeoutError())
 
@@ -127,7 +130,7 @@ class _Server:
 
 
 def _shortened(line: str) -> str:
-    """Only at a space, since the supervisor would not know part of a key for one."""
+    """Cut text at a space, since the supervisor would not know part of a key for one."""
     return line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE].rpartition(" ")[0] + " …"
 
 

@@ -6,11 +6,11 @@ from ..kit import attaching
 from ..kit.wrapping import after_import
 from . import consent
 
-OLDEST = {"strands-agents": "1.59"}
+VERSIONS = {"strands-agents": ("1.59", "2")}
 
 
 def watch() -> None:
-    after_import("strands", lambda _: attaching.attach(f"{__name__}.attach", OLDEST))
+    after_import("strands", lambda _: attaching.attach(f"{__name__}.attach", VERSIONS))
     after_import("strands_tools.utils.user_input", consent.take_over)
 
 

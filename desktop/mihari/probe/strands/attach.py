@@ -37,16 +37,16 @@ def attach() -> None:
     wrap(Swarm, "stream_async", invocations.of_team)
     wrap(Graph, "stream_async", invocations.of_team)
     wrap(_REGISTRY, "invoke", _gate_innermost)
-    for_each_subclass(AgentTool, _check_its_starts)
-    for_each_subclass(Model, _meter_its_calls)
+    for_each_subclass(AgentTool, _check_stream)
+    for_each_subclass(Model, _meter_model)
 
 
-def _check_its_starts(kind: type) -> None:
+def _check_stream(kind: type) -> None:
     if "stream" in vars(kind):
         wrap(kind, "stream", tool_gate.check_gated)
 
 
-def _meter_its_calls(kind: type) -> None:
+def _meter_model(kind: type) -> None:
     if "stream" in vars(kind):
         wrap(kind, "stream", model_gate.meter)
     # Most of the SDK's own go past `stream`, to the provider's client.
@@ -73,13 +73,13 @@ def _initialize(original: Method, agent: Agent, *args: object, **kwargs: object)
 def _without_default_timeouts(
     original: Method, swarm: Swarm, *args: object, **kwargs: object
 ) -> None:
-    """They would run while a person thinks. The session's own time budget doesn't."""
+    """Lift a Swarm's default timeouts, which would count the time that a question waits."""
     a_year = 365 * 86_400.0
     original(swarm, *args, **{"execution_timeout": a_year, "node_timeout": a_year, **kwargs})
 
 
 def _save_reply(event: MessageAddedEvent) -> None:
-    """One that asks for calls is saved at their gate."""
+    """Save a reply that has no tool calls. One that has is saved at their gate."""
     if event.message["role"] == "assistant" and not requested_keys([event.message]):
         tracker_of(event.agent).save(event.agent)
 
@@ -87,7 +87,7 @@ def _save_reply(event: MessageAddedEvent) -> None:
 def _gate_innermost(
     original: Method, registry: object, stage: object, context: object, terminal: Method
 ) -> object:
-    """Inside all of the user's middleware, where nothing can change a call any more."""
+    """Put the gates inside all of the user's middleware, where nothing can change a call."""
     if stage is _TOOL_STAGE:
         terminal = functools.partial(tool_gate.gate, run=terminal)
     elif stage is _MODEL_STAGE:

@@ -37,10 +37,8 @@ def _drive_agent(agent: Agent) -> str:
     while True:
         result = agent(prompt)
         waiting = questions.pending.get(id(agent), [])
-        is_end_long_invocationd = bool(agent.messages) and agent.messages[-1]["content"] == [
-            {"text": _PAUSE}
-        ]
-        if is_end_long_invocationd:
+        was_split = bool(agent.messages) and agent.messages[-1]["content"] == [{"text": _PAUSE}]
+        if was_split:
             agent.messages.pop()
         keep_prompt(agent.messages, wire.start.last_prompt)
         tracker_of(agent).save(agent)
@@ -48,7 +46,7 @@ def _drive_agent(agent: Agent) -> str:
             prompt = interrupts.responses(waiting, parkable=True)
         elif result.stop_reason == "checkpoint" and result.checkpoint:
             prompt = {"checkpointResume": {"checkpoint": result.checkpoint.to_dict()}}
-        elif is_end_long_invocationd or wire.ask(p.AskMore()).result().has_message:
+        elif was_split or wire.ask(p.AskMore()).result().has_message:
             prompt = None
         else:
             return answer_of(result)
@@ -60,7 +58,7 @@ def _end_long_invocation(event: AfterToolsEvent) -> None:
 
 
 def _held_answers(agent: Agent) -> list[InterruptResponseContent]:
-    """For the interrupts at which the session was parked."""
+    """The answers to the interrupts at which the session was parked."""
     held = [
         interrupts.trace(each, agent, scope.Scope(wire.start.turn))
         for each in agent._interrupt_state.interrupts.values()
@@ -70,7 +68,7 @@ def _held_answers(agent: Agent) -> list[InterruptResponseContent]:
 
 
 def _drive_team(team: MultiAgentBase) -> str:
-    """A Swarm or a Graph keeps no conversation, so each run is from the top, like a script's."""
+    """Run a Swarm or a Graph. It keeps no conversation, so each run starts from the top."""
     scope.note_own_loop()
     announce(None)
     result = team(wire.start.prompt or "")

@@ -41,7 +41,10 @@ def trace(interrupt: Interrupt, source: object, inside: Scope) -> Interruption:
 
 
 def _lies_within(interruption: Interruption, outer: object) -> bool:
-    """Two sub-agents may use the same ids, so the call that holds each tells them apart."""
+    """Whether an agent runs inside this call.
+
+    Two sub-agents may use the same ids, so the call that holds each tells them apart.
+    """
     call = interruption.call
     while call is not None and call is not outer:
         call = call.parent

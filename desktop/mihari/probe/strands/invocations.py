@@ -53,7 +53,7 @@ async def of_agent(stream: Method, agent: Agent, prompt: Json = None, **options:
 
 
 async def _prepare_own_history(agent: Agent, *, has_new_prompt: bool) -> None:
-    """A script's own session manager may have brought its agent back in the middle of a turn."""
+    """Close the unfinished turn that a script's own session manager may have brought back."""
     tracker = tracker_of(agent)
     inherits = not tracker.invoked and agent._session_manager is not None and bool(agent.messages)
     tracker.invoked = True
@@ -76,7 +76,7 @@ async def _prepare_own_history(agent: Agent, *, has_new_prompt: bool) -> None:
 
 
 async def _close_history(agent: Agent, unfinished: str) -> None:
-    """Left alone, the SDK would raise TypeError, or send two user messages in a row."""
+    """End the open calls, or the SDK would raise, or send two user messages in a row."""
     pending = agent._interrupt_state.pending_tool_execution
     finished = {r["toolUseId"]: r for r in pending.completed_tool_results} if pending else {}
     agent._interrupt_state.deactivate()
@@ -123,7 +123,7 @@ async def _follow(
 
 
 def _concludes(source: object, result: Any, inside: Scope, outer: Scope | None) -> bool:
-    """False for interrupts to be answered here: the SDK carries none out of a user's tool."""
+    """Handle a result. False if its interrupts must be answered here, inside a user's tool."""
     if waiting := getattr(result, "interrupts", None):
         questions.pending[id(source)] = [interrupts.trace(each, source, inside) for each in waiting]
         if outer and outer.call and not outer.is_team and not traits.relays_interrupts(outer.call):
@@ -139,7 +139,7 @@ def _with_false_noes(prompt: Json) -> Json:
 
 
 def prompt_text(prompt: Json) -> str | None:
-    """None for what only resumes the agent: answers, a checkpoint, or nothing."""
+    """The text of a prompt. None for what only resumes: answers, a checkpoint, or nothing."""
     if isinstance(prompt, str):
         return prompt
     if not isinstance(prompt, list) or all("interruptResponse" in item for item in prompt):
@@ -151,7 +151,7 @@ def prompt_text(prompt: Json) -> str | None:
 
 
 def answer_of(result: Any) -> str:
-    """For a Swarm or a Graph, that of the node that ran last."""
+    """A result's text. For a Swarm or a Graph, that of the node that ran last."""
     order = getattr(result, "node_history", None) or getattr(result, "execution_order", None)
     if order and (last := result.results.get(order[-1].node_id)):
         return answer_of(last.result)

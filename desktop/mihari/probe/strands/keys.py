@@ -40,7 +40,7 @@ def hidden_in(result: ToolResult) -> ToolResult:
 
 
 def _block_with(block: Any, change: Callable[[str], str]) -> Any:
-    """A file that is read as a document comes as bytes."""
+    """A block with its texts changed. A file that is read as a document comes as bytes."""
     data = block.get("document", {}).get("source", {}).get("bytes")
     if isinstance(data, bytes):
         source = {"bytes": change(data.decode("latin-1")).encode("latin-1")}

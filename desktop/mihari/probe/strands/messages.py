@@ -83,6 +83,6 @@ def add_notes(messages: Messages, notes: list[str], trailing: int = 0) -> None:
 
 
 def keep_prompt(messages: Messages, prompt: str) -> None:
-    """A sliding window drops the prompt first, and leaves a history that no user began."""
+    """Put the prompt back if a sliding window has dropped it."""
     if messages and messages[0]["role"] == "assistant" and prompt:
         messages.insert(0, {"role": "user", "content": [{"text": prompt}]})

@@ -22,7 +22,10 @@ def _load(agent: Agent, **data: object) -> None:
 
 
 def restore(agent: Agent, owner: str, *, holding: bool) -> None:
-    """With `holding`, the open calls go on. Else they are closed, ready for a new prompt."""
+    """Give an agent its saved history.
+
+    With `holding`, the open calls go on. Else they are closed, ready for a new prompt.
+    """
     tracker = tracker_of(agent)
     saver = tracker.keep_history(owner)
     saved = past.history_of(owner)
@@ -86,7 +89,7 @@ def _interrupt_state(values: Json, messages: Messages, calls: dict[str, PastCall
 
 
 def _child_owner(call: object, agent: Agent) -> str | None:
-    """An agent used as a tool can be restored, if the one that calls it can."""
+    """A sub-agent's owner. It has one only if the agent that calls it can be restored."""
     if not isinstance(call, StrandsCall) or call.owner is None:
         return None
     return f"{call.owner}/{call.tool}" if _child_of(call) is agent else None
@@ -98,7 +101,7 @@ def _child_of(call: StrandsCall) -> Agent | None:
 
 
 def prepare_child(call: StrandsCall) -> None:
-    """Before the SDK looks at a child for the first time, to resume it or to reset it."""
+    """Restore a sub-agent, before the SDK first looks at it to resume or reset it."""
     child = _child_of(call)
     if child and (owner := _child_owner(call, child)) and tracker_of(child).saver is None:
         restore(child, owner, holding=call.restored)

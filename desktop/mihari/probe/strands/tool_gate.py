@@ -23,7 +23,7 @@ from .tracking import StrandsCall, existing_tracker, tracker_of
 
 
 def before_hooks(event: BeforeToolCallEvent) -> None:
-    """A question or a sub-agent in one of the user's hooks belongs to this call."""
+    """Enter the call's scope, so that a question or a sub-agent in a hook belongs to it."""
     call = tracker_of(event.agent).call_for(event.agent, event.tool_use)
     call.describe(event.selected_tool, event.tool_use)
     call.outer = scope.enter(scope.Scope(call.turn, call))
@@ -36,6 +36,7 @@ def after_hooks(event: BeforeToolCallEvent) -> None:
 
 
 async def gate(context: Any, run: Method) -> AsyncIterator[object]:
+    """Ask the supervisor, then run the tool or yield its refusal."""
     agent, tracker = context.agent, tracker_of(context.agent)
     call = tracker.call_for(agent, context.tool_use)
     if call.result is not None or call.running:  # Middleware runs it again: that is a new call.
@@ -71,7 +72,7 @@ async def gate(context: Any, run: Method) -> AsyncIterator[object]:
 def check_gated(
     stream: Method, tool: AgentTool, tool_use: ToolUse, *args: object, **options: object
 ) -> object:
-    """As any tool starts: a model's call that has come round the gate ends the run."""
+    """End the run if a tool that the model asked for starts without having passed the gate."""
     state = args[0] if args else options.get("invocation_state")
     agent = state.get("agent") if isinstance(state, dict) else None
     if agent is not None and existing_tracker(agent):
@@ -104,7 +105,7 @@ def finish(event: AfterToolCallEvent) -> None:
 
 
 def _end(call: StrandsCall, result: ToolResult, told: ToolResult, *, denied: bool = False) -> None:
-    """`told` is the result as the model gets it."""
+    """Report a call's end. `told` is the result as the model gets it."""
     outcome: Outcome = (
         "denied" if denied else "ok" if result.get("status") == "success" else "error"
     )

@@ -98,7 +98,7 @@ def existing_tracker(source: object) -> Tracker | None:
 
 
 def announce(agent: Agent | None) -> None:
-    """None stands for a Swarm or a Graph, which has no tools of its own."""
+    """Tell the supervisor of an agent. None stands for a Swarm or a Graph, which has no tools."""
     registry = agent.tool_registry.registry if agent else {}
     tools = [
         p.Tool(name, traits.description_of(tool), traits.trait_of(tool))

@@ -11,7 +11,7 @@ _reading: list[object] = []
 
 
 def mark_as_reading(tool: object) -> None:
-    """For the tools that Mihari itself gives an agent, and knows only to read."""
+    """Mark a tool that Mihari itself gives an agent, and knows only to read."""
     _reading.append(tool)
 
 

@@ -56,7 +56,7 @@ class Tree:
         self._groups.add(leader)
 
     def forget_empty_groups(self) -> None:
-        """Their ids may go to other people's processes."""
+        """Drop the groups with no process left, whose ids may go to other people's."""
         if sys.platform != "win32":
             for group in list(self._groups):
                 try:

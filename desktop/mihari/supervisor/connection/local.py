@@ -140,7 +140,7 @@ class LocalConnection:
             self._post_broken("> 256 MB")
 
     def _mask_keys(self, message: p.Message) -> None:
-        """All that is recorded of an error comes this way, or by the error stream."""
+        """Mask the keys in a reported error. The error stream is masked as it is read."""
         masked = self._secrets.hidden_in
         if isinstance(message, p.ModelDone) and message.error:
             message.error = masked(message.error)

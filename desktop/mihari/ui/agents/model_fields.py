@@ -6,8 +6,8 @@ from PySide6.QtCore import QCoreApplication, QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mihari.agents import catalog, keys
-from mihari.agents.connection import ConnectionTest, Finding
 from mihari.agents.definition import Definition
+from mihari.agents.model_check import ConnectionTest, Finding
 from mihari.agents.providers import installed_models, providers
 from mihari.render.display import one_line
 from mihari.ui import background

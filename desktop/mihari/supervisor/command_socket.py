@@ -16,10 +16,10 @@ from typing import Any
 import msgspec
 
 from mihari.session import agent_processes, lock
-from mihari.supervisor.commands import Command, Receipt, only_restrains
+from mihari.supervisor.commands import Command, Receipt, agent_may_send
 from mihari.words import MihariError
 
-PATIENCE = 30.0
+TIMEOUT = 30.0
 
 if sys.platform == "linux":
     _PEER_PID = socket.SOL_SOCKET, socket.SO_PEERCRED, 12
@@ -47,7 +47,7 @@ def stop_flag(folder: Path) -> Path:
 
 @contextlib.contextmanager
 def waking_to_stop(folder: Path) -> Iterator[None]:
-    """A supervisor suspended with Ctrl-Z must know of Stop before it answers what has queued up."""
+    """Wake a supervisor that Ctrl-Z suspended, with a flag that it reads before anything else."""
     flag = stop_flag(folder)
     with contextlib.suppress(OSError):
         if lock.is_held(folder):
@@ -98,7 +98,7 @@ def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None
 
 
 def _may_send(connection: Any, command: Command) -> bool:
-    if only_restrains(command) or sys.platform == "win32":
+    if agent_may_send(command) or sys.platform == "win32":
         return True  # On Windows, the sender's own check has to do.
     with socket.socket(fileno=os.dup(connection.fileno())) as peer:
         credentials = peer.getsockopt(*_PEER_PID)
@@ -110,12 +110,12 @@ def _refusal() -> Receipt:
 
 
 def send(folder: Path, command: Command) -> Receipt | None:
-    """None if no supervisor is listening."""
-    if not only_restrains(command):
+    """Send a command, and return its receipt. None if no supervisor is listening."""
+    if not agent_may_send(command):
         agent_processes.refuse_caller()
     with contextlib.suppress(OSError, EOFError), Client(address_of(folder)) as connection:
         connection.send_bytes(msgspec.json.encode(command))
-        if not connection.poll(PATIENCE):
+        if not connection.poll(TIMEOUT):
             raise unresponsive(folder)
         return msgspec.json.decode(connection.recv_bytes(), type=Receipt)
     return None

@@ -11,12 +11,12 @@ import msgspec
 
 from mihari.agents import keys
 from mihari.agents.definition import Definition, check_model
+from mihari.agents.error_masking import Secrets
 from mihari.agents.launch import plan_model
-from mihari.agents.secrets import Secrets
 from mihari.guard.final_replies import looks_like_tool_call
 from mihari.words import MihariError, Words, say
 
-PATIENCE = 120
+TIMEOUT = 120
 """Seconds. A local model may have to be loaded first."""
 
 
@@ -38,7 +38,10 @@ class _Reply(msgspec.Struct, frozen=True):
 
 
 class ConnectionTest:
-    """`path` is where the definition is, or will be. A `key` beats any that is set."""
+    """One test of a definition's model.
+
+    `path` is where the definition is, or will be. A `key` beats any that is set.
+    """
 
     def __init__(self, definition: Definition, path: Path, key: str = "") -> None:
         self._definition, self._path, self._key = definition, path, key
@@ -54,7 +57,7 @@ class ConnectionTest:
             return Finding("error", error.words)
 
     def cancel(self) -> None:
-        """From any thread."""
+        """End the test, from any thread."""
         with self._starting:
             self._cancelled = True
             if self._process:
@@ -78,10 +81,10 @@ class ConnectionTest:
             )
         with process:
             try:
-                output, _ = process.communicate(msgspec.json.encode(plan), PATIENCE)
+                output, _ = process.communicate(msgspec.json.encode(plan), TIMEOUT)
                 reply = msgspec.json.decode(output, type=_Reply)
             except subprocess.TimeoutExpired:
-                raise MihariError("No answer came in {n} seconds.", n=PATIENCE) from None
+                raise MihariError("No answer came in {n} seconds.", n=TIMEOUT) from None
             except msgspec.DecodeError:
                 raise MihariError("The test ended without a result.") from None
             finally:

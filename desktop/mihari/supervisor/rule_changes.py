@@ -15,7 +15,7 @@ _LONGEST_START = 30.0
 
 
 def reconsider(folder: Path) -> None:
-    """A parked session goes on only if a rule now decides one of its calls.
+    """Apply changed rules. A parked session goes on only if a rule now decides one of its calls.
 
     The gate still takes the decision, so the record names the rule and not a person.
     """
@@ -23,25 +23,25 @@ def reconsider(folder: Path) -> None:
     follower.poll()
     if follower.session.live:
         control.change(folder)
-    elif freed := _freed_question(folder, follower.session):
+    elif decided := _decided_question(folder, follower.session):
         with contextlib.suppress(control.AlreadyRunningError):
             control.start(Request(folder=str(folder), only_if_waiting=True))
-        _await_decision(follower, freed)
+        _await_decision(follower, decided)
 
 
-def is_freed(folder: Path) -> bool:
+def is_decided_by_rule(folder: Path) -> bool:
     """Whether a rule now decides a call at which the session was parked."""
-    return _freed_question(folder, journal.load(folder, rows=False)) is not None
+    return _decided_question(folder, journal.load(folder, rows=False)) is not None
 
 
-def _freed_question(folder: Path, session: Session) -> Question | None:
+def _decided_question(folder: Path, session: Session) -> Question | None:
     if not session.questions or origin.is_foreign(session):
         return None
-    return next(filter(Judge(folder, session).frees, session.questions), None)
+    return next(filter(Judge(folder, session).decides, session.questions), None)
 
 
 def _await_decision(follower: journal.Follower, question: Question) -> None:
-    """So that a hundred parked sessions don't all start at the same moment."""
+    """Wait for the question to go, so that parked sessions don't all start at once."""
     deadline = time.monotonic() + _LONGEST_START
     follower.poll()
     while follower.session.live and question in follower.session.questions:

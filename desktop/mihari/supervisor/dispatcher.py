@@ -18,8 +18,8 @@ from mihari.words import Words, say
 _OUTPUT_KEPT_FOR_ERRORS = 4000
 
 
-class Conversation:
-    """An ask that can't be answered yet waits, and is decided again whenever anything changes."""
+class Dispatcher:
+    """Handles the probe's messages. An ask that must wait is decided again at each change."""
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class Conversation:
         return bool(self._waiting)
 
     def reconsider(self) -> None:
-        """Something has changed, so what had to wait may now go on."""
+        """Decide every waiting ask again, after an answer or any other change."""
         waiting, self._waiting = self._waiting, {}
         for number, ask in waiting.items():
             self._consider(number, ask)
@@ -123,12 +123,13 @@ class Conversation:
                 return self._questions.answer_for(number, ask)
             case p.BeginTurn(prompt):
                 return p.TurnBegun(self._begin_turn(prompt))
-            case _:
+            case p.AskMore():
                 self.finished = not self._session.unheard or bool(self._session.turn.halt)
                 return p.More(has_message=not self.finished)
+        raise TypeError(f"The probe may not ask {type(ask).__name__}.")
 
     def _begin_turn(self, prompt: str) -> str:
-        """A script that only hands on the person's prompt begins no second turn for it."""
+        """Begin a script's turn. One that only hands on the person's prompt is no second turn."""
         self._turns_begun += 1
         self._calls.final_answer = None
         turn = self._session.turn

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mihari.agents.secrets import Secrets
+from mihari.agents.error_masking import Secrets
 
 KEY = "s3cr3t-of-the-team"
 TEXT = f"sent {KEY}, was refused: {KEY} is s"

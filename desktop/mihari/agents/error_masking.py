@@ -9,7 +9,7 @@ _SHORTEST = 8
 
 
 class Secrets:
-    """`suspects` may hold a key, as a server's address does, so errors are rid of them too."""
+    """Masks keys, and `suspects` that may hold one, as a server's address does."""
 
     def __init__(self, keys: Iterable[str], suspects: Iterable[str] = ()) -> None:
         self.keys = set(keys)

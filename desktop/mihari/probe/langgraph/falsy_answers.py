@@ -8,7 +8,7 @@ from ..kit.wrapping import Method, wrap
 
 
 def in_result(original: Method, *args: object, **options: object) -> object:
-    """For a serializer, or an interrupt's `response_schema`."""
+    """Wraps a serializer, or the check of an interrupt's `response_schema`."""
     return with_false_noes(original(*args, **options))
 
 
@@ -18,7 +18,7 @@ def attach_to_state(module: ModuleType) -> None:
 
 
 def _in_fields(original: Method, *args: object, **options: object) -> object:
-    """For what makes a pydantic model of a graph's state."""
+    """Wraps what makes a pydantic model of a graph's state."""
     state: object = original(*args, **options)
     if hasattr(state, "__pydantic_fields_set__"):
         state.__dict__.update(with_false_noes(state.__dict__))
