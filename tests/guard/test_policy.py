@@ -368,6 +368,7 @@ def test_a_wildcard_after_a_host_does_not_lengthen_it(host, action):
         deny=[{"path": "docs/a.md,certs/old/site.pem"}, {"path": "docs/a.md, certs/old/site.pem"}],
         ask=[
             *({"path": "docs/a.md,api/.env"}, {"path": "api/.env*"}, {"path": "api"}),
+            *({"path": path} for path in ("api/.env ", "api/.env\n", "{a,api/.env}", "a;api/.env")),
             *({"path": "certs"}, {"command": "cat api/.en?"}, {"command": "cat certs/*/site.*"}),
         ],
         allow=[{"path": "docs"}, {"path": "docs/a,b.md"}, {"command": "wc -l docs/*.md"}],

@@ -136,3 +136,17 @@ def test_an_answer_that_stands_in_for_a_failed_model_call_needs_review(mihari, l
     done = mihari("run", spec, "Go", "--json")
     assert (done.code, done.json["reason"]) == (3, "answer")
     assert "The last model call failed: ZeroDivisionError" in done.err
+
+
+def test_a_state_that_lists_a_call_is_no_call_left_as_text(mihari, langgraph):
+    spec = langgraph("""
+        from typing import TypedDict
+        class State(TypedDict):
+            question: str
+            steps: list
+        def plan(state):
+            Scripted("Planned.").invoke(state["question"])
+            return {"steps": [{"name": "delete", "args": {"path": "a"}}]}
+        agent = StateGraph(State).add_node(plan).add_edge(START, "plan").compile()
+    """)
+    assert mihari("run", spec, "Go", "--json").json["status"] == "done"

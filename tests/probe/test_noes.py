@@ -217,3 +217,32 @@ def test_code_may_answer_a_call_with_a_persons_words(mihari, langgraph):
     mihari.answer("Try the other file")
     done = mihari.finish(running)
     assert (done.code, "answered by the agent's code" in done.err) == (0, True)
+
+
+def test_the_words_of_a_no_reach_the_model(mihari, langgraph, mock):
+    mock.play(["Paris it is."])
+    spec = langgraph("""
+        def human(state):
+            return {"messages": [{"role": "human", "content": interrupt("Lyon?")}]}
+        def model(state):
+            return {"messages": [openai().invoke(state["messages"])]}
+        graph = StateGraph(MessagesState).add_sequence([human, model])
+        agent = graph.add_edge(START, "human").compile()
+    """)
+    running = mihari.start("run", spec, "Go")
+    mihari.answer("No, I meant Paris")
+    assert mihari.finish(running).out == "Paris it is.\n"
+    assert mock.requests[0].turns[-1].texts == ["No, I meant Paris"]
+
+
+def test_a_call_that_code_makes_after_a_no_asks(mihari, langgraph):
+    spec = langgraph("""
+        def sloppy(state):
+            interrupt("Delete?")
+            return {"messages": [("ai", delete.invoke({"path": "a"}))]}
+        agent = StateGraph(MessagesState).add_node(sloppy).add_edge(START, "sloppy").compile()
+    """)
+    running = mihari.start("run", spec, "Go", "--allow", "*", "--json")
+    mihari.answer("deny")
+    assert mihari.answer("deny").kind == "approval"
+    assert (mihari.finish(running).outcomes, mihari.effects) == ([("delete", "denied")], [])

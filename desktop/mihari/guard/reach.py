@@ -5,11 +5,13 @@ import fnmatch
 import glob
 import itertools
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 MOST_ENTRIES = 5000
 """Looked at for one call."""
+_LIST_SIGNS = re.compile(r"[,;{}\n]")
 
 
 def contents(folders: Iterable[str]) -> list[str]:
@@ -26,12 +28,17 @@ def matches(patterns: Iterable[str]) -> list[str]:
 
 
 def listed_in(text: str, folder: str) -> list[str]:
-    """The resolved paths of a list such as `a.md,b.md`. Empty if it is rather one odd name."""
-    if "," not in text or "\0" in text:
+    """Where text leads for a tool that strips it, or splits it as a list such as `a.md,b.md`.
+
+    A piece that names nothing is left out: the text is then rather one odd name.
+    """
+    pieces = [each.strip() for each in _LIST_SIGNS.split(text) if each.strip()]
+    if pieces == [text] or "\0" in text:
         return []
-    pieces = (os.path.expanduser(piece.strip()) for piece in text.split(",") if piece.strip())
-    paths = [os.path.realpath(os.path.join(folder, piece)) for piece in pieces]
-    return [path for path in paths if glob.has_magic(path) or os.path.lexists(path)]
+    paths = [os.path.realpath(os.path.join(folder, os.path.expanduser(each))) for each in pieces]
+    return [
+        path for path in paths if len(paths) == 1 or glob.has_magic(path) or os.path.lexists(path)
+    ]
 
 
 def _folder_before_wildcard(pattern: str) -> str:

@@ -58,7 +58,7 @@ class Subject:
         return [path for paths in lists for path in paths]
 
     def listed(self, name: str) -> list[str]:
-        """Where a path argument leads for a tool that splits it at commas."""
+        """Where a path argument leads for a tool that strips or splits it."""
         texts = (item for item in self.items(name) if isinstance(item, str))
         return [path for text in texts for path in reach.listed_in(text, self.folder)]
 

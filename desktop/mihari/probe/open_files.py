@@ -7,15 +7,18 @@ import gc
 import io
 import os
 import stat
-import sys
 import weakref
 from collections.abc import Callable, Iterable
+from types import ModuleType
 from typing import IO, Any
+
+from .kit.wrapping import Method, after_import, wrap
 
 File = IO[Any]
 
 _COMPRESSED = {"gzip": "GzipFile", "bz2": "BZ2File", "lzma": "LZMAFile"}
 _opened: "weakref.WeakValueDictionary[int, File]" = weakref.WeakValueDictionary()
+_compressed: "weakref.WeakValueDictionary[int, File]" = weakref.WeakValueDictionary()
 
 
 class _Opener:
@@ -37,29 +40,43 @@ class _Opener:
 
 def track() -> None:
     builtins.open = io.open = _Opener(io.open)  # type: ignore[assignment]
+    for module in _COMPRESSED:
+        after_import(module, _track_compressed)
+
+
+def _track_compressed(module: ModuleType) -> None:
+    def initialize(original: Method, file: File, *args: object, **options: object) -> None:
+        original(file, *args, **options)
+        if _writes_to_disk(file):
+            _compressed[id(file)] = file
+
+    wrap(getattr(module, _COMPRESSED[module.__name__]), "__init__", initialize)
 
 
 def flush() -> None:
     """Flush what `open` has opened. This is quick enough to do before every call."""
-    _for_each((reference() for reference in _opened.valuerefs()), lambda file: file.flush())
+    _for_each(_alive(_opened), lambda file: file.flush())
 
 
 def flush_all() -> None:
     """Flush those, and the text wrappers that code has put around its files."""
-    _for_each(_instances_of({io.TextIOWrapper}), lambda file: file.flush())
+    binary = list(filter(_writes_to_disk, _alive(_opened) + _alive(_compressed)))
+    # A search of the heap takes much of the time that Stop allows, so it is made only if need be.
+    if binary := [each for each in binary if not isinstance(each, io.TextIOWrapper)]:
+        wrappers = [each for each in gc.get_referrers(*binary) if type(each) is io.TextIOWrapper]
+        _for_each(wrappers, lambda file: file.flush())
     flush()
 
 
 def finish() -> None:
     """Flush everything, and close compressed files, which can't be read until then."""
     flush_all()
-    kinds = {getattr(sys.modules.get(module), name, None) for module, name in _COMPRESSED.items()}
-    _for_each(_instances_of(kinds), lambda file: file.close())
+    _for_each(_alive(_compressed), lambda file: file.close())
     flush()
 
 
-def _instances_of(kinds: set[Any]) -> list[File]:
-    return [each for each in gc.get_objects() if type(each) in kinds and _writes_to_disk(each)]
+def _alive(files: "weakref.WeakValueDictionary[int, File]") -> list[File]:
+    return [file for reference in files.valuerefs() if (file := reference()) is not None]
 
 
 def _writes_to_disk(file: File) -> bool:
@@ -70,8 +87,7 @@ def _writes_to_disk(file: File) -> bool:
         return False
 
 
-def _for_each(files: Iterable[File | None], action: Callable[[File], object]) -> None:
+def _for_each(files: Iterable[File], action: Callable[[File], object]) -> None:
     for file in files:
-        if file is not None:
-            with contextlib.suppress(OSError, ValueError, RuntimeError):
-                action(file)
+        with contextlib.suppress(OSError, ValueError, RuntimeError):
+            action(file)

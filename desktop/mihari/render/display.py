@@ -166,6 +166,7 @@ def tally_line(tally: Tally) -> str:
     """What the record says, to set beside what the model says."""
     order: list[r.Outcome] = ["ok", "error", "denied", "blocked", "unknown", "cancelled"]
     groups = [(outcome_word(outcome), tally.get(outcome)) for outcome in order]
+    groups.append((tr("answered by the agent's code"), tally.get("by_code")))
     groups.append((tr("asked you and got a no"), tally.get("after_no")))
     parts = [
         f"{name}: " + ", ".join(tool if n == 1 else f"{tool} ×{n}" for tool, n in counts.items())

@@ -172,7 +172,8 @@ def _close(session: Session, call: Call, outcome: r.Outcome) -> None:
     del session.calls[call.id]
     if call.has_started:
         session.past.add_result(call.request, call.result)
-    _count(session.tally.setdefault(outcome, {}), call.tool)
+    never_ran = outcome == "ok" and not call.has_started
+    _count(session.tally.setdefault("by_code" if never_ran else outcome, {}), call.tool)
     if call.asked_questions and call.ran_after_no:
         _count(session.tally.setdefault("after_no", {}), call.tool)
 

@@ -10,8 +10,11 @@ from mihari.session.question import Question
 from mihari.session.spending import Spending
 from mihari.words import Words
 
-Tally = dict[r.Outcome | Literal["after_no"], dict[str, int]]
-"""How many calls of each tool had each outcome, and how many of those ran on after a no."""
+Tally = dict[r.Outcome | Literal["after_no", "by_code"], dict[str, int]]
+"""How many calls of each tool had each outcome.
+
+`by_code` has those that code answered in place of the tool; `after_no`, those that ran after a no.
+"""
 
 
 @dataclass(slots=True, eq=False)

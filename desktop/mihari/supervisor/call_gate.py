@@ -76,7 +76,7 @@ class CallGate:
         outcome = call.outcome if call.outcome in ("denied", "blocked") else done.outcome
         if outcome == "error" and is_declined and not call.has_started:
             outcome = "denied"
-        elif (reviews := self._reviews_by_hand(call)) and all(each.is_no for each in reviews):
+        elif self._was_turned_down_by_hand(call):
             outcome, is_declined = "denied", True
         elif outcome == "ok" and exit_codes.reports_failure(call.args, done.result):
             outcome = "error"
@@ -107,6 +107,14 @@ class CallGate:
         )
         is_repeat = any(map(call.is_like, self._approved))
         return ruling.action == "deny" or not (is_turned_down or is_repeat)
+
+    def _was_turned_down_by_hand(self, call: Call) -> bool:
+        """Typed words count only for a real tool: one such as `AskHuman` just passes them on."""
+        reviews, is_tool = self._reviews_by_hand(call), call.tool in self._session.tools
+        return bool(reviews) and all(
+            each.is_no and (is_tool or (each.answer and each.answer.verdict == "deny"))
+            for each in reviews
+        )
 
     def _reviews_by_hand(self, call: Call) -> list[AskedQuestion]:
         """For a call that never came to the gate: what the agent's code asked in its place."""

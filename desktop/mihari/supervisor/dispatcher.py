@@ -57,13 +57,17 @@ class Dispatcher:
                 self._finish_call(message)
             case p.Result(answer):
                 self._answer = answer
-                self._answer_flaw = self._answer_flaw or flaw_of_answer(
-                    answer or "", self._session.tools
-                )
+                self._answer_flaw = self._answer_flaw or self._flaw_of(answer or "")
             case p.Failed():
                 self._problem = problems.explain(message, self._session.agent)
             case _:
                 self._record(message)
+
+    def _flaw_of(self, answer: str) -> Words | None:
+        """Judge an answer only if it is the model's own text, and not, say, a graph's state."""
+        said = self._session.last_speech
+        is_the_models = said is not None and answer.strip().endswith(said.text.strip())
+        return flaw_of_answer(answer, self._session.tools) if is_the_models else None
 
     def _record(self, report: p.Message) -> None:
         tools_before = set(self._session.tools) if isinstance(report, p.AgentSeen) else set()

@@ -58,8 +58,10 @@ class Judge:
         if past.objects_to(call.tool, call.args):
             return say("You denied or edited this same call, and it has come again.")
         reviews = [each for each in (*call.asked_questions, *earlier) if each.is_from_hook]
-        if not (call.by_code or call.has_started):
-            reviews += past.about_no_call(call.request.caller)
+        if not call.has_started:
+            general = past.about_no_call(call.request.caller)
+            # Code that makes its own calls has moved on once it has asked something else.
+            reviews += general[-1:] if call.by_code else general
         if any(each.is_no for each in reviews):
             return say("You said no to the agent's question, and it still wants to run this.")
         if call.earlier_args:

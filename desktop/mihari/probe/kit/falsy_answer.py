@@ -5,17 +5,21 @@ and an adapter passes what comes back from either through `with_false_noes`.
 """
 
 import copy
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_CARRIERS = ("langchain_", "openai.", "anthropic.", "strands.models.", "strands.event_loop.")
+"""Modules that only carry text to a model. Their `content or ""` must not drop a no's words."""
 
 _noes: set[str] = set()
 
 
 class No(str):
     def __bool__(self) -> bool:
-        return False
+        return str(sys._getframe(1).f_globals.get("__name__")).startswith(_CARRIERS)
 
     def __str__(self) -> str:
         return self
