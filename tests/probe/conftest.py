@@ -2,6 +2,7 @@ import pytest
 
 from tests.probe.langgraph import graphs
 from tests.support import bench
+from tests.support.agent_path.plain_loops import LOOPS
 
 STRANDS = f'''{bench.PRELUDE}import itertools
 
@@ -25,10 +26,7 @@ def openai():
     from langchain_openai import ChatOpenAI
     return ChatOpenAI(model="gpt-4o")
 """
-TINY = '''\
-import tiny_adapter
-tiny_adapter.watch()
-from tiny_agents import Agent as make, Scripted, tool
+PLAIN_TOOLS = '''
 from traces import call, effect, steps_taken, wait_for
 
 def delete(path: str):
@@ -36,12 +34,37 @@ def delete(path: str):
     effect(f"delete {path}")
     return f"deleted {path}"
 '''
+TINY = f"""\
+import tiny_adapter
+tiny_adapter.watch()
+from tiny_agents import Agent as make, Scripted, tool
+{PLAIN_TOOLS}"""
+SERVED = f"from served_model import Scripted\nfrom plain_loops import tool\n{PLAIN_TOOLS}"
+PYDANTIC_AI = f"""{SERVED}
+from pydantic_ai import Agent
+
+def make(model, tools):
+    return lambda prompt: Agent("openai-chat:gpt-4o", tools=tools).run_sync(prompt).output
+"""
+OPENAI_AGENTS = f"""{SERVED}
+from agents import Agent, Runner, function_tool
+
+def make(model, tools):
+    agent = Agent("Helper", model="gpt-4o", tools=list(map(function_tool, tools)))
+    return lambda prompt: Runner.run_sync(agent, prompt, max_turns=99).final_output
+"""
 
 # Each prelude defines `make(model, tools)`, `Scripted`, `tool` and the tool `delete`.
 ADAPTERS = {
-    "strands": (STRANDS, {"models", "restoring"}),
-    "langgraph": (LANGGRAPH, {"models", "restoring"}),
-    "tiny": (TINY, set()),
+    "strands": (STRANDS, {"tool starts", "models", "restoring"}),
+    "langgraph": (LANGGRAPH, {"tool starts", "models", "restoring"}),
+    "pydantic-ai": (PYDANTIC_AI, {"tool starts", "models"}),
+    "openai-agents": (OPENAI_AGENTS, {"tool starts", "models"}),
+    "tiny": (TINY, {"tool starts"}),
+    **{
+        f"loop-{name}": (f"{SERVED}\nfrom plain_loops import {name} as make\n", {"models"})
+        for name in LOOPS
+    },
 }
 
 SLOW = '''

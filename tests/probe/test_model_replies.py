@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.mock_providers import Ending, Failure, call
 
-pytestmark = pytest.mark.needs("models")
+pytestmark = pytest.mark.needs("models", "restoring")
 
 ON_OPENAI = "agent = make(openai(), [delete])"
 

@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from mihari.render import display
+from mihari.render.coverage import coverage_json
 from mihari.session.question import CodeQuestion, Question
 from mihari.session.state import Call, Session
 from mihari.session.store import Store
@@ -126,7 +127,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
 
 def session_json(session: Session) -> dict[str, Any]:
     calls = [_call_json(row) for row in session.rows or [] if isinstance(row, Call)]
-    return summary_json(summarize(session)) | {"calls": calls}
+    return summary_json(summarize(session)) | {"coverage": coverage_json(session), "calls": calls}
 
 
 def _question_json(question: Question) -> dict[str, Any]:
@@ -154,6 +155,7 @@ def _call_json(call: Call) -> dict[str, Any]:
         "reads_as_failure": call.reads_as_failure,
         "agent": call.agent or None,
         "by": call.by.english if call.by else None,
+        "by_provider": call.by_provider,
         "original_args": call.original_args,
         "iteration": call.iteration,
         "seconds": round(call.seconds, 3),

@@ -21,7 +21,7 @@ class Progress:
 
     def on_record(self, record: r.Record) -> None:
         assert self._session.rows is not None
-        if isinstance(record, r.Saved | r.ModelStarted | r.CallStarted):
+        if isinstance(record, r.Saved | r.RequestSent | r.ModelStarted | r.CallStarted):
             return
         fresh, self._session.rows = self._session.rows, []
         if isinstance(record, r.Text):

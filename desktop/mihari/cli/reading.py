@@ -4,6 +4,7 @@ import time
 from typing import get_args
 
 import click
+import msgspec
 
 from mihari.cli import lines
 from mihari.cli.options import json_option
@@ -11,9 +12,11 @@ from mihari.cli.output import chosen_store, padded, print_json, session_json, su
 from mihari.history.search import Query, search
 from mihari.history.strands_sessions import is_read_only
 from mihari.render import display
+from mihari.render.coverage import coverage_line
 from mihari.render.row_filter import Only, RowFilter
 from mihari.session import journal
 from mihari.session.records import Status
+from mihari.session.requests import SentRequest, request_of_call
 from mihari.session.summary import Summary
 from mihari.words import tr
 
@@ -86,9 +89,20 @@ def _name_cell(name: str) -> str:
     default="all",
     help="Only the rows of this kind.",
 )
+@click.option(
+    "--request",
+    type=int,
+    metavar="N",
+    help="Print what the model was sent in its Nth call; with --json, the body alone.",
+)
 @json_option
-def show(id: str, traceback: bool, find: str, only: Only, as_json: bool) -> None:
+def show(
+    id: str, traceback: bool, find: str, only: Only, request: int | None, as_json: bool
+) -> None:
     """Show a session's timeline."""
+    if request is not None:
+        _show_request(request_of_call(chosen_store().find(id), request), as_json)
+        return
     session = journal.load(chosen_store().find(id))
     row_filter = RowFilter(find, only)
     session.rows = list(filter(row_filter.passes, session.rows or []))
@@ -108,6 +122,16 @@ def show(id: str, traceback: bool, find: str, only: Only, as_json: bool) -> None
             from mihari.cli.question_text import question_lines
 
             write("\n".join(question_lines(each, session.agent) for each in session.questions))
+        if coverage := coverage_line(session):
+            write(coverage, fg="bright_black")
         write(lines.status_line(session), bold=True)
         for step in () if is_read_only(session) else lines.next_steps(session):
             write(f"  {step}")
+
+
+def _show_request(request: SentRequest, as_json: bool) -> None:
+    if as_json:
+        print_json(request.body)
+    else:
+        write(f"POST {request.url}", bold=True)
+        write(msgspec.json.format(msgspec.json.encode(request.body)).decode())

@@ -27,6 +27,7 @@ from mihari.cli.output import (
 )
 from mihari.cli.progress import Progress
 from mihari.cli.prompting import Prompter, has_terminal
+from mihari.render.coverage import coverage_line
 from mihari.session import fold, journal
 from mihari.session import records as r
 from mihari.session.options import Choices
@@ -134,6 +135,8 @@ def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:
         print_json(session_json(journal.load(folder) if folder.exists() else session))
     elif session.answer and not is_own_output and not is_one_stream():
         write_answer(session.answer + "\n")
+    if coverage := coverage_line(session):
+        write(coverage, err=True, fg="bright_black")
     write(lines.status_line(session), err=True, bold=True)
     for step in lines.next_steps(session):
         write(f"  {step}", err=True)

@@ -68,6 +68,12 @@ def blanket_rule(tool: str, rule_sets: Sequence[RuleSet]) -> tuple[str, Rule] | 
     return None
 
 
+def is_named_against(tool: str, rule_sets: Sequence[RuleSet]) -> bool:
+    """Whether an ask or deny rule picks this tool out, and is not one about every tool."""
+    rules = _parsed([*each.ask, *each.deny] for each in rule_sets)
+    return any(rule.tool.strip("*") and rule.names_in_any_case(tool) for rule in rules)
+
+
 def could_run_unasked(tool: str, rule_sets: Sequence[RuleSet], trait: Trait = "") -> bool:
     """Whether any call of this tool could run with nobody there."""
     blanket = blanket_rule(tool, rule_sets)

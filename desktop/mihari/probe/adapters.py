@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from . import langgraph, strands
+from . import langchain, langgraph, openai_agents, pydantic_ai, strands
 from .kit.attaching import Driver
 
 
@@ -16,7 +16,7 @@ class Adapter(Protocol):
         """What runs an object that was loaded by name, if it is of this framework."""
 
 
-_ADAPTERS: tuple[Adapter, ...] = (strands, langgraph)
+_ADAPTERS: tuple[Adapter, ...] = (strands, langchain, langgraph, pydantic_ai, openai_agents)
 
 
 def watch() -> None:

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import adapters, console, loading, open_files, process_groups
+from . import adapters, api, console, loading, open_files, process_groups
 from .kit import falsy_answer, scope
 from .kit.reporting import report_failure
 from .wire import Stopped, wire
@@ -29,6 +29,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _on_sigterm)
     wire.on_stop.add(lambda: _later(wire.start.grace / 2, _clean_up))
     try:
+        api.watch()
         adapters.watch()
         loading.run_target()
     except BaseException as error:

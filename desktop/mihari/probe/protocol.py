@@ -182,6 +182,15 @@ class Usage(Message):
 
 
 @dataclass
+class ServedBy(Message):
+    """Where a request went, as the gate at the API saw it."""
+
+    model: str
+    provider: str
+    address: str
+
+
+@dataclass
 class ModelDone(Message):
     id: str
     usage: Usage = field(default_factory=Usage)
@@ -190,6 +199,37 @@ class ModelDone(Message):
     """Why the reply ended, in the provider's own word."""
     is_empty: bool = False
     """It holds neither text nor a call."""
+    served_by: ServedBy | None = None
+
+
+@dataclass
+class RequestSent(Message, Generic[Stored]):
+    """A request to a model's API, as its difference from the request `base`."""
+
+    id: str
+    model_call: str
+    url: str
+    base: str
+    same: list[str]
+    changed: dict[str, Stored]
+    history: str
+    """The field that holds the messages: these spans of those of `base` followed by `added`."""
+    spans: list[tuple[int, int]]
+    added: list[Stored]
+
+
+@dataclass
+class ProviderCalled(Message):
+    """The provider has run one of its own tools."""
+
+    id: str
+    turn: str
+    agent: str
+    parent: str | None
+    tool: str
+    args: Json
+    result: str
+    failed: bool
 
 
 @dataclass
@@ -342,6 +382,7 @@ class AskModel(Ask[ModelVerdict]):
     """Run alone, the agent would print this reply."""
     aside: bool = False
     """Made outside an agent's loop: the budgets hold for it, but it is no iteration."""
+    address: str = ""
 
 
 @dataclass
@@ -382,6 +423,52 @@ CallVerdict = RunCall | RefuseCall | EditCall
 class AskCall(Ask[CallVerdict]):
     call: CallDetails
     trait: Trait
+    parkable: bool
+    holds_reply: bool = False
+    """It is asked at the model's API, before the program has the reply."""
+    only_decide: bool = False
+    """A yes starts nothing yet. The probe will ask again."""
+
+
+@dataclass
+class Proposal(Message):
+    """A tool and its arguments, of which no call is on record."""
+
+    tool: str
+    args: Json
+    paths: dict[str, list[str]]
+    folder: str
+    description: str
+    schema: dict[str, Json] | None
+
+
+@dataclass
+class Ruled(Message):
+    is_denied: bool
+    is_named: bool
+    """An ask or deny rule is about this tool by name."""
+
+
+@dataclass
+class AskRules(Ask[Ruled]):
+    """What do the rules hold against this call? Nobody is asked, and nothing is recorded."""
+
+    call: Proposal
+
+
+@dataclass
+class OfferVerdict(Message):
+    args: Json
+    """The tool's settings, perhaps edited. None if it may not be offered."""
+
+
+@dataclass
+class AskOffer(Ask[OfferVerdict]):
+    """May the model be offered a tool that its provider runs?"""
+
+    tool: Proposal
+    turn: str
+    agent: str
     parkable: bool
 
 

@@ -180,6 +180,8 @@ def remark_on(call: Call) -> str:
     """What a reader should know beside a call's outcome; empty if nothing."""
     if call.ran_after_no:
         return tr("you said no to its question")
+    if call.by_provider:
+        return tr("run by the provider")
     if call.outcome == "ok" and not call.has_started:
         return tr("answered by the agent's code")
     return tr("reads as a failure") if call.reads_as_failure else ""

@@ -238,6 +238,7 @@ _STEPS: dict[type, Callable[[Session, Any], None]] = {
     r.Prompted: _prompted,
     r.Told: _told,
     r.ModelStarted: _model_started,
+    r.RequestSent: lambda session, record: None,
     r.Text: _text,
     r.ModelEnded: _model_ended,
     r.CallRequested: calls.requested,

@@ -2,7 +2,7 @@
 
 from mihari.session import records as r
 from mihari.session.answers import AskedQuestion, Caller, PastAnswer, Request
-from mihari.session.question import CodeQuestion, LimitQuestion
+from mihari.session.question import Approval, CodeQuestion, LimitQuestion
 from mihari.session.state import Banner, Call, Session
 from mihari.words import Words, say
 
@@ -29,6 +29,7 @@ def requested(session: Session, record: r.CallRequested) -> None:
         at=record.at,
         cost_so_far=session.spending.known_cost,
         by_code=record.by_code,
+        by_provider=record.by_provider,
         earlier_args=record.earlier_args,
     )
     call.earlier_result = session.past.result_of(call.request)
@@ -104,6 +105,8 @@ def answered(session: Session, record: r.Answered) -> None:
             session.trusted_tools.add(question.tool)
     if isinstance(question, LimitQuestion) and record.verdict == "allow":
         session.turn_for(question.turn).extra += question.more
+    if isinstance(question, Approval) and question.is_offer and record.by == "person":
+        session.offers.append(asking)
     call = session.calls.get(question.call or "")
     if call and record.args is not None and call.original_args is None:
         call.original_args = question.args

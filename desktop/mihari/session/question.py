@@ -71,6 +71,10 @@ class Approval(CallQuestion, frozen=True, tag="approval"):
     """Set where a rule or a safeguard insists on asking."""
     rule: str = ""
     """The one allow rule that would spare this question in spite of `why`."""
+    is_offer: bool = False
+    """It is about no call, but about offering the model a tool that its provider runs."""
+    holds_reply: bool = False
+    """The call is decided at the model's API, so the program is still waiting for the reply."""
 
 
 class CodeQuestion(CallQuestion, frozen=True):

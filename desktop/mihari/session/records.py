@@ -122,6 +122,22 @@ class ModelStarted(Base, frozen=True, tag="model_started"):
     """The request before it failed and is being sent again, which is no new iteration."""
 
 
+class RequestSent(Base, frozen=True, tag="request_sent"):
+    """A request to a model's API, as its difference from the request `base`."""
+
+    id: str
+    model_call: str
+    url: str
+    base: str = ""
+    same: tuple[str, ...] = ()
+    """The fields that are as in `base`."""
+    changed: dict[str, Raw] = {}
+    history: str = ""
+    """The field that holds the messages: these spans of those of `base` followed by `added`."""
+    spans: tuple[tuple[int, int], ...] = ()
+    added: tuple[Raw, ...] = ()
+
+
 class Text(Base, frozen=True, tag="text"):
     model: str
     text: str
@@ -163,6 +179,8 @@ class CallRequested(Base, frozen=True, tag="call_requested"):
     """The agent's code made it up, and no model asked for it."""
     earlier_args: tuple[Any, ...] = ()
     """Its code is being run again, and last time called this tool with these in place of `args`."""
+    by_provider: bool = False
+    """The model's provider ran it."""
 
 
 class CallStarted(Base, frozen=True, tag="call_started"):
@@ -314,6 +332,7 @@ Record = (
     | Prompted
     | Told
     | ModelStarted
+    | RequestSent
     | Text
     | ModelEnded
     | CallRequested

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from mihari.session import records as r
 from mihari.session.answers import AskedQuestion, Caller, PastAnswers, Request
 from mihari.session.options import AgentRef, Options
-from mihari.session.question import Question
+from mihari.session.question import Approval, Question
 from mihari.session.spending import Spending
 from mihari.words import Words
 
@@ -48,6 +48,7 @@ class Call:
     at: float
     cost_so_far: float
     by_code: bool = False
+    by_provider: bool = False
     earlier_args: tuple[Any, ...] = ()
     outcome: r.Outcome = "pending"
     running_since: float | None = None
@@ -211,6 +212,8 @@ class Session:
     """Pairs of an interrupt's name and a tool."""
     trusted_tools: set[str | None] = field(default_factory=set)
     """Those for which the agent's own hook took a "t"."""
+    offers: list[AskedQuestion] = field(default_factory=list)
+    """What a person has decided about tools that the provider runs."""
     tally: Tally = field(default_factory=dict)
     banner: Banner | None = None
     halt: r.Halted | None = None
@@ -273,7 +276,12 @@ class Session:
     def working(self) -> bool:
         """Whether the clock runs. It doesn't while nothing but a person is awaited."""
         held = self.paused or (self.asked_questions and self.questions)
-        return self.live and bool(not held or self.model_calls or self.busy_calls())
+        return self.live and bool(not held or self._awaits_model() or self.busy_calls())
+
+    def _awaits_model(self) -> bool:
+        """An adapter's model call stays open while the gate at the API holds it for a question."""
+        held = (isinstance(q, Approval) and (q.is_offer or q.holds_reply) for q in self.questions)
+        return bool(self.model_calls) and not any(held)
 
     def working_time(self, now: float) -> float:
         return self.seconds + (max(0.0, now - self.updated) if self.working else 0.0)

@@ -29,12 +29,14 @@ _APPROVALS_KEPT = 200
 
 
 class CallGate:
-    def __init__(self, writer: Writer, questions: QuestionBroker, loops: LoopWatch) -> None:
+    def __init__(
+        self, writer: Writer, questions: QuestionBroker, loops: LoopWatch, judge: Judge
+    ) -> None:
         self._writer = writer
         self._session = writer.session
         self._questions = questions
         self._loops = loops
-        self._judge = Judge(writer.folder, self._session)
+        self._judge = judge
         self._approved: deque[Call] = deque(maxlen=_APPROVALS_KEPT)
         self.final_answer: str | None = None
         """What the agent last gave through its final tool."""
@@ -65,7 +67,9 @@ class CallGate:
             self._ask(call, ask, ruling)
         elif by and approval and approval.is_open:
             self._writer.append(r.Answered(approval.question.id, "allow", by="rule"))
-        return self._start(call, by) if by and not session.paused else None
+        if by is None or session.paused:
+            return None
+        return p.RunCall() if ask.only_decide else self._start(call, by)
 
     def finish(self, done: p.CallDone[Any]) -> None:
         call = self._session.calls.get(done.id)
@@ -186,6 +190,7 @@ class CallGate:
             why=ruling.why,
             rule=ruling.rule or "",
             parkable=ask.parkable,
+            holds_reply=ask.holds_reply,
         )
         self._questions.ask(approval, ask.call)
 

@@ -10,8 +10,10 @@ from mihari.session import records as r
 from mihari.session.writer import Writer
 from mihari.supervisor import problems, recording, to_model
 from mihari.supervisor.call_gate import CallGate
+from mihari.supervisor.judge import Judge
 from mihari.supervisor.loops import LoopWatch
 from mihari.supervisor.model_gate import ModelGate, SharedBudget
+from mihari.supervisor.offer_gate import OfferGate
 from mihari.supervisor.question_broker import QuestionBroker
 from mihari.words import Words, say
 
@@ -35,7 +37,9 @@ class Dispatcher:
         self._questions = QuestionBroker(writer)
         self.loops = LoopWatch(writer)
         self.models = ModelGate(writer, self._questions, budget, end_run)
-        self._calls = CallGate(writer, self._questions, self.loops)
+        self._judge = Judge(writer.folder, self._session)
+        self._calls = CallGate(writer, self._questions, self.loops, self._judge)
+        self._offers = OfferGate(writer, self._questions, self._judge)
         self._waiting: dict[int, p.Ask[Any]] = {}
         self._closed = False
         self._turns_begun = 0
@@ -55,6 +59,9 @@ class Dispatcher:
                 self.models.finish(message)
             case p.CallDone():
                 self._finish_call(message)
+            case p.ProviderCalled():
+                for record in recording.provider_call(message):
+                    self._writer.append(record)
             case p.Result(answer):
                 self._answer = answer
                 self._answer_flaw = self._answer_flaw or self._flaw_of(answer or "")
@@ -86,12 +93,13 @@ class Dispatcher:
         if self._closed and done.outcome in ("ok", "error"):
             # The keeper may have ended what the tool was waiting for, such as a command.
             done = p.CallDone(done.id, "unknown", to_model.overtaken(done.result), r.NOT_NATIVE)
-        ungated = self._calls.bypassed_gate(done) and self._session.calls[done.id].tool
+        call = self._session.calls.get(done.id)
+        ungated = self._calls.bypassed_gate(done) and call and call.tool
         self._calls.finish(done)
         if ungated:
             self._problem = problems.explain_ungated(ungated)
             self._end_run()
-        elif self._session.halt and not self._session.coverage.gates_models:
+        elif self._session.halt and call and not (call.iteration or call.by_code):
             self._end_run()  # Its model can't be told to wrap up.
         self.reconsider()
 
@@ -123,6 +131,10 @@ class Dispatcher:
                 return self.models.decide(ask, self._calls.final_answer)
             case p.AskCall():
                 return self._calls.decide(ask)
+            case p.AskRules(call):
+                return self._judge.against(call)
+            case p.AskOffer():
+                return self._offers.decide(ask)
             case p.AskInterrupt() | p.AskInput():
                 return self._questions.answer_for(number, ask)
             case p.BeginTurn(prompt):

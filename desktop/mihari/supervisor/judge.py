@@ -1,5 +1,6 @@
 """The ruling on a session's call, from the rules, the protected files and earlier answers."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from mihari.guard.conversion import judge_both_forms
 from mihari.guard.policy import Ruling
 from mihari.guard.rules import parse_rule
 from mihari.guard.subject import Subject
+from mihari.probe import protocol as p
 from mihari.render.display import brief_args
 from mihari.session.question import Approval, Question
 from mihari.session.state import Call, Session
@@ -38,6 +40,20 @@ class Judge:
         if call and ruling.action != "deny" and (why := self._reason_to_ask(call, ruling)):
             return Ruling("ask", why)
         return ruling
+
+    def ruling_on(self, call: p.Proposal) -> Ruling:
+        subject = Subject(call.tool, call.args, self._session.agent.folder, call.paths)
+        return self.ruling(subject, call.schema, None)
+
+    def against(self, call: p.Proposal) -> p.Ruled:
+        """What the rules hold against a call that might need no gate."""
+        ruling = self.ruling_on(call)
+        is_named = False
+        with contextlib.suppress(MihariError):  # The ruling says so.
+            is_named = policy.is_named_against(
+                call.tool, [self._session.options, self._remembered.current()]
+            )
+        return p.Ruled(ruling.action == "deny", is_named)
 
     def decides(self, question: Question) -> bool:
         """Whether a rule now decides the call that a question waits on."""

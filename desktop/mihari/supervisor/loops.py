@@ -65,7 +65,7 @@ class LoopWatch:
     def record_end(self, call: Call, end: r.CallEnded, now: float) -> None:
         seconds = call.seconds + (now - call.running_since if call.running_since else 0.0)
         step = _step(call, end, seconds)
-        if not self._session.coverage.gates_models:  # With no iterations, each call counts as one.
+        if not (call.iteration or call.by_code):  # Its model's calls are not seen: each is one.
             step = msgspec.structs.replace(step, iteration=next(self._calls_ended))
         finding = self.guard(call.turn).observe(step)
         self._writer.append(

@@ -42,6 +42,10 @@ class _Request:
     is_cut: bool = False
 
 
+def _model_of(named: p.AskModel | p.ServedBy) -> prices.Model:
+    return prices.Model(named.model, named.provider, named.address)
+
+
 def _sender_of(ask: p.AskModel) -> tuple[str, str | None, str]:
     return ask.turn, ask.parent, ask.agent
 
@@ -111,10 +115,8 @@ class ModelGate:
         is_for_any = options.max_cost_from == "user" or (
             self._budget and self._budget.is_set_by_user
         )
-        is_for_hosted = options.max_cost_from == "settings" and not prices.is_local(ask.provider)
-        if not (is_for_any or is_for_hosted) or prices.is_known(
-            ask.model, ask.provider, options.price
-        ):
+        is_for_hosted = options.max_cost_from == "settings" and not _model_of(ask).is_local
+        if not (is_for_any or is_for_hosted) or prices.is_known(_model_of(ask), options.price):
             return False
         why = say(
             "Mihari has no price for the model {model}, so your cost limit can't be kept. Give "
@@ -169,7 +171,7 @@ class ModelGate:
 
     def _follow(self, request: _Request) -> None:
         self._under_way[request.ask.id] = request
-        if prices.has_price_list(request.ask.model, request.ask.provider):
+        if _model_of(request.ask).has_price_list:
             prices.load_in_background()
 
     def _unheard_by(self, parent: str | None) -> list[str]:
@@ -200,7 +202,7 @@ class ModelGate:
         if request is None:
             return
         ask, usage = request.ask, r.Usage(**vars(done.usage))
-        cost = prices.cost_of(usage, ask.model, ask.provider, self._session.options.price)
+        cost = prices.cost_of(usage, _model_of(done.served_by or ask), self._session.options.price)
         stop = done.stop if final_replies.is_early_stop(done.stop) else ""
         self._writer.append(r.ModelEnded(done.id, usage, cost, done.error, stop))
         if self._budget:

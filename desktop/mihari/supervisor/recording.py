@@ -5,7 +5,7 @@ from typing import Any
 
 from mihari.probe import protocol as p
 from mihari.session import records as r
-from mihari.words import Words
+from mihari.words import Words, say
 
 
 def words_of(sentence: p.Sentence) -> Words:
@@ -20,6 +20,10 @@ def record_of(report: p.Message) -> r.Record:
         case p.Saved():
             keep, add = tuple(report.keep), tuple(report.add)
             return r.Saved(report.owner, keep, add, report.put, tuple(report.drop))
+        case p.RequestSent():
+            lists = {name: tuple(getattr(report, name)) for name in ("same", "spans", "added")}
+            sent: dict[str, Any] = vars(report) | lists
+            return r.RequestSent(**sent)
         case p.CallSeen():
             fields: dict[str, Any] = vars(report) | {"earlier_args": tuple(report.earlier_args)}
             return r.CallRequested(**fields)
@@ -41,6 +45,23 @@ def record_of(report: p.Message) -> r.Record:
                 report.runs_own_loop,
             )
     raise TypeError(f"The probe may not send {type(report).__name__}.")
+
+
+def provider_call(report: p.ProviderCalled) -> list[r.Record]:
+    id = report.id
+    return [
+        r.CallRequested(
+            id,
+            report.turn,
+            report.tool,
+            report.args,
+            agent=report.agent,
+            parent=report.parent,
+            by_provider=True,
+        ),
+        r.CallStarted(id, say("the provider")),
+        r.CallEnded(id, "error" if report.failed else "ok", report.result),
+    ]
 
 
 def call_end(done: p.CallDone[Any], outcome: r.Outcome) -> r.CallEnded:

@@ -12,11 +12,12 @@ from typing import NoReturn
 from .. import protocol as p
 from ..wire import wire
 from . import scope
-from .reporting import end_run, say
+from .reporting import end_run, notice, say
 
 Driver = Callable[[], str | None]
 """Runs an agent that was loaded by name, and returns its answer."""
 
+_has_seen_agent = False
 _announced: set[tuple[object, ...]] = set()
 
 
@@ -26,12 +27,30 @@ def attach(module: str, versions: dict[str, tuple[str, str]]) -> None:
     `versions` has, for each of its packages, the oldest supported version and the first too new.
     """
     for package, (oldest, too_new) in versions.items():
-        if not _numbers(oldest) <= _numbers(_installed(package)) < _numbers(too_new):
+        if not _is_supported(package, oldest, too_new):
             wanted = f"{package}>={oldest},<{too_new}"
             command = f'{sys.executable} -m pip install --upgrade "{wanted}"'
             _refuse(package, say("Upgrade it with: {command}", command=command))
     with guarding(next(iter(versions))):
         import_module(module).attach()
+
+
+def attach_if_supported(module: str, versions: dict[str, tuple[str, str]]) -> None:
+    """As `attach`, for a framework that the gate at the model's API can guard by itself."""
+    package = next((k for k, span in versions.items() if not _is_supported(k, *span)), None)
+    if package is None:
+        attach(module, versions)
+        return
+    text = say(
+        "Mihari has no adapter for {package} {version}, so its calls are gated at the model's API.",
+        package=package,
+        version=_installed(package),
+    )
+    notice(text)
+
+
+def _is_supported(package: str, oldest: str, too_new: str) -> bool:
+    return _numbers(oldest) <= _numbers(_installed(package)) < _numbers(too_new)
 
 
 @contextlib.contextmanager
@@ -87,7 +106,27 @@ def _numbers(version: str) -> tuple[int, ...]:
 
 def announce(framework: str, tools: list[p.Tool], *, gates_models: bool) -> None:
     """Tell the supervisor of an agent, and of what the adapter covers. It may be told again."""
-    signature = (framework, scope.runs_own_loop(), *(tool.name for tool in tools))
+    global _has_seen_agent
+    _has_seen_agent = True
+    _announce(p.AgentSeen(framework, tools, True, gates_models, scope.runs_own_loop()))
+
+
+def announce_tools(framework: str, tools: list[p.Tool]) -> None:
+    """Tell of gated tools that belong to no agent."""
+    _announce(p.AgentSeen(framework, tools, True, False, scope.runs_own_loop()))
+
+
+def announce_api(tools: list[p.Tool]) -> None:
+    """Tell of requests to a model. With no tools in them, the program may find calls in text."""
+    _announce(p.AgentSeen("api", tools, bool(tools), True, scope.runs_own_loop()))
+
+
+def has_seen_agent() -> bool:
+    return _has_seen_agent
+
+
+def _announce(seen: p.AgentSeen) -> None:
+    signature = (seen.framework, seen.runs_own_loop, *(tool.name for tool in seen.tools))
     if signature not in _announced:
         _announced.add(signature)
-        wire.tell(p.AgentSeen(framework, tools, True, gates_models, scope.runs_own_loop()))
+        wire.tell(seen)

@@ -46,11 +46,13 @@ class Call:
     """For the model, if they answered in words and the tool then says nothing."""
     edit_note: str | None = None
     """For the model, if a person edited the arguments."""
+    is_from_api: bool = False
     _reported: str = ""
 
     @property
     def parkable(self) -> bool:
-        return self.owner is not None
+        """Not at the API: after a restart, the model might ask for something else."""
+        return self.owner is not None and not self.is_from_api
 
     def report(self) -> None:
         """Let the supervisor know the call as it stands now."""
@@ -75,15 +77,18 @@ class Call:
         paths = resolved_paths(self.args, self.schema)
         return p.CallDetails(self.id, paths, os.getcwd(), self.description, self.schema)
 
-    def permission(self) -> "Future[str | None]":
+    def permission(self, *, only_decide: bool = False) -> "Future[str | None]":
         """Ask whether it may run. Gives the refusal for the model, or None to run `args`."""
         refusal: Future[str | None] = Future()
         self.args = _copied(self.args)  # What runs is what was shown, whatever else changes.
+        if self._take_over():
+            refusal.set_result(None)
+            return refusal
 
         def ask() -> None:
-            wire.ask(p.AskCall(self.details(), self.trait, self.parkable)).add_done_callback(
-                on_verdict
-            )
+            how = self.trait, self.parkable, self.is_from_api, only_decide
+            asked = wire.ask(p.AskCall(self.details(), *how))
+            asked.add_done_callback(on_verdict)
 
         def on_verdict(asked: "Future[p.CallVerdict]") -> None:
             with contextlib.suppress(InvalidStateError):
@@ -104,6 +109,19 @@ class Call:
         refusal.add_done_callback(withdraw)
         ask()
         return refusal
+
+    def _take_over(self) -> bool:
+        """Become the same call that the gate at the API has allowed, if there is one."""
+        if not passed_on or self._reported or self.is_from_api:
+            return False
+        same = (
+            each for each in list(passed_on) if (each.tool, each.args) == (self.tool, self.args)
+        )
+        allowed = next(filter(take_passed_on, same), None)
+        if allowed:
+            self.id, self.turn, self.by_person = allowed.id, allowed.turn, allowed.by_person
+            self._reported = allowed._reported
+        return allowed is not None
 
     def _take(self, verdict: p.RunCall | p.RefuseCall) -> str | None:
         if isinstance(verdict, p.RefuseCall):
@@ -136,6 +154,19 @@ class Call:
         self.report()
         pictures = [p.Image(kind, base64.b64encode(data).decode()) for kind, data in images]
         wire.tell(p.CallDone(self.id, outcome, text, native, pictures))
+
+
+passed_on: list[Call] = []
+"""Allowed at the model's API, and neither seen to start nor ended."""
+
+
+def take_passed_on(call: Call) -> bool:
+    """False if another thread was first."""
+    try:
+        passed_on.remove(call)
+    except ValueError:
+        return False
+    return True
 
 
 def resolved_paths(args: Json, schema: Json = None) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 import contextlib
 import contextvars
 import dataclasses
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Collection, Iterator, MutableMapping
 from concurrent.futures import Future
 
 from .. import protocol as p
@@ -17,22 +17,23 @@ NO_ANSWER = "The model gave no answer in its last turn."
 
 _KEPT_OF_RUNAWAY = 600
 _ABOUT_TOOLS = ("tools", "tool_choice", "parallel_tool_calls", "tool_config")
-_counted = contextvars.ContextVar("mihari_counted", default=False)
+_current: contextvars.ContextVar["ModelCall | None"] = contextvars.ContextVar("call", default=None)
 
 
 @contextlib.contextmanager
-def already_counted() -> Iterator[None]:
-    """Mark a model call as counted, since the model may hand its request on to another."""
-    before = _counted.get()
-    _counted.set(True)
+def making(call: "ModelCall") -> Iterator[None]:
+    """Count what a model does meanwhile as this call: its HTTP requests, and other models' work."""
+    before = _current.get()
+    _current.set(call)
     try:
         yield
     finally:
-        _counted.set(before)  # Not by token: a generator may end in another context.
+        _current.set(before)  # Not by token: a generator may end in another context.
 
 
-def is_counted() -> bool:
-    return _counted.get()
+def current() -> "ModelCall | None":
+    call = _current.get()
+    return None if call is None or call.is_over else call
 
 
 def drop_tool_options(request: MutableMapping[str, Json]) -> None:
@@ -42,9 +43,19 @@ def drop_tool_options(request: MutableMapping[str, Json]) -> None:
 
 
 class ModelCall:
-    def __init__(self, model: str, provider: str) -> None:
+    def __init__(self, model: str, provider: str, address: str = "") -> None:
         self.id = wire.new_id()
-        self._model, self._provider = model, provider
+        self._target = p.ServedBy(model, provider, address)
+        self.scope = scope.Scope("")
+        self.asked: p.AskModel | None = None
+        self.is_over = False
+        self.gated_tools: Collection[str] = ()
+        """Those whose calls the adapter will gate. The gate at the API decides the others."""
+        self.likely_gated_tools: Collection[str] = ()
+        self.passed_on_tools: set[str] = set()
+        """Those of which the gate at the API has allowed a call."""
+        self._served = p.Usage()
+        self._is_counted_elsewhere = False
         self.only_tools: set[str] | None = None
         """In a last call, the names of the tools that it is still offered."""
         self.request: Json = ()
@@ -65,7 +76,10 @@ class ModelCall:
         """The options are those of `AskModel`."""
         parent = inside.call.id if inside.call else None
         place = (agent, parent, owner, ceiling, echo, aside)
-        return wire.ask(p.AskModel(self.id, inside.turn, self._model, self._provider, *place))
+        model, provider, address = self._target.model, self._target.provider, self._target.address
+        self.scope = inside
+        self.asked = p.AskModel(self.id, inside.turn, model, provider, *place, address)
+        return wire.ask(self.asked)
 
     def permission_aside(self) -> "Future[p.ModelVerdict]":
         """Ask for a call outside an agent's loop: the budgets hold, but it is no iteration."""
@@ -78,7 +92,8 @@ class ModelCall:
         try:
             yield
         except Exception as error:
-            self._fail(error)
+            mark_model_error(error)
+            self.fail(f"{type(error).__name__}: {error}")
             raise
         except BaseException:
             self.end()
@@ -103,6 +118,16 @@ class ModelCall:
         """Whether the reply may call this tool. A model may call one that it wasn't offered."""
         return self.only_tools is None or tool in self.only_tools
 
+    def add_served(self, usage: p.Usage, model: str, provider: str, address: str) -> None:
+        """Take the provider's own counts, which outrank the framework's."""
+        self._target = p.ServedBy(model or self._target.model, provider, address)
+        for name in ("input", "output", "cache_read", "cache_write"):
+            setattr(self._served, name, getattr(self._served, name) + getattr(usage, name))
+
+    def give_way(self) -> None:
+        """Cost nothing, since the gate at the API counts its request as a call of its own."""
+        self._is_counted_elsewhere = True
+
     def end(
         self,
         usage: p.Usage | None = None,
@@ -110,19 +135,26 @@ class ModelCall:
         stop: str = "",
         is_empty: bool = False,
     ) -> None:
-        """Report the reply's end. A count that `usage` lacks is estimated."""
+        """Report the reply's end. A count that nobody has given is estimated."""
+        usage = self._served if self._served != p.Usage() else usage
         if usage or not wire.stopped:
-            counted = self._completed(usage or p.Usage(), reply)
-            wire.tell(p.ModelDone(self.id, counted, stop=stop, is_empty=is_empty))
+            self._report(self._completed(usage or p.Usage(), reply), None, stop, is_empty)
 
     def end_unpaid(self) -> None:
-        wire.tell(p.ModelDone(self.id))
+        self._report(self._served)
 
-    def _fail(self, error: BaseException) -> None:
-        mark_model_error(error)
+    def fail(self, error: str) -> None:
         if not wire.stopped:
-            usage = self._completed(p.Usage(), None) if self._streamed else p.Usage()
-            wire.tell(p.ModelDone(self.id, usage, f"{type(error).__name__}: {error}"[:500]))
+            usage = self._completed(self._served, None) if self._streamed else self._served
+            self._report(usage, error[:500])
+
+    def _report(
+        self, usage: p.Usage, error: str | None = None, stop: str = "", is_empty: bool = False
+    ) -> None:
+        self.is_over = True
+        usage = p.Usage() if self._is_counted_elsewhere else usage
+        served_by = self._target if self._target.address else None
+        wire.tell(p.ModelDone(self.id, usage, error, stop, is_empty, served_by))
 
     def _completed(self, usage: p.Usage, reply: Json) -> p.Usage:
         input = usage.input or tokens_in(self.request)

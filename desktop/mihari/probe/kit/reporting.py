@@ -1,16 +1,14 @@
 """Telling the supervisor what went wrong."""
 
 import os
-import sysconfig
 import traceback
 from typing import Literal, NoReturn
 
 from .. import open_files
 from .. import protocol as p
 from ..wire import wire
+from .user_code import is_own_file
 
-_PROBE = os.path.dirname(os.path.dirname(__file__))
-_LIBRARIES = (_PROBE, sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
 _FROM_MODEL = "_mihari_from_model"
 
 
@@ -72,6 +70,6 @@ def _place(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and error.filename:
         return f"{os.path.basename(error.filename)}:{error.lineno}"
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if not frame.filename.startswith(_LIBRARIES):
+        if is_own_file(frame.filename):
             return f"{os.path.basename(frame.filename)}:{frame.lineno}"
     return ""

@@ -5,7 +5,7 @@ import contextlib
 import contextvars
 import functools
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from .. import protocol as p
@@ -20,6 +20,12 @@ class Scope:
     open: bool = True
     is_team: bool = False
     """Agents invoked here are the nodes of a Swarm or a Graph."""
+    # These are for an adapter that leaves its model calls to the gate at the API.
+    gated_tools: set[str] | None = None
+    """The tools that it gates. Once this is set, a request from here is an iteration."""
+    answer_tools: Collection[str] = ()
+    """Those through which the model gives its answer, which a last call keeps."""
+    agent: str = ""
 
 
 _current: contextvars.ContextVar[Scope | None] = contextvars.ContextVar("mihari", default=None)

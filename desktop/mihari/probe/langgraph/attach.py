@@ -8,8 +8,10 @@ from langgraph.pregel import Pregel
 from langgraph.pregel._loop import PregelLoop
 
 from ..kit import attaching
-from ..kit.wrapping import for_each_subclass, wrap
-from . import falsy_answers, invocations, model_gate, tool_gate
+from ..kit.wrapping import wrap
+from ..langchain import tool_gate
+from . import falsy_answers, invocations, model_gate
+from .tool_gate import GatedGraphCall
 
 
 def attach() -> None:
@@ -29,12 +31,4 @@ def attach() -> None:
     for name in ("_iter_v2_events", "_aiter_v2_events"):
         if hasattr(BaseChatModel, name):  # The oldest versions have no such events.
             wrap(BaseChatModel, name, model_gate.events)
-    _gate(BaseTool)
-    for_each_subclass(BaseTool, _gate)
-
-
-def _gate(kind: type) -> None:
-    """Gate each way into a tool class. A subclass may override one, and never call its base."""
-    for name in ("invoke", "ainvoke", "run", "arun"):
-        if not tool_gate.is_gated(method := getattr(kind, name)):
-            setattr(kind, name, tool_gate.gated(method, name))
+    tool_gate.gated_call_class = GatedGraphCall

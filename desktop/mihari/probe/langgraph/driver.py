@@ -21,12 +21,12 @@ from ..kit import attaching, past, questions
 from ..kit.calls import Call
 from ..kit.questions import Interruption
 from ..kit.reporting import CannotRun, notice, say
+from ..langchain.tool_inputs import tools_of
 from ..protocol import Json
 from ..wire import wire
 from . import interrupts, invocations, messages, parallel_calls, recursion_limit
 from .checkpoints import JournalCheckpointer
 from .invocations import Graph
-from .tool_inputs import tools_of
 
 _NEEDS_THE_OTHER_WAY = re.compile("ynchronous implementation of|No synchronous function")
 

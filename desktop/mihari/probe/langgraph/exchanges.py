@@ -13,12 +13,13 @@ from .. import protocol as p
 from ..kit import scope
 from ..kit.histories import make_ids_unique
 from ..kit.model_calls import NO_ANSWER, ModelCall, drop_tool_options
+from ..langchain import known_tools
+from ..langchain.tool_inputs import tools_of
 from ..protocol import Json
 from ..wire import wire
 from . import notes, recursion_limit
 from .messages import Messages, paired
 from .runs import Run
-from .tool_inputs import tools_of
 
 _PROVIDERS = {"amazon_bedrock": "bedrock", "anthropic-bedrock": "bedrock", "google_genai": "gemini"}
 _CALL_BLOCKS = ("tool_use", "tool_call", "tool_call_chunk", "function_call")
@@ -32,23 +33,23 @@ class Exchange(BaseCallbackHandler):
     def __init__(self, model: BaseChatModel, messages: Messages, options: dict[str, Any]) -> None:
         names = model._get_ls_params(**options)
         provider = names.get("ls_provider", "")
-        self._call = ModelCall(names.get("ls_model_name") or "", _PROVIDERS.get(provider, provider))
+        self.call = ModelCall(names.get("ls_model_name") or "", _PROVIDERS.get(provider, provider))
         self.model, self.messages, self.options = model, messages, options
         self.reply: Any = None
         """Set early if the supervisor answers in the model's place, or cuts it off."""
 
     def permission(self) -> "Future[p.ModelVerdict]":
-        return self._call.permission_aside()
+        return self.call.permission_aside()
 
     def prepare(self, verdict: p.ModelVerdict) -> None:
         wire.raise_if_stopped()
 
     @property
     def is_last(self) -> bool:
-        return self._call.only_tools is not None
+        return self.call.only_tools is not None
 
     def under_way(self) -> contextlib.AbstractContextManager[None]:
-        return self._call.under_way((list(map(_payload, self.messages)), self.options.get("tools")))
+        return self.call.under_way((list(map(_payload, self.messages)), self.options.get("tools")))
 
     def add_part(self, part: BaseMessage) -> None:
         """Take a part of the reply."""
@@ -61,9 +62,9 @@ class Exchange(BaseCallbackHandler):
         self.reply = reply
         usage = getattr(reply, "usage_metadata", None) or {}
         if usage.get("total_cost") == 0:  # LangChain's mark on a reply from its cache.
-            self._call.end_unpaid()
+            self.call.end_unpaid()
         else:
-            self._call.end(_usage(usage), _payload(reply), _stop_reason(reply), _is_empty(reply))
+            self.call.end(_usage(usage), _payload(reply), _stop_reason(reply), _is_empty(reply))
 
 
 class _Cut(BaseException):
@@ -87,7 +88,7 @@ class Iteration(Exchange):
         is_restorable = is_own and run.step_calls.before_model_call(self.messages, run.step)
         ceiling = recursion_limit.ceiling(run) if is_own else None
         run.model_step = run.step if is_own else run.model_step
-        return self._call.permission(
+        return self.call.permission(
             self._scope,
             agent=run.label if is_own or not self._scope.call else self._scope.call.tool,
             owner=run.step_calls.owner if is_restorable else None,
@@ -101,11 +102,13 @@ class Iteration(Exchange):
             return
         recursion_limit.iterations[self._scope.turn] += not verdict.is_retry
         self._notes = notes.due(self._scope, self.messages, verdict.notes)
+        self.call.gated_tools = {*tools_of(self._run.loop), *known_tools.without_code()}
+        self.call.likely_gated_tools = known_tools.only_invoked()
         self.messages = notes.inserted(paired(self.messages), self._notes)
         if verdict.is_last:
             recursion_limit.halted.add(self._scope.turn)
             real_tools = tools_of(self._run.loop)
-            self._call.only_tools = _take_tools_out(self.options, verdict.final_tool, real_tools)
+            self.call.only_tools = _take_tools_out(self.options, verdict.final_tool, real_tools)
 
     @contextlib.contextmanager
     def under_way(self) -> Iterator[None]:
@@ -113,16 +116,16 @@ class Iteration(Exchange):
             try:
                 yield
             except _Cut:
-                self.finish(AIMessage(self._call.cut_text()))
+                self.finish(AIMessage(self.call.cut_text()))
 
     def add_part(self, part: BaseMessage) -> None:
         blocks: list[Json] = list(part.content_blocks)
         for block in blocks:
             if block["type"] in ("text", "reasoning") and (text := block.get(block["type"])):
                 self._has_spoken = True
-                self._call.text(text, reasoning=block["type"] == "reasoning")
+                self.call.text(text, reasoning=block["type"] == "reasoning")
         super().add_part(part)
-        if self._call.is_cut and self.reply is None:
+        if self.call.is_cut and self.reply is None:
             raise _Cut
 
     def mark(self, reply: BaseMessage) -> None:
@@ -137,10 +140,11 @@ class Iteration(Exchange):
         if not isinstance(reply, AIMessage):
             return
         if self.is_last:
-            _drop_calls(reply, self._call)
+            _drop_calls(reply, self.call)
         make_ids_unique(reply.tool_calls, "id")
         if self._run.holds(self._scope):
-            self._run.step_calls.expect(reply.tool_calls, self._run.step)
+            ours = [e for e in reply.tool_calls if e["name"] not in self.call.passed_on_tools]
+            self._run.step_calls.expect(ours, self._run.step)
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: object) -> None:
         """Take a token. Only a model that would stream anyway calls this."""

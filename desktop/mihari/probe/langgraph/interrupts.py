@@ -9,10 +9,10 @@ from langgraph.types import Interrupt
 from ..kit import questions
 from ..kit.falsy_answer import falsy
 from ..kit.questions import Interruption
+from ..langchain.tool_inputs import schema_of, tools_of
 from ..protocol import Answer, Json
 from .graph_call import GraphCall
 from .runs import Run
-from .tool_inputs import schema_of, tools_of
 
 _REVIEW = "human_in_the_loop"
 _DECISIONS = ("approve", "edit", "reject", "respond")

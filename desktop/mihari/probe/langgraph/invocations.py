@@ -14,12 +14,12 @@ from .. import protocol as p
 from ..kit import attaching, questions, scope
 from ..kit.falsy_answer import with_false_noes
 from ..kit.wrapping import Method
+from ..langchain.tool_inputs import tools_of
 from ..protocol import Json, to_json
 from ..wire import wire
 from . import interrupts, recursion_limit, runs
 from .messages import messages_in
 from .runs import Run
-from .tool_inputs import tools_of
 
 Graph = Pregel[Any, Any, Any, Any]
 

@@ -12,10 +12,11 @@ from langchain_core.messages import (
 
 from ..kit import histories, past
 from ..kit.histories import LOST
+from ..langchain.tool_call import error_result, message_in, text_of
+from ..langchain.tool_inputs import is_part
 from ..protocol import Json, PastCall, to_json
 from ..wire import wire
-from .graph_call import error_result, message_in, message_on_record, output_on_record, text_of
-from .tool_inputs import is_part
+from .graph_call import message_on_record, output_on_record
 
 _LONGEST_QUOTE = 2000
 

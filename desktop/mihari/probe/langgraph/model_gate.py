@@ -9,7 +9,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 
-from ..kit.model_calls import already_counted, is_counted
+from ..kit.model_calls import current, making
 from ..kit.wrapping import Method
 from ..wire import awaited, wire
 from . import runs
@@ -17,7 +17,7 @@ from .exchanges import Exchange, Iteration
 
 
 def _is_to_count() -> bool:
-    return not (is_counted() or (wire.forked and runs.current() is None))
+    return not (current() or (wire.forked and runs.current() is None))
 
 
 def _exchange(model: BaseChatModel, input: Any, options: dict[str, object]) -> Exchange | None:
@@ -51,7 +51,7 @@ def generate(
     exchange.prepare(exchange.permission().result())
     if exchange.reply is None:
         manager = _listening(run_manager, exchange)
-        with exchange.under_way(), already_counted():
+        with exchange.under_way(), making(exchange.call):
             result = original(exchange.model, exchange.messages, stop, manager, **options)
             exchange.finish(result.generations[0].message)
             return result
@@ -71,7 +71,7 @@ async def agenerate(
     exchange.prepare(await awaited(exchange.permission()))
     if exchange.reply is None:
         manager = _listening(run_manager, exchange)
-        with exchange.under_way(), already_counted():
+        with exchange.under_way(), making(exchange.call):
             result = await original(exchange.model, exchange.messages, stop, manager, **options)
             exchange.finish(result.generations[0].message)
             return result
@@ -119,7 +119,7 @@ def stream(
         chunks = original(exchange.model, exchange.messages, config, **options)
         with exchange.under_way(), contextlib.closing(chunks):
             while True:
-                with already_counted():
+                with making(exchange.call):
                     chunk = next(chunks, None)
                 if chunk is None:
                     break
@@ -142,7 +142,7 @@ async def astream(
         with exchange.under_way():
             async with contextlib.aclosing(chunks):
                 while True:
-                    with already_counted():
+                    with making(exchange.call):
                         chunk = await anext(chunks, None)
                     if chunk is None:
                         break

@@ -9,10 +9,10 @@ from langchain_core.runnables.config import var_child_runnable_config
 
 from ..kit import scope
 from ..kit.questions import Interruption
+from ..langchain.tool_inputs import ToolInput
 from .checkpoints import JournalCheckpointer
 from .graph_call import GraphCall
 from .step_calls import StepCalls
-from .tool_inputs import ToolInput
 
 _DEFAULT_NAME = "LangGraph"
 

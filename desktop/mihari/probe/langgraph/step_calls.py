@@ -12,11 +12,11 @@ from langchain_core.messages import ToolCall
 from ..kit import past
 from ..kit.histories import LOST
 from ..kit.scope import Scope
+from ..langchain.tool_inputs import ToolInput, is_part
 from ..protocol import Json, PastCall
 from ..wire import wire
 from .graph_call import GraphCall, exception_on_record, output_on_record
 from .messages import Messages, Places, latest_results, unanswered
-from .tool_inputs import ToolInput, is_part
 
 _EARLIER_SHOWN = 5
 

@@ -1,25 +1,25 @@
 """Strands has no global hook, so these few methods are wrapped before the user's code gets them."""
 
 import functools
+import math
 
 import strands.agent.agent
 import strands.event_loop.event_loop
 import strands.tools.executors._executor
 from strands import Agent
 from strands.handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
-from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, MessageAddedEvent
+from strands.hooks import MessageAddedEvent
 from strands.models import Model
 from strands.multiagent import Swarm
 from strands.multiagent.graph import Graph
 from strands.types.tools import AgentTool
 
 from ..kit import attaching, scope
-from ..kit.wrapping import Method, for_each_subclass, wrap
-from . import invocations, model_gate, tool_gate
+from ..kit.wrapping import Method, after_import, for_each_subclass, wrap
+from . import bidi, invocations, model_gate, tool_gate
 from .messages import requested_keys
 from .tracking import announce, tracker_of
 
-_FIRST, _LAST = float("-inf"), float("inf")
 # Taken from where the SDK uses them: their own modules have moved between versions.
 _REGISTRY = vars(strands.agent.agent)["MiddlewareRegistry"]
 _TOOL_STAGE = vars(strands.tools.executors._executor)["ExecuteToolStage"]
@@ -39,6 +39,7 @@ def attach() -> None:
     wrap(_REGISTRY, "invoke", _gate_innermost)
     for_each_subclass(AgentTool, _check_stream)
     for_each_subclass(Model, _meter_model)
+    after_import("strands.bidi.agent.agent", bidi.attach)
 
 
 def _check_stream(kind: type) -> None:
@@ -49,9 +50,6 @@ def _check_stream(kind: type) -> None:
 def _meter_model(kind: type) -> None:
     if "stream" in vars(kind):
         wrap(kind, "stream", model_gate.meter)
-    # Most of the SDK's own go past `stream`, to the provider's client.
-    if "structured_output" in vars(kind) and kind.__module__.startswith("strands.models."):
-        wrap(kind, "structured_output", model_gate.meter)
 
 
 def _initialize(original: Method, agent: Agent, *args: object, **kwargs: object) -> None:
@@ -63,10 +61,8 @@ def _initialize(original: Method, agent: Agent, *args: object, **kwargs: object)
     tracker = tracker_of(agent)
     if type(agent.callback_handler) is PrintingCallbackHandler:  # The timeline shows the stream.
         agent.callback_handler, tracker.echo = null_callback_handler, True
-    agent.add_hook(tool_gate.before_hooks, BeforeToolCallEvent, order=_FIRST)
-    agent.add_hook(tool_gate.after_hooks, BeforeToolCallEvent, order=_LAST)
-    agent.add_hook(tool_gate.finish, AfterToolCallEvent, order=_LAST)
-    agent.add_hook(_save_reply, MessageAddedEvent, order=_LAST)
+    tool_gate.add_hooks(agent)
+    agent.add_hook(_save_reply, MessageAddedEvent, order=math.inf)
     announce(agent)
 
 

@@ -13,7 +13,7 @@ from strands.types.event_loop import StopReason, Usage
 
 from .. import protocol as p
 from ..kit.histories import make_ids_unique
-from ..kit.model_calls import NO_ANSWER, ModelCall, already_counted, drop_tool_options, is_counted
+from ..kit.model_calls import NO_ANSWER, ModelCall, current, drop_tool_options, making
 from ..kit.wrapping import Method
 from ..wire import awaited, wire
 from .messages import FORMAT, add_notes
@@ -25,7 +25,7 @@ Event = dict[str, Any]
 
 
 async def gate(context: Context, run: Method) -> AsyncIterator[Event]:
-    agent, tracker, call = context.agent, tracker_of(context.agent), _call_to(context.model)
+    agent, tracker, call = context.agent, tracker_of(context.agent), call_to(context.model)
     tracker.calls.clear()
     tracker.model_calls += 1
     tracker.save(agent)
@@ -43,8 +43,10 @@ async def gate(context: Context, run: Method) -> AsyncIterator[Event]:
     if verdict.is_last:
         context = _for_last_call(context, verdict.final_tool)
         call.only_tools = {spec["name"] for spec in context.tool_specs}
+    # Bedrock's class adds "noop" where a history holds calls and no tool is offered.
+    call.gated_tools = {"noop", *(spec["name"] for spec in context.tool_specs)}
     stop, request = None, (context.system_prompt, context.messages, context.tool_specs)
-    with call.under_way(request), already_counted():
+    with call.under_way(request), making(call):
         async with contextlib.aclosing(run(context)) as events:
             async for event in events:
                 if isinstance(event, ModelStopReason):
@@ -116,7 +118,7 @@ def _mend(message: Message, reason: StopReason, call: ModelCall) -> StopReason:
 
 def meter(original: Method, model: Model, *args: object, **kwargs: object) -> object:
     """Count a call outside an agent's loop, such as a summarizer's."""
-    if is_counted() or wire.forked:
+    if current() or wire.forked:
         return original(model, *args, **kwargs)
     return _metered(model, lambda: original(model, *args, **kwargs), (args, kwargs))
 
@@ -124,29 +126,23 @@ def meter(original: Method, model: Model, *args: object, **kwargs: object) -> ob
 async def _metered(
     model: Model, begin: Callable[[], AsyncIterator[Event]], request: object
 ) -> AsyncIterator[Event]:
-    call = _call_to(model)
+    call = call_to(model)
     call.request = request
     await awaited(call.permission_aside())
     wire.raise_if_stopped()
     usage: Any = {}
     reply: list[object] = []
-    with already_counted():
+    with making(call):
         events = aiter(begin())
     try:
         while True:
-            with already_counted():  # Only for the step: the caller runs between them.
+            with making(call):  # Only for the step: the caller runs between them.
                 event = await anext(events, None)
             if event is None:
                 return
-            chunk = event.get("event", event)
-            usage = chunk.get("metadata", {}).get("usage", usage)
-            reply += chunk.get("contentBlockDelta", {}).get("delta", {}).values()
-            if "output" in event:  # The SDK drops the counts of a structured reply.
-                reply = [str(event["output"])]
+            usage = event.get("metadata", {}).get("usage", usage)
+            reply += event.get("contentBlockDelta", {}).get("delta", {}).values()
             yield event
-    except ValueError:  # A reply that doesn't fit its schema was paid for too.
-        reply = reply or [""]
-        raise
     finally:
         if usage or reply:
             call.end(_usage_of(usage), reply)
@@ -156,7 +152,7 @@ async def _metered(
             await events.aclose()
 
 
-def _call_to(model: Model) -> ModelCall:
+def call_to(model: Model) -> ModelCall:
     config = getattr(model, "config", None) or model.get_config()
     name = config.get("model_id") if isinstance(config, dict) else getattr(config, "model_id", "")
     modules = (kind.__module__ for kind in type(model).__mro__)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import math
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -22,14 +23,20 @@ from .messages import requested_keys, text_result
 from .tracking import StrandsCall, existing_tracker, tracker_of
 
 
-def before_hooks(event: BeforeToolCallEvent) -> None:
+def add_hooks(agent: Any) -> None:
+    agent.add_hook(_before_hooks, BeforeToolCallEvent, order=-math.inf)
+    agent.add_hook(_after_hooks, BeforeToolCallEvent, order=math.inf)
+    agent.add_hook(_finish, AfterToolCallEvent, order=math.inf)
+
+
+def _before_hooks(event: BeforeToolCallEvent) -> None:
     """Enter the call's scope, so that a question or a sub-agent in a hook belongs to it."""
     call = tracker_of(event.agent).call_for(event.agent, event.tool_use)
     call.describe(event.selected_tool, event.tool_use)
     call.outer = scope.enter(scope.Scope(call.turn, call))
 
 
-def after_hooks(event: BeforeToolCallEvent) -> None:
+def _after_hooks(event: BeforeToolCallEvent) -> None:
     call = tracker_of(event.agent).call_for(event.agent, event.tool_use)
     call.describe(event.selected_tool, event.tool_use)
     scope.enter(call.outer)
@@ -83,7 +90,7 @@ def check_gated(
     return stream(tool, tool_use, *args, **options)
 
 
-def finish(event: AfterToolCallEvent) -> None:
+def _finish(event: AfterToolCallEvent) -> None:
     tracker = tracker_of(event.agent)
     call = tracker.background.pop(asyncio.current_task(), None)
     call = call or tracker.calls.pop(tracker.call_for(event.agent, event.tool_use).key)

@@ -53,6 +53,8 @@ class Tracker:
         """In its latest invocation."""
         self.echo = False
         self.invoked = False
+        self.takes_calls_as_they_come = False
+        """Its model's calls are not the last message of its history."""
         self._saving = threading.Lock()
 
     def keep_history(self, owner: str) -> Saver:
@@ -70,7 +72,8 @@ class Tracker:
     def call_for(self, agent: Agent, tool_use: ToolUse) -> StrandsCall:
         key = str(tool_use.get("toolUseId"))
         if key not in self.calls:
-            if self.scope.open and key in requested_keys(agent.messages):
+            is_models = self.takes_calls_as_they_come or key in requested_keys(agent.messages)
+            if self.scope.open and is_models:
                 call = StrandsCall(key, self.scope.turn, self.label, self.scope.call, self.owner)
             else:  # Code made this call, not the model.
                 outer = scope.current() or self.scope

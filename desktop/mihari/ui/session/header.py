@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mihari.render import display
+from mihari.render.coverage import coverage_line
 from mihari.session.state import Session
 from mihari.ui.session.actions import SessionActions
 from mihari.ui.widgets import icons, theme
@@ -20,6 +21,7 @@ class Header(QWidget):
         self._icon = IconLabel(16)
         self.status = Label(kind="heading")
         self.source = ElidedLabel(tone="muted")
+        self.coverage = ElidedLabel(tone="muted")
         self.find_button = icon_button("search", tr("Find in this session"))
         self.answer = action_button(actions.answer, kind="primary", icon="question")
         self.go_on = action_button(actions.go_on, kind="primary", icon="play")
@@ -40,7 +42,7 @@ class Header(QWidget):
             *(self.kill, self.stop),
         )
         layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(column(layout, self.coverage, spacing=2))
 
     def show_session(self, session: Session, *, stopping: bool) -> None:
         agent, icon = session.agent, icons.STATUS[session.status]
@@ -51,4 +53,5 @@ class Header(QWidget):
         theme.restyle(self.status, tone=icon.tone)
         is_demo = agent.spec.startswith("demo:")
         source = tr("Demo on a scripted model") if is_demo else agent.spec
+        self.coverage.set_text(coverage_line(session))
         self.source.set_text(f"{session.id} · {source}")

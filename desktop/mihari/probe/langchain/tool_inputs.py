@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 from typing import Any
 
-from langchain_core.tools import BaseTool
+from langchain_core.tools.base import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from ..protocol import Json, to_json

@@ -1,0 +1,75 @@
+"""Telling a request to a model from other HTTP traffic, by its path and the shape of its body."""
+
+import json
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from ...protocol import Json
+from .anthropic import Anthropic
+from .base import MISSHAPEN, Codec, Offer
+from .chat import Chat
+from .converse import Converse
+from .gemini import Gemini
+from .ollama import Ollama
+from .responses import Responses
+
+_APIS: list[tuple[str, Codec | None, tuple[str, ...]]] = [
+    (r"/chat/completions", Chat(), ("messages",)),
+    (r"/responses(?:/compact)?", Responses(), ("input", "prompt", "previous_response_id")),
+    (r"/messages", Anthropic(), ("max_tokens",)),
+    (r"/models/([^/]+):(?:streamR|r)awPredict", Anthropic(), ("anthropic_version",)),
+    (r"/model/(.+)/converse(?:-stream)?", Converse(), ()),
+    (r"/model/(.+)/invoke(?:-with-response-stream)?", Anthropic(), ("anthropic_version",)),
+    (r"/model/(.+)/invoke(?:-with-response-stream)?", None, ()),
+    (r"/([^/]+):(?:streamG|g)enerateContent", Gemini(), ("contents",)),
+    (r"/api/(?:chat|generate)", Ollama(), ("model",)),
+]
+"""A path's end, with any model's name in a group; its codec; and fields of which one is due."""
+
+_PATHS = [(re.compile(rf"{path}/?$"), codec, fields) for path, codec, fields in _APIS]
+_ANY_PATH = re.compile("|".join(rf"{path}/?(?:\?|$)" for path, _, _ in _APIS))
+
+
+@dataclass
+class ModelRequest:
+    url: str
+    """With no user or query, which may hold a key."""
+    model: str
+    provider: str
+    body: Json
+    codec: Codec | None
+    """None if only the cost of its reply can be told."""
+    offers: list[Offer]
+
+
+def may_be_for_model(method: str, url: str) -> bool:
+    return method.upper() == "POST" and _ANY_PATH.search(url) is not None
+
+
+def model_request(url: str, content: bytes | str) -> ModelRequest | None:
+    """None for other traffic."""
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError):
+        return None
+    parts = urlsplit(url)
+    address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    for path, codec, fields in _PATHS if isinstance(body, dict) else ():
+        if (found := path.search(parts.path)) and (
+            not fields or not body.keys().isdisjoint(fields)
+        ):
+            model = unquote(found[1]) if path.groups else str(body.get("model") or "")
+            provider = "bedrock" if "/model/" in found[0] or not codec else codec.provider
+            return ModelRequest(address, model, provider, body, *_read(codec, body))
+    return None
+
+
+def _read(codec: Codec | None, body: Json) -> tuple[Codec | None, list[Offer]]:
+    """The codec, if the request is as it expects, and the request's tools."""
+    try:
+        if codec and all(isinstance(each, dict) for each in codec.messages_in(body)):
+            return codec, codec.offers_in(body)
+    except MISSHAPEN:
+        pass
+    return None, [Offer("?", None)] if body.get("tools") or body.get("toolConfig") else []

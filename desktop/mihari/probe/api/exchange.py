@@ -1,0 +1,235 @@
+"""One request of the program's to a model, from its permission to the reply that it gets."""
+
+import atexit
+import contextlib
+from collections import deque
+from typing import NoReturn
+
+from .. import protocol as p
+from ..kit import attaching, scope
+from ..kit.model_calls import ModelCall
+from ..kit.reporting import end_run, say
+from ..protocol import Json, to_json
+from ..wire import wire
+from . import codecs, histories, hosted_tools, open_calls, recording, tool_gate
+from .codecs import ModelRequest
+from .codecs.base import MISSHAPEN, Reply
+from .histories import Round
+from .place import Place, find_place, is_for_structure
+from .replies import ReplyReader
+from .upstream import Chunks, Upstream, is_sending
+
+
+class TurnOver(BaseException):
+    """A guard has ended the turn, and the program still asks. No client retries this."""
+
+
+_failed: deque["_Exchange"] = deque(maxlen=64)
+"""A client that sends one of these again is retrying, and begins no new turn."""
+atexit.register(open_calls.end_all)
+
+
+def is_candidate(method: str, url: str) -> bool:
+    return codecs.may_be_for_model(method, url) and not is_sending.get()
+
+
+def through_gate(url: str, content: bytes | str, upstream: Upstream) -> Chunks | None:
+    """The body that the program gets in reply. None if the request is not for a model."""
+    request = codecs.model_request(url, content)
+    if request is None or (wire.forked and not request.offers):
+        return None
+    return _Exchange(request, upstream).chunks()
+
+
+class _Exchange:
+    place: Place
+
+    def __init__(self, request: ModelRequest, upstream: Upstream) -> None:
+        self._request, self._upstream, self._codec = request, upstream, request.codec
+        self._asked = self._codec.messages_in(request.body) if self._codec else []
+        self._body = request.body
+        """What the provider is sent next."""
+        self._notes: list[str] = []
+        self._rounds: list[Round] = []
+        self._sent: list[Json] = []
+        """The events that the program has had."""
+
+    async def chunks(self) -> Chunks:
+        """Ask the model, and again for as long as every call of its reply is refused."""
+        await self._prepare()
+        while True:
+            call = await self._permission()
+            is_own = call is not self.place.adapter
+            recording.record(self._request, self._body, call.id)
+            try:
+                with call.under_way(self._body) if is_own else contextlib.nullcontext():
+                    reader = await self._send()
+                    async for chunk in self._read(reader, call):
+                        yield chunk
+            finally:
+                await self._upstream.close()
+            round = self._round_of(reader, call)
+            if not (round and self._codec):
+                yield reader.rest()
+                return
+            await tool_gate.decide(round, self._request, self.place, self._upstream, self._asked)
+            if not round.is_all_refused:
+                yield self._ending(reader, round)
+                return
+            answers = round.answers(self._codec, [])
+            self._body = self._codec.follow_up(self._body, round.reply, answers)
+
+    async def _prepare(self) -> None:
+        request, codec = self._request, self._codec
+        continued = open_calls.end_answered(codec, self._asked) if codec else None
+        if tried := next(
+            (each for each in list(_failed) if each._request.body == request.body), None
+        ):
+            _failed.remove(tried)
+            continued, self._notes = tried.place.scope, tried._notes
+        self.place = await find_place(request, self._upstream, continued)
+        self._announce()
+        if codec:
+            self._body = histories.restored(codec, self._body)
+            allowed = await hosted_tools.allowed_offers(request, self.place, self._upstream)
+            if allowed != request.offers:
+                self._body, request.offers = codec.with_offers(self._body, allowed), allowed
+
+    def _announce(self) -> None:
+        place = self.place
+        others = {*place.gated, *place.likely_gated}
+        ours = [] if is_for_structure(self._request) else self._request.offers
+        tools = [p.Tool(each.name, each.description) for each in ours if each.name not in others]
+        if tools or not (place.adapter or (place.is_aside and not scope.runs_own_loop())):
+            attaching.announce_api(tools)
+
+    async def _permission(self) -> ModelCall:
+        """The model call to make next, with the supervisor's notes put into the request."""
+        request, place, codec = self._request, self.place, self._codec
+        if place.adapter and not self._rounds:
+            return place.adapter
+        call = ModelCall(request.model, request.provider, request.url)
+        aside = place.is_aside and not self._rounds
+        verdict = await self._upstream.wait(
+            call.permission(place.scope, agent=place.agent, aside=aside)
+        )
+        wire.raise_if_stopped()
+        if isinstance(verdict, p.SkipModel):
+            self._end_turn(verdict.text)
+        self._notes += verdict.notes
+        if codec and self._notes:
+            messages = histories.with_notes(codec, codec.messages_in(self._body), self._notes)
+            self._body = self._body | {codec.history: messages}
+        answer_tools = {verdict.final_tool, *place.scope.answer_tools}
+        names = {each.name for each in request.offers}
+        if codec and verdict.is_last and names and names.isdisjoint(answer_tools):
+            self._body = codec.forbidding_calls(self._body)
+        return call
+
+    def _end_turn(self, why: str) -> NoReturn:
+        """Inside a tool it is that tool's error, since the agent above still owes its answer."""
+        raise RuntimeError(why) if self.place.scope.call else TurnOver(why)
+
+    @property
+    def _gates_calls(self) -> bool:
+        """Whether the reply may hold a call that no adapter is sure to gate."""
+        offers = self._request.offers
+        names = [each.name for each in offers if not each.is_hosted]
+        return not set(names) <= set(self.place.gated)
+
+    async def _send(self) -> ReplyReader:
+        is_changed = self._body is not self._request.body
+        try:
+            await self._upstream.send(
+                to_json(self._body).encode(errors="replace") if is_changed else None
+            )
+        except Exception:
+            self._expect_retry()
+            raise
+        holds_calls = self._gates_calls and self._upstream.status == 200
+        return ReplyReader(self._request, self._upstream, holds_calls=holds_calls)
+
+    def _expect_retry(self) -> None:
+        if not self.place.adapter:
+            _failed.append(self)
+
+    async def _read(self, reader: ReplyReader, call: ModelCall) -> Chunks:
+        def on_delta(text: str, reasoning: str) -> None:
+            self._show(call, text, reasoning)
+            if call.is_cut and not self.place.adapter:
+                self._end_turn(call.cut_text())
+
+        async for chunk in reader.read(on_delta, hold_all=bool(self._rounds)):
+            wire.raise_if_stopped()
+            yield chunk
+        self._sent += reader.sent
+
+    def _show(self, call: ModelCall, text: str, reasoning: str) -> None:
+        if not self.place.adapter:  # Else the adapter reports what the program gets.
+            for words, is_reasoning in ((reasoning, True), (text, False)):
+                if words:
+                    call.text(words, reasoning=is_reasoning)
+
+    def _round_of(self, reader: ReplyReader, call: ModelCall) -> Round | None:
+        """Report what the model call cost. None if its reply is only to be passed on."""
+        codec, status = self._codec, self._upstream.status
+        if error := f"HTTP {status}" if status != 200 else reader.error(codec):
+            self._fail(call, f"{error}: {reader.rest()[:400].decode(errors='replace')}")
+            return None
+        try:
+            if codec is None:
+                raise ValueError("its format is unknown")
+            reply = codec.reply_in(reader.whole(codec))
+            uses = histories.uses_in(codec, reply.messages)
+            text = histories.text_in(codec, reply.messages)
+        except MISSHAPEN as error:
+            self._finish(call, Reply([], reader.invocation_usage()), is_empty=False)
+            if self._gates_calls or (self._sent and self._rounds):
+                self._refuse_reply(error)
+            return None
+        if not reader.is_stream:
+            self._show(call, text, reply.reasoning)
+        self._finish(call, reply, is_empty=not (text.strip() or uses or reply.hosted))
+        for each in reply.hosted:
+            hosted_tools.report(each, self.place)
+        self._rounds.append(Round(self._notes, reply, uses if self._gates_calls else []))
+        self._notes = []
+        return self._rounds[-1]
+
+    def _fail(self, call: ModelCall, error: str) -> None:
+        if call is not self.place.adapter:
+            call.fail(error)
+        if self._rounds and self._sent:  # The program has had a status of 200 already.
+            raise ConnectionError(error)
+        self._expect_retry()
+
+    def _finish(self, call: ModelCall, reply: Reply, *, is_empty: bool) -> None:
+        request = self._request
+        call.add_served(reply.usage, request.model, request.provider, request.url)
+        if call is not self.place.adapter:
+            call.end(reply=reply.messages, stop=reply.stop, is_empty=is_empty)
+
+    def _refuse_reply(self, error: Exception) -> NoReturn:
+        cause = say(
+            "A reply from {url} can't be read ({cause}). It may hold a tool call, so the run was "
+            "ended.",
+            url=self._request.url,
+            cause=error,
+        )
+        end_run(cause, say("Use another API of this provider, or upgrade Mihari."))
+
+    def _ending(self, reader: ReplyReader, round: Round) -> bytes:
+        """The rest of the reply, as the program gets it."""
+        codec = self._codec
+        assert codec
+        text = histories.text_in(codec, round.reply.messages)
+        if self.place.is_main and not round.uses:
+            wire.tell(p.Result(text.strip()))
+        is_as_sent = not round.is_changed and not (self._rounds[1:] and self._sent)
+        if self._rounds[1:]:
+            text = "".join(codec.delta_in(each)[0] for each in self._sent) + text
+        histories.remember(codec, self._asked, self._rounds, text)
+        try:
+            return reader.rest() if is_as_sent else reader.rewritten_rest(codec, round, self._sent)
+        except MISSHAPEN as error:
+            self._refuse_reply(error)
