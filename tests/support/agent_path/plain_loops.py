@@ -36,8 +36,8 @@ class Loop:
         ]
         self.stream, self.is_async = stream, is_async
 
-    def __call__(self, *prompts):
-        return asyncio.run(self._converse(prompts))
+    def __call__(self, prompt, *more):
+        return asyncio.run(self._converse([prompt, *more]))
 
     async def _converse(self, prompts):
         messages = []

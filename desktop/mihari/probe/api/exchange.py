@@ -13,7 +13,7 @@ from ..protocol import Json, to_json
 from ..wire import wire
 from . import codecs, histories, hosted_tools, open_calls, recording, tool_gate
 from .codecs import ModelRequest
-from .codecs.base import MISSHAPEN, Reply
+from .codecs.base import MISSHAPEN, EventKind, Reply
 from .histories import Round
 from .place import Place, find_place, is_for_structure
 from .replies import ReplyReader
@@ -72,7 +72,10 @@ class _Exchange:
             if not (round and self._codec):
                 yield reader.rest()
                 return
-            await tool_gate.decide(round, self._request, self.place, self._upstream, self._asked)
+            if self._gates_calls:
+                await tool_gate.decide(
+                    round, self._request, self.place, self._upstream, self._asked
+                )
             if not round.is_all_refused:
                 yield self._ending(reader, round)
                 return
@@ -131,11 +134,15 @@ class _Exchange:
         raise RuntimeError(why) if self.place.scope.call else TurnOver(why)
 
     @property
+    def _offers_ungated(self) -> bool:
+        """Whether the request offers a tool that no adapter is sure to gate."""
+        names = {each.name for each in self._request.offers if not each.is_hosted}
+        return not names <= set(self.place.gated)
+
+    @property
     def _gates_calls(self) -> bool:
-        """Whether the reply may hold a call that no adapter is sure to gate."""
-        offers = self._request.offers
-        names = [each.name for each in offers if not each.is_hosted]
-        return not set(names) <= set(self.place.gated)
+        """With no adapter, also if none is offered: a stored prompt may hold tools."""
+        return self._offers_ungated or not (self.place.adapter or self.place.gated)
 
     async def _send(self) -> ReplyReader:
         is_changed = self._body is not self._request.body
@@ -146,8 +153,10 @@ class _Exchange:
         except Exception:
             self._expect_retry()
             raise
-        holds_calls = self._gates_calls and self._upstream.status == 200
-        return ReplyReader(self._request, self._upstream, holds_calls=holds_calls)
+        holds: set[EventKind] = {"end"}
+        holds |= {"call"} if self._gates_calls else set()
+        holds |= {None} if self._offers_ungated else set()
+        return ReplyReader(self._request, self._upstream, holds)
 
     def _expect_retry(self) -> None:
         if not self.place.adapter:
@@ -184,7 +193,7 @@ class _Exchange:
             text = histories.text_in(codec, reply.messages)
         except MISSHAPEN as error:
             self._finish(call, Reply([], reader.invocation_usage()), is_empty=False)
-            if self._gates_calls or (self._sent and self._rounds):
+            if self._offers_ungated or self._rounds:
                 self._refuse_reply(error)
             return None
         if not reader.is_stream:
@@ -192,7 +201,7 @@ class _Exchange:
         self._finish(call, reply, is_empty=not (text.strip() or uses or reply.hosted))
         for each in reply.hosted:
             hosted_tools.report(each, self.place)
-        self._rounds.append(Round(self._notes, reply, uses if self._gates_calls else []))
+        self._rounds.append(Round(self._notes, reply, uses))
         self._notes = []
         return self._rounds[-1]
 

@@ -69,6 +69,7 @@ class _Remembered:
 
 
 _by_gist: OrderedDict[str, list[_Remembered]] = OrderedDict()
+"""Also by the ids of the calls that were passed on, and of the first reply."""
 
 
 def key_of(use: ToolUse) -> str:
@@ -129,7 +130,7 @@ def remember(codec: Codec, asked: list[Json], rounds: list[Round], text: str) ->
     uses = rounds[-1].passed_on()
     replies = sum(is_models for is_models, _ in _groups(codec, asked))
     entry = _Remembered(rounds, (replies, text_in(codec, asked[-1:])), [use.id for use in uses])
-    for gist in (_gist(uses, text), *filter(None, entry.ids)):
+    for gist in (_gist(uses, text), *filter(None, [*entry.ids, rounds[0].reply.id])):
         _by_gist[gist] = [*_by_gist.pop(gist, [])[-100:], entry]
     while len(_by_gist) > _REMEMBERED:
         _by_gist.popitem(last=False)
@@ -139,6 +140,9 @@ def restored(codec: Codec, body: Json) -> Json:
     """The request as the model should get it. With nothing to put back, it is the same object."""
     if not _by_gist:
         return body
+    if (id := body.get(codec.previous)) and (earlier := _by_gist.get(id)):
+        # A stream of several rounds bore the id of the first.
+        body = body | {codec.previous: earlier[-1].rounds[-1].reply.id}
     messages: list[Json] = []
     found: _Remembered | None = None
     replies, before, is_changed = 0, "", False

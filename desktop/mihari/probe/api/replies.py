@@ -7,7 +7,7 @@ from typing import Any
 
 from ..protocol import Json, Usage, to_json
 from .codecs import ModelRequest
-from .codecs.base import MISSHAPEN, Codec
+from .codecs.base import MISSHAPEN, Codec, EventKind
 from .codecs.invoke import usage_of_invocation
 from .framing import DONE, Frame, framing_of
 from .histories import Round, uses_in
@@ -15,11 +15,11 @@ from .upstream import Chunks, Upstream
 
 
 class ReplyReader:
-    """Passes a stream on as it comes, but holds its end, and all from its first call on."""
+    """Passes a stream on as it comes, until an event of a kind in `holds`. It holds the rest."""
 
-    def __init__(self, request: ModelRequest, upstream: Upstream, *, holds_calls: bool) -> None:
+    def __init__(self, request: ModelRequest, upstream: Upstream, holds: set[EventKind]) -> None:
         self._codec, self._upstream = request.codec, upstream
-        self._holds = ("end", "call", None) if holds_calls else ("end",)
+        self._holds = holds
         content_type = upstream.headers.get("content-type", "")
         self._framing = framing_of(content_type, bool(request.body.get("stream")))
         self._held: list[Frame] = []

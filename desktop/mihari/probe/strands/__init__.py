@@ -1,7 +1,6 @@
 """The adapter for Strands Agents."""
 
 import sys
-from types import ModuleType
 
 from ..kit import attaching
 from ..kit.wrapping import after_import

@@ -72,6 +72,8 @@ class Codec(ABC):
     provider = ""
     history = "messages"
     """The field of a request that holds the conversation."""
+    previous = ""
+    """The field that names an earlier reply, where the server can keep the conversation."""
 
     # Requests
 

@@ -27,6 +27,7 @@ _BLANK_SCREEN = (
 class Responses(Codec):
     provider = "openai"
     history = "input"
+    previous = "previous_response_id"
 
     def messages_in(self, body: Json) -> list[Json]:
         input = body.get("input") or []
@@ -45,8 +46,8 @@ class Responses(Codec):
         """Where the server keeps the conversation, it is sent only what is new."""
         if body.get("conversation"):
             return body | {"input": parts}
-        if body.get("previous_response_id"):
-            return body | {"input": parts, "previous_response_id": reply.id}
+        if body.get(self.previous):
+            return body | {"input": parts, self.previous: reply.id}
         return super().follow_up(body, reply, parts)
 
     def replayed(self, body: Json, messages: list[Json]) -> list[Json]:
@@ -144,7 +145,9 @@ class Responses(Codec):
         events = [] if sent else [opening]
         for index, item in enumerate(whole["output"], len(earlier)):
             events += [each | {"output_index": index} for each in _events_of_item(item)]
-        ending = whole | {"output": earlier + whole["output"]}
+        # A client refuses a stream whose response changes its id.
+        id = next((each["response"]["id"] for each in sent if "response" in each), whole.get("id"))
+        ending = whole | {"id": id, "output": earlier + whole["output"]}
         events.append(
             {"type": f"response.{whole.get('status') or 'completed'}", "response": ending}
         )
