@@ -128,4 +128,4 @@ def test_structured_output_is_held_to_the_budget(mihari, mock):
     mock.play([call("Order", id=1), *['{"id": 2}'] * 9])
     done = mihari("run", script, "--max-tokens", 3000, "--json").json
     assert (done["reason"], len(mock.requests), mihari.effects[:2]) == ("tokens", 3, [1, 2])
-    assert done["tokens"] == pytest.approx(1100 + 2 * 1000, abs=100)
+    assert (done["tokens"], done["estimated"]) == (3 * 1100, False)

@@ -17,7 +17,8 @@ def said(role):
     return {{"role": role, "content": os.urandom(500).hex()}}
 messages = [said(role) for _ in range({kilobytes} // 2) for role in ("user", "assistant")]
 times = []
-for _ in range(40):
+for number in range(60):
+    time.sleep(1 if number == 1 else 0.005)  # First for the price list to load, then as for a tool.
     messages = [*messages[2:], said("user"), said("assistant")]
     body = {{"model": "gpt-4o", "messages": [*messages, said("user")], "tools": tools}}
     began = time.perf_counter()

@@ -235,10 +235,10 @@ def test_the_words_of_a_no_reach_the_model(mihari, langgraph, mock):
     assert mock.requests[0].turns[-1].texts == ["No, I meant Paris"]
 
 
-def test_a_call_that_code_makes_after_a_no_asks(mihari, langgraph):
+def test_a_call_that_code_makes_asks_after_a_no_that_named_its_tool(mihari, langgraph):
     spec = langgraph("""
         def sloppy(state):
-            interrupt("Delete?")
+            interrupt({"question": "Run it?", "tool": "delete"})
             return {"messages": [("ai", delete.invoke({"path": "a"}))]}
         agent = StateGraph(MessagesState).add_node(sloppy).add_edge(START, "sloppy").compile()
     """)

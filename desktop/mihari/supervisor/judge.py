@@ -76,8 +76,8 @@ class Judge:
         reviews = [each for each in (*call.asked_questions, *earlier) if each.is_from_hook]
         if not call.has_started:
             general = past.about_no_call(call.request.caller)
-            # Code that makes its own calls has moved on once it has asked something else.
-            reviews += general[-1:] if call.by_code else general
+            # After a restart, a model's call may come as one that the code has made up.
+            reviews += [e for e in general if not call.by_code or call.tool in str(e.question.text)]
         if any(each.is_no for each in reviews):
             return say("You said no to the agent's question, and it still wants to run this.")
         if call.earlier_args:
