@@ -225,7 +225,10 @@ def offered_rule(question: Approval) -> str:
     """The allow rule that Trust and Always save for an approval."""
     if question.rule and not question.is_edited:
         return question.rule
-    return suggest_rule(question.tool or "", question.shown_args)
+    call = Subject(question.tool or "", question.shown_args, "")
+    servers = [name for name in ("server_url", "url", "connector_id") if name in call.names]
+    of_server = exact_rule(call, servers[0]) if question.is_offer and servers else None
+    return of_server or suggest_rule(call.tool, call.args)
 
 
 def _tool_pattern(tool: str) -> str:

@@ -104,6 +104,13 @@ def _approval_warnings(question: Approval) -> list[str]:
         warnings[0] = sentences(
             warnings[0], tr("Only the rule {rule} would allow it.", rule=one_line(question.rule))
         )
+    if question.is_offer:
+        warnings.append(
+            tr(
+                "The model's provider runs this tool itself, so Mihari can't ask about each call. "
+                "Your answer holds for the whole session."
+            )
+        )
     if question.repeat == 1:
         warnings.append(tr("This is a repeat: the agent has made the same call once already."))
     elif question.repeat:

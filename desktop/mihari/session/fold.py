@@ -82,6 +82,7 @@ def _start_afresh(session: Session) -> None:
 
 def _loaded(session: Session, record: r.Loaded) -> None:
     session.coverage.gates_tools |= record.gates_tools
+    session.coverage.may_miss_calls |= not record.gates_tools
     session.coverage.gates_models |= record.gates_models
     session.coverage.restorable &= not record.runs_own_loop
     session.tools.update((tool.name, tool) for tool in record.tools)

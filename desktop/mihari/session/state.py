@@ -155,6 +155,8 @@ class Coverage:
     """What Mihari can promise of the latest run, from what its connection and adapters declare."""
 
     gates_tools: bool = False
+    may_miss_calls: bool = False
+    """A request offered no tools, so the program may read calls out of the reply's text."""
     gates_models: bool = False
     """Limits and budgets hold, and the model can be told things."""
     restorable: bool = True

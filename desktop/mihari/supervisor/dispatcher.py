@@ -74,7 +74,9 @@ class Dispatcher:
         """Judge an answer only if it is the model's own text, and not, say, a graph's state."""
         said = self._session.last_speech
         is_the_models = said is not None and answer.strip().endswith(said.text.strip())
-        return flaw_of_answer(answer, self._session.tools) if is_the_models else None
+        # A program that offers no tools may well read calls out of the text itself.
+        is_judged = is_the_models and not self._session.coverage.may_miss_calls
+        return flaw_of_answer(answer, self._session.tools) if is_judged else None
 
     def _record(self, report: p.Message) -> None:
         tools_before = set(self._session.tools) if isinstance(report, p.AgentSeen) else set()

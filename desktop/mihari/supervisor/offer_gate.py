@@ -60,10 +60,6 @@ class OfferGate:
 
 
 def _question(ask: p.AskOffer, why: Words | None) -> Approval:
-    once = say(
-        "The model's provider runs this tool itself, so Mihari can't ask about each call. Your "
-        "answer holds for the whole session."
-    )
     return Approval(
         id="",
         text=say("Let the provider run {tool}?", tool=ask.tool.tool),
@@ -72,6 +68,6 @@ def _question(ask: p.AskOffer, why: Words | None) -> Approval:
         parkable=ask.parkable,
         tool=ask.tool.tool,
         args=ask.tool.args,
-        why=Words("{first} {second}", {"first": why, "second": once}) if why else once,
+        why=why,
         is_offer=True,
     )

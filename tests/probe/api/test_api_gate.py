@@ -188,11 +188,11 @@ def test_invoke_model_is_metered(mihari, mock, script):
 
 
 def test_coverage_claims_no_gate_where_no_tool_was_offered(mihari, mock, script):
-    mock.play(["Action: delete"])
+    mock.play(['<tool_call>{"name": "delete", "arguments": {}}</tool_call>'])
     done = mihari("run", script('client.chat.completions.create(model="m", messages=GO)'), "--json")
     coverage = done.json["coverage"]
     assert (coverage["tools_gated"], coverage["budgets_enforced"]) == (False, True)
-    assert "are not gated" in done.err
+    assert (done.code, "are not gated" in done.err) == (0, True)
 
 
 def test_the_journal_grows_in_step_with_two_conversations(mihari, mock, script):
@@ -276,3 +276,44 @@ def test_a_langchain_loop_without_a_graph_asks_once(mihari, mock, script):
     assert mihari.answer("deny").args == {"path": "by code"}
     assert mihari.finish(running).outcomes == [("delete", "ok"), ("delete", "denied")]
     assert mihari.effects == ["delete a"]
+
+
+def test_a_refusal_stays_in_its_own_conversation(mihari, mock, script):
+    same = [call("delete", path="a"), call("delete", path="b"), "Done."]
+    mock.play([same[0], call("delete", path="keys"), *same[1:], *same])
+    file = script("""
+        from plain_loops import Gemini
+        for name in ("Ann", "Bo"):
+            Gemini(None, [delete])(f"I am {name}.")
+    """)
+    assert mihari("run", file, "--allow", "*", "--deny", "*(path=keys)").code == 0
+    assert ["keys" in str(each.body) for each in mock.requests] == [False] * 2 + [True] * 2 + [
+        False
+    ] * 3
+
+
+def test_a_retry_still_tells_of_a_refusal(mihari, mock, script):
+    mock.play([call("delete", path="a"), Failure(500, "Oops."), "Not done."])
+    done = mihari("run", script('Chat(None, [delete], False)("Go")'), "--deny", "*", "--json")
+    assert (done.json["answer"], mock.requests[2].results) == (
+        "Not done.",
+        [to_model.DENIED_BY_RULE],
+    )
+
+
+def test_a_refusal_does_not_spoil_a_streamed_answer_in_json(mihari, mock, script):
+    mock.play([['{"x": 0}', call("delete", path="a")], '{"x": 1}'])
+    file = script("""
+        options = dict(model="m", messages=GO, tools=offered("delete"), stream=True)
+        stream = client.chat.completions.create(response_format={"type": "json_object"}, **options)
+        print("".join(each.choices[0].delta.content or "" for each in stream if each.choices))
+    """)
+    assert mihari("run", file, "--deny", "*").out == '{"x": 1}\n'
+
+
+def test_one_request_without_tools_is_enough_to_doubt_the_gate(mihari, mock, script):
+    mock.play(["Done.", "Action: delete"])
+    file = script('Chat(None, [delete])("Go")\nChat(None, [])("Go")')
+    done = mihari("run", file, "--json")
+    assert not done.json["coverage"]["tools_gated"]
+    assert "except any that the program finds in text" in done.err

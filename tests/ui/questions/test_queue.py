@@ -4,6 +4,7 @@ import random
 import sys
 
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
@@ -15,6 +16,7 @@ from mihari.session.question import Input, Interrupt, LimitQuestion
 from mihari.session.store import Store
 from mihari.supervisor import control
 from mihari.ui.dialogs import input_guard
+from mihari.ui.rules.rule_box import RuleBox
 from mihari.words import say
 from tests.support.journals import approval, done, parked, store
 from tests.support.person import find_button, words_in
@@ -264,3 +266,13 @@ async def test_a_question_grows_when_others_join_it(person, until):
     dialog.show_others(3, 3)
     await until(lambda: person.button("Approve", dialog))
     await until(lambda: not dialog.body.verticalScrollBar().maximum())
+
+
+async def test_a_providers_tool_is_allowed_for_the_session_or_for_its_server(person, until):
+    await person.open_window()
+    question = approval(tool="mcp", server_url="https://shop.test/mcp")
+    parked("asker", replace(question, is_offer=True))
+    dialog = await person.dialog("holds for the whole session")
+    await person.click("Always for this agent", dialog)
+    assert dialog.findChild(RuleBox).text() == "mcp(server_url=https://shop.test/mcp)"
+    assert not find_button(dialog, "Once")

@@ -49,6 +49,7 @@ class _Exchange:
         self._asked = self._codec.messages_in(request.body) if self._codec else []
         self._body = request.body
         """What the provider is sent next."""
+        self._continues = False
         self._notes: list[str] = []
         self._rounds: list[Round] = []
         self._sent: list[Json] = []
@@ -85,14 +86,18 @@ class _Exchange:
     async def _prepare(self) -> None:
         request, codec = self._request, self._codec
         continued = open_calls.end_answered(codec, self._asked) if codec else None
-        if tried := next(
-            (each for each in list(_failed) if each._request.body == request.body), None
-        ):
+        tried = next((each for each in list(_failed) if each._request.body == request.body), None)
+        if tried:
             _failed.remove(tried)
-            continued, self._notes = tried.place.scope, tried._notes
-        self.place = await find_place(request, self._upstream, continued)
+        self._continues = bool(continued or (codec and codec.previous_id(request.body)))
+        self.place = await find_place(
+            request, self._upstream, tried.place.scope if tried else continued
+        )
         self._announce()
-        if codec:
+        if tried:  # It goes on with the notes and the refusals so far.
+            self._body, self._notes, self._rounds = tried._body, tried._notes, tried._rounds
+            request.body, request.offers = tried._request.body, tried._request.offers
+        elif codec:
             self._body = histories.restored(codec, self._body)
             allowed = await hosted_tools.allowed_offers(request, self.place, self._upstream)
             if allowed != request.offers:
@@ -104,7 +109,9 @@ class _Exchange:
         ours = [] if is_for_structure(self._request) else self._request.offers
         tools = [p.Tool(each.name, each.description) for each in ours if each.name not in others]
         if tools or not (place.adapter or (place.is_aside and not scope.runs_own_loop())):
-            attaching.announce_api(tools)
+            has_tools = any(not each.is_hosted for each in self._request.offers)
+            gates_tools = has_tools or self._continues or not place.is_main
+            attaching.announce_api(tools, gates_tools=gates_tools)
 
     async def _permission(self) -> ModelCall:
         """The model call to make next, with the supervisor's notes put into the request."""
@@ -120,12 +127,13 @@ class _Exchange:
         if isinstance(verdict, p.SkipModel):
             self._end_turn(verdict.text)
         self._notes += verdict.notes
-        if codec and self._notes:
-            messages = histories.with_notes(codec, codec.messages_in(self._body), self._notes)
+        if codec and verdict.notes:
+            messages = histories.with_notes(codec, codec.messages_in(self._body), verdict.notes)
             self._body = self._body | {codec.history: messages}
         answer_tools = {verdict.final_tool, *place.scope.answer_tools}
         names = {each.name for each in request.offers}
-        if codec and verdict.is_last and names and names.isdisjoint(answer_tools):
+        has_tools = names or (codec and codec.previous_id(self._body))
+        if codec and verdict.is_last and has_tools and names.isdisjoint(answer_tools):
             self._body = codec.forbidding_calls(self._body)
         return call
 
@@ -159,7 +167,7 @@ class _Exchange:
         return ReplyReader(self._request, self._upstream, holds)
 
     def _expect_retry(self) -> None:
-        if not self.place.adapter:
+        if self._rounds or not self.place.adapter:
             _failed.append(self)
 
     async def _read(self, reader: ReplyReader, call: ModelCall) -> Chunks:
@@ -168,7 +176,9 @@ class _Exchange:
             if call.is_cut and not self.place.adapter:
                 self._end_turn(call.cut_text())
 
-        async for chunk in reader.read(on_delta, hold_all=bool(self._rounds)):
+        # After a refusal the next reply's text is joined to this one's, which would spoil JSON.
+        is_fragile = self._offers_ungated and codecs.asks_for_json(self._request.body)
+        async for chunk in reader.read(on_delta, hold_all=bool(self._rounds) or is_fragile):
             wire.raise_if_stopped()
             yield chunk
         self._sent += reader.sent

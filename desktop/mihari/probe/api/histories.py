@@ -63,8 +63,8 @@ class Round:
 @dataclass(eq=False)
 class _Remembered:
     rounds: list[Round]
-    place: tuple[int, str]
-    """How many replies came before it, and the text that it answered."""
+    before: int
+    """A hash of all that came before it, so that it is never put into another conversation."""
     ids: list[str]
 
 
@@ -99,6 +99,14 @@ def _parts_of(codec: Codec, messages: list[Json]) -> list[Json]:
     return [part for message in messages for part in codec.parts_of(message)]
 
 
+def _hash_with(before: int, codec: Codec, is_models: bool, group: list[Json]) -> int:
+    """By what the messages say, since a program may reshape them or move a mark for a cache."""
+    if is_models:
+        return hash((before, _gist(uses_in(codec, group), text_in(codec, group))))
+    results = filter(None, map(codec.result_in, _parts_of(codec, group)))
+    return hash((before, text_in(codec, group), *(each.text for each in results)))
+
+
 def latest_results(codec: Codec, messages: list[Json]) -> list[tuple[ToolResult, ToolUse | None]]:
     """The results since the model's latest reply, each with its call if the history has that."""
     groups = [run[::-1] for _, run in itertools.islice(_groups(codec, reversed(messages)), 2)]
@@ -128,8 +136,10 @@ def remember(codec: Codec, asked: list[Json], rounds: list[Round], text: str) ->
     if not any(each.notes or each.is_changed for each in rounds):
         return
     uses = rounds[-1].passed_on()
-    replies = sum(is_models for is_models, _ in _groups(codec, asked))
-    entry = _Remembered(rounds, (replies, text_in(codec, asked[-1:])), [use.id for use in uses])
+    before = 0
+    for is_models, group in _groups(codec, asked):
+        before = _hash_with(before, codec, is_models, group)
+    entry = _Remembered(rounds, before, [use.id for use in uses])
     for gist in (_gist(uses, text), *filter(None, [*entry.ids, rounds[0].reply.id])):
         _by_gist[gist] = [*_by_gist.pop(gist, [])[-100:], entry]
     while len(_by_gist) > _REMEMBERED:
@@ -140,21 +150,20 @@ def restored(codec: Codec, body: Json) -> Json:
     """The request as the model should get it. With nothing to put back, it is the same object."""
     if not _by_gist:
         return body
-    if (id := body.get(codec.previous)) and (earlier := _by_gist.get(id)):
+    if (id := codec.previous_id(body)) and (named := _by_gist.get(id)):
         # A stream of several rounds bore the id of the first.
-        body = body | {codec.previous: earlier[-1].rounds[-1].reply.id}
+        body = codec.continuing(body, named[-1].rounds[-1].reply.id)
     messages: list[Json] = []
     found: _Remembered | None = None
-    replies, before, is_changed = 0, "", False
+    before, is_changed = 0, False
     for is_models, group in _groups(codec, codec.messages_in(body)):
+        earlier, before = before, _hash_with(before, codec, is_models, group)
         if is_models:
-            found = _find(codec, group, (replies, before))
-            replies += 1
+            found = _find(codec, group, earlier)
             if found:
                 group = _replayed(codec, body, found.rounds, messages, group)
         else:
             found = found if messages else _answered_by(codec, group)
-            before = text_in(codec, group[-1:])
             if found and found.rounds[-1].is_changed:
                 group = codec.messages_of(found.rounds[-1].answers(codec, _parts_of(codec, group)))
         messages += group
@@ -162,14 +171,14 @@ def restored(codec: Codec, body: Json) -> Json:
     return body | {codec.history: messages} if is_changed else body
 
 
-def _find(codec: Codec, reply: list[Json], place: tuple[int, str]) -> _Remembered | None:
+def _find(codec: Codec, reply: list[Json], before: int) -> _Remembered | None:
     uses = uses_in(codec, reply)
     id = uses[0].id if uses else ""
     for each in reversed(_by_gist.get(_gist(uses, text_in(codec, reply)), [])):
         own_id = each.ids[0] if each.ids else ""
         if len(each.ids) != len(uses) or (id and own_id and id != own_id):
             continue
-        if each.place == place or (id == own_id and len(id) >= _UNIQUE_ID_LENGTH):
+        if each.before == before or (id == own_id and len(id) >= _UNIQUE_ID_LENGTH):
             return each
     return None
 

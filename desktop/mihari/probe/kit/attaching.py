@@ -116,9 +116,9 @@ def announce_tools(framework: str, tools: list[p.Tool]) -> None:
     _announce(p.AgentSeen(framework, tools, True, False, scope.runs_own_loop()))
 
 
-def announce_api(tools: list[p.Tool]) -> None:
+def announce_api(tools: list[p.Tool], *, gates_tools: bool) -> None:
     """Tell of requests to a model. With no tools in them, the program may find calls in text."""
-    _announce(p.AgentSeen("api", tools, bool(tools), True, scope.runs_own_loop()))
+    _announce(p.AgentSeen("api", tools, gates_tools, True, scope.runs_own_loop()))
 
 
 def has_seen_agent() -> bool:
@@ -126,7 +126,8 @@ def has_seen_agent() -> bool:
 
 
 def _announce(seen: p.AgentSeen) -> None:
-    signature = (seen.framework, seen.runs_own_loop, *(tool.name for tool in seen.tools))
+    names = (tool.name for tool in seen.tools)
+    signature = (seen.framework, seen.gates_tools, seen.runs_own_loop, *names)
     if signature not in _announced:
         _announced.add(signature)
         wire.tell(seen)

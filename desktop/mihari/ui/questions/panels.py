@@ -208,13 +208,10 @@ class ApprovalPanel(Panel):
         self._question = question
         self._edit = EditControl(self, question)
         self.edited.connect(self._follow_edit)
-        self._duration = SegmentedButtons(
-            {
-                "once": tr("Once"),
-                "session": tr("This session"),
-                "always": tr("Always for this agent"),
-            }
-        )
+        durations = {"once": tr("Once"), "session": tr("This session")}
+        if question.is_offer:  # One answer holds for the session, with no rule.
+            durations = {"once": tr("This session")}
+        self._duration = SegmentedButtons(durations | {"always": tr("Always for this agent")})
         self._duration.chosen.connect(self._show_duration)
         self.rule = RuleBox()
         self.rule.textChanged.connect(self._check_rule)
@@ -224,7 +221,10 @@ class ApprovalPanel(Panel):
         allow = Label(tr("Allow"), tone="muted")
         self.fields.addLayout(row(allow, self._duration, STRETCH, self._edit.button))
         self.fields.addWidget(self._rule_part)
-        self.add_deny(tr("Deny"))
+        if question.is_offer:  # The model never hears of the tool, so it needs no reason.
+            self.add_button(tr("Deny"), lambda: Reply("deny"))
+        else:
+            self.add_deny(tr("Deny"))
         self._approve = self.add_button(tr("Approve"), self._approval, "primary")
         self._rule_part.hide()
 

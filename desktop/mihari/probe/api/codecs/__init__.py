@@ -73,3 +73,14 @@ def _read(codec: Codec | None, body: Json) -> tuple[Codec | None, list[Offer]]:
     except MISSHAPEN:
         pass
     return None, [Offer("?", None)] if body.get("tools") or body.get("toolConfig") else []
+
+
+def asks_for_json(body: Json) -> bool:
+    """Whether a request of any API sets a format for its reply's text."""
+    nested = (
+        body.get(name) for name in ("text", "output_config", "outputConfig", "generationConfig")
+    )
+    places = [body, *(each for each in nested if isinstance(each, dict))]
+    names = ("response_format", "format", "output_format", "textFormat", "responseMimeType")
+    formats = (place.get(name) for place in places for name in names)
+    return any(each not in (None, "", "text/plain", {"type": "text"}) for each in formats)

@@ -46,6 +46,12 @@ class Anthropic(BlockCodec):
     def forbidding_calls(self, body: Json) -> Json:
         return body | {"tool_choice": {"type": "none"}}
 
+    def previous_id(self, body: Json) -> str:
+        return str((body.get("thread") or {}).get("previous_message_id") or "")
+
+    def continuing(self, body: Json, id: str) -> Json:
+        return body | {"thread": body["thread"] | {"previous_message_id": id}}
+
     def text_block(self, text: str) -> Json:
         return {"type": "text", "text": text}
 
@@ -70,6 +76,7 @@ class Anthropic(BlockCodec):
             whole.get("stop_reason") or "",
             "".join(each.get("thinking") or "" for each in blocks),
             _hosted_calls(blocks),
+            whole.get("id") or "",
         )
 
     def blocks_in(self, whole: Json) -> list[Json]:

@@ -72,8 +72,6 @@ class Codec(ABC):
     provider = ""
     history = "messages"
     """The field of a request that holds the conversation."""
-    previous = ""
-    """The field that names an earlier reply, where the server can keep the conversation."""
 
     # Requests
 
@@ -100,8 +98,18 @@ class Codec(ABC):
 
     def follow_up(self, body: Json, reply: Reply, parts: list[Json]) -> Json:
         """The request that answers a reply with these parts."""
+        if self.previous_id(body):
+            return self.continuing(body, reply.id) | {self.history: self.messages_of(parts)}
         added = [*self.replayed(body, reply.messages), *self.messages_of(parts)]
         return body | {self.history: [*self.messages_in(body), *added]}
+
+    def previous_id(self, body: Json) -> str:
+        """The reply that a request continues, where the server keeps the conversation."""
+        return ""
+
+    def continuing(self, body: Json, id: str) -> Json:
+        """The request with another `previous_id`."""
+        return body
 
     def replayed(self, body: Json, messages: list[Json]) -> list[Json]:
         """A reply's messages as the provider takes them back in this request."""

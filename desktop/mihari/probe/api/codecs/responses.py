@@ -27,7 +27,6 @@ _BLANK_SCREEN = (
 class Responses(Codec):
     provider = "openai"
     history = "input"
-    previous = "previous_response_id"
 
     def messages_in(self, body: Json) -> list[Json]:
         input = body.get("input") or []
@@ -46,9 +45,13 @@ class Responses(Codec):
         """Where the server keeps the conversation, it is sent only what is new."""
         if body.get("conversation"):
             return body | {"input": parts}
-        if body.get(self.previous):
-            return body | {"input": parts, self.previous: reply.id}
         return super().follow_up(body, reply, parts)
+
+    def previous_id(self, body: Json) -> str:
+        return str(body.get("previous_response_id") or "")
+
+    def continuing(self, body: Json, id: str) -> Json:
+        return body | {"previous_response_id": id}
 
     def replayed(self, body: Json, messages: list[Json]) -> list[Json]:
         """A server that stores nothing refuses its items' ids, and reasoning that it lacks."""
