@@ -355,6 +355,7 @@ class RunModel(Message):
     """It must answer now, and may call no tool but `final_tool`."""
     final_tool: str | None = None
     is_retry: bool = False
+    turn: str = ""
 
 
 @dataclass
@@ -383,6 +384,8 @@ class AskModel(Ask[ModelVerdict]):
     aside: bool = False
     """Made outside an agent's loop: the budgets hold for it, but it is no iteration."""
     address: str = ""
+    new_prompt: str | None = None
+    """It begins a turn, which saves the wait for `BeginTurn`."""
 
 
 @dataclass

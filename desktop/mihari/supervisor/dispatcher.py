@@ -130,6 +130,8 @@ class Dispatcher:
     def _reply_to(self, number: int, ask: p.Ask[Any]) -> p.Message | None:
         match ask:
             case p.AskModel():
+                if ask.new_prompt is not None:
+                    ask.turn, ask.new_prompt = self._begin_turn(ask.new_prompt), None
                 return self.models.decide(ask, self._calls.final_answer)
             case p.AskCall():
                 return self._calls.decide(ask)

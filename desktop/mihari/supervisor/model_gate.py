@@ -167,7 +167,7 @@ class ModelGate:
         self._questions.remember_recent_text(ask.agent, None)
         self._failed.pop(_sender_of(ask), None)
         self._follow(_Request(ask, is_last, retries))
-        return p.RunModel(notes, is_last, final_tool, is_retry)
+        return p.RunModel(notes, is_last, final_tool, is_retry, ask.turn)
 
     def _follow(self, request: _Request) -> None:
         self._under_way[request.ask.id] = request

@@ -90,9 +90,7 @@ class _Exchange:
         if tried:
             _failed.remove(tried)
         self._continues = bool(continued or (codec and codec.previous_id(request.body)))
-        self.place = await find_place(
-            request, self._upstream, tried.place.scope if tried else continued
-        )
+        self.place = find_place(request, tried.place.scope if tried else continued)
         self._announce()
         if tried:  # It goes on with the notes and the refusals so far.
             self._body, self._notes, self._rounds = tried._body, tried._notes, tried._rounds
@@ -120,12 +118,15 @@ class _Exchange:
             return place.adapter
         call = ModelCall(request.model, request.provider, request.url)
         aside = place.is_aside and not self._rounds
-        verdict = await self._upstream.wait(
-            call.permission(place.scope, agent=place.agent, aside=aside)
+        asked = call.permission(
+            place.scope, agent=place.agent, aside=aside, new_prompt=place.new_prompt
         )
+        verdict = await self._upstream.wait(asked)
         wire.raise_if_stopped()
         if isinstance(verdict, p.SkipModel):
             self._end_turn(verdict.text)
+        if place.new_prompt is not None:
+            place.scope.turn, place.new_prompt = verdict.turn, None
         self._notes += verdict.notes
         if codec and verdict.notes:
             messages = histories.with_notes(codec, codec.messages_in(self._body), verdict.notes)

@@ -4,14 +4,12 @@ import inspect
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from .. import protocol as p
 from ..kit import attaching, model_calls, scope, user_code
 from ..kit.model_calls import ModelCall
 from ..kit.scope import Scope
 from ..wire import wire
 from . import histories
 from .codecs import ModelRequest
-from .upstream import Upstream
 
 
 @dataclass
@@ -29,9 +27,11 @@ class Place:
     """The tools that an adapter will gate as they start."""
     likely_gated: Collection[str] = ()
     """Those that it gates unless the program does the work in some other way."""
+    new_prompt: str | None = None
+    """Set until the supervisor has begun a turn for it."""
 
 
-async def find_place(request: ModelRequest, upstream: Upstream, continued: Scope | None) -> Place:
+def find_place(request: ModelRequest, continued: Scope | None) -> Place:
     """`continued` is the scope of the calls whose results this request brings."""
     adapter, inside = model_calls.current(), scope.current()
     is_loop = any(not each.is_hosted for each in request.offers) and not is_for_structure(request)
@@ -49,16 +49,11 @@ async def find_place(request: ModelRequest, upstream: Upstream, continued: Scope
         return Place(inside, inside.call.tool if inside.call else "", is_aside=not is_loop)
     if not (is_loop or continued) and (attaching.has_seen_agent() or not scope.runs_own_loop()):
         return Place(Scope(""), is_aside=True)
-    return Place(continued or await _new_turn(request, upstream), is_main=scope.runs_own_loop())
-
-
-async def _new_turn(request: ModelRequest, upstream: Upstream) -> Scope:
-    if not scope.runs_own_loop():
-        return Scope(wire.start.turn)
+    if continued or not scope.runs_own_loop():
+        return Place(continued or Scope(wire.start.turn), is_main=scope.runs_own_loop())
     codec = request.codec
-    messages = codec.messages_in(request.body) if codec else []
-    prompt = histories.text_in(codec, messages[-1:]) if codec else ""
-    return Scope((await upstream.wait(wire.ask(p.BeginTurn(prompt)))).turn)
+    prompt = histories.text_in(codec, codec.messages_in(request.body)[-1:]) if codec else ""
+    return Place(Scope(""), is_main=True, new_prompt=prompt)
 
 
 def is_for_structure(request: ModelRequest) -> bool:

@@ -64,20 +64,23 @@ def _base_for(sent: _Sent) -> _Sent:
 
 def spans_in(old: list[Json], new: list[Json]) -> tuple[list[tuple[int, int]], list[Json]]:
     """Spans of `old + added` that make up `new`, and `added`."""
-    if new[: len(old)] == old:
-        return [(0, len(new))], new[len(old) :]
     spans: list[tuple[int, int]] = []
     added: list[Json] = []
-    at = 0
-    for message in new:
+    at = done = 0
+    while done < len(new):
         try:
-            found = old.index(message, at, at + _LOOK_AHEAD)
-            at = found + 1
+            start = old.index(new[done], at, at + _LOOK_AHEAD)
         except ValueError:
-            found = len(old) + len(added)
-            added.append(message)
-        start = spans.pop()[0] if spans and spans[-1][1] == found else found
-        spans.append((start, found + 1))
+            start, size = len(old) + len(added), 1
+            added.append(new[done])
+        else:
+            # Mostly all the rest follows, which one comparison finds.
+            begins_span = start != at or done == 0
+            rest = len(old) - start
+            size = rest if begins_span and new[done : done + rest] == old[start:] else 1
+            at = start + size
+        done += size
+        spans.append((spans.pop()[0] if spans and spans[-1][1] == start else start, start + size))
     return spans, added
 
 
