@@ -9,10 +9,10 @@ from mihari.session.state import Speech
 from mihari.supervisor import to_model
 from tests.probe.conftest import PLAIN_TOOLS
 from tests.support.bench import eventually
-from tests.support.mock_providers import Failure, Raw, call
+from tests.support.mock_providers import Call, Failure, Raw, call, invocation_chunks
 
 OPENAI = f"""{PLAIN_TOOLS}
-import json, openai
+import json, openai, os
 from plain_loops import Chat
 client = openai.OpenAI()
 GO = [{{"role": "user", "content": "Go"}}]
@@ -67,7 +67,7 @@ def test_text_streams_as_it_comes(mihari, mock, script):
 def test_a_reply_that_can_not_be_read_is_not_passed_on(mihari, mock, script, reply):
     mock.play([reply, reply])
     file = script("""
-        import os, requests
+        import requests
         url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
         for more in ({}, {"tools": offered("delete")}):
             effect(len(requests.post(url, json={"model": "m", "messages": GO, **more}).content))
@@ -75,6 +75,16 @@ def test_a_reply_that_can_not_be_read_is_not_passed_on(mihari, mock, script, rep
     done = mihari("run", file, "--allow", "*")
     assert (done.code, mihari.effects) == (1, [len(reply.pieces[0])])
     assert "can't be read" in done.err
+
+
+def test_an_error_with_the_status_200_reaches_the_program(mihari, mock, script):
+    mock.play([whole(error={"message": "Overloaded."}), "Done."])
+    file = script("""
+        for _ in range(2):
+            reply = client.chat.completions.create(model="m", messages=GO, tools=offered("delete"))
+            effect(reply.choices is None)
+    """)
+    assert (mihari("run", file).code, mihari.effects) == (0, [True, False])
 
 
 def test_malformed_arguments_run_nothing(mihari, mock, script):
@@ -198,7 +208,7 @@ def test_coverage_claims_no_gate_where_no_tool_was_offered(mihari, mock, script)
 def test_the_journal_grows_in_step_with_two_conversations(mihari, mock, script):
     mock.play(iter(lambda: "Fine.", None))
     file = script("""
-        import os, time
+        import time
         histories = [[], []]
         for turn in range(120):
             history = histories[turn % 2]
@@ -317,3 +327,22 @@ def test_one_request_without_tools_is_enough_to_doubt_the_gate(mihari, mock, scr
     done = mihari("run", file, "--json")
     assert not done.json["coverage"]["tools_gated"]
     assert "except any that the program finds in text" in done.err
+
+
+def test_claude_on_bedrock_is_gated_in_a_stream_of_chunks(mihari, mock, script):
+    def chunks(text, *calls):
+        return Raw(invocation_chunks(text, calls), "application/vnd.amazon.eventstream")
+
+    mock.play([chunks("Hm. ", Call("delete", {"path": "a"}, "toolu_1")), chunks("Not done.")])
+    file = script("""
+        import anthropic
+        tools = [{"name": "delete", "input_schema": {"type": "object"}}]
+        options = dict(model="anthropic.claude-sonnet-4-6", max_tokens=9, messages=GO, tools=tools)
+        with anthropic.AnthropicBedrock(base_url=os.environ["AWS_ENDPOINT_URL"]).messages.stream(
+            **options
+        ) as stream:
+            print([each.text for each in stream.get_final_message().content])
+    """)
+    done = mihari("run", file, "--deny", "*")
+    assert done.out == "['Hm. ', 'Not done.']\n", done.err
+    assert to_model.DENIED_BY_RULE in str(mock.requests[1].body)

@@ -67,6 +67,9 @@ class _Exchange:
                     reader = await self._send()
                     async for chunk in self._read(reader, call):
                         yield chunk
+            except Exception:
+                self._expect_retry()
+                raise
             finally:
                 await self._upstream.close()
             round = self._round_of(reader, call)
@@ -155,13 +158,8 @@ class _Exchange:
 
     async def _send(self) -> ReplyReader:
         is_changed = self._body is not self._request.body
-        try:
-            await self._upstream.send(
-                to_json(self._body).encode(errors="replace") if is_changed else None
-            )
-        except Exception:
-            self._expect_retry()
-            raise
+        content = to_json(self._body).encode(errors="replace") if is_changed else None
+        await self._upstream.send(content)
         holds: set[EventKind] = {"end"}
         holds |= {"call"} if self._gates_calls else set()
         holds |= {None} if self._offers_ungated else set()
@@ -193,7 +191,7 @@ class _Exchange:
     def _round_of(self, reader: ReplyReader, call: ModelCall) -> Round | None:
         """Report what the model call cost. None if its reply is only to be passed on."""
         codec, status = self._codec, self._upstream.status
-        if error := f"HTTP {status}" if status != 200 else reader.error(codec):
+        if error := f"HTTP {status}" if status >= 300 else reader.error(codec):
             self._fail(call, f"{error}: {reader.rest()[:400].decode(errors='replace')}")
             return None
         try:

@@ -1,9 +1,9 @@
 """Reading one reply from the provider, and making the bytes that the program gets of it."""
 
+import contextlib
 import copy
 import json
 from collections.abc import Callable
-from typing import Any
 
 from ..protocol import Json, Usage, to_json
 from .codecs import ModelRequest
@@ -76,15 +76,20 @@ class ReplyReader:
             raise ValueError("it holds an event of an unknown kind")
         return codec.assemble([*self.sent, *held])
 
-    def error(self, codec: Codec | None) -> Any:
-        """What the provider reported in place of a reply's end, if anything."""
+    def error(self, codec: Codec | None) -> Json:
+        """What the provider reported in place of a reply or of its end, if anything."""
         events = [each for each in self._held_events() if isinstance(each, dict)]
-        if any(codec and codec.kind_of(each) == "call" for each in events):
-            return None
-        fields = (pair for each in events for pair in each.items())
-        return next(
-            (v for name, v in fields if name == "error" or name.endswith("Exception")), None
-        )
+        with contextlib.suppress(*MISSHAPEN):
+            if not self.is_stream:
+                return self._error_in_whole()
+            if not any(codec and codec.kind_of(each) == "call" for each in events):
+                return next(filter(None, map(_error_in, events)), None)
+        return None
+
+    def _error_in_whole(self) -> Json:
+        """An error that came with the status 200, and has no list that could hold a call."""
+        raw = self._held[0].raw
+        return _error_in(json.loads(raw)) if b'"error"' in raw and b"[" not in raw else None
 
     def invocation_usage(self) -> Usage:
         events = [each for each in [*self.sent, *self._held_events()] if isinstance(each, dict)]
@@ -110,3 +115,9 @@ class ReplyReader:
             return to_json(whole).encode(errors="replace")
         ending = [each.raw for each in self._held if each.event == DONE]
         return b"".join([*map(self._framing.encode, codec.events_of(whole, sent)), *ending])
+
+
+def _error_in(event: dict[str, Json]) -> Json:
+    if event.get("type") == "error":
+        return event
+    return next((v for name, v in event.items() if name == "error" or "Exception" in name), None)
