@@ -42,6 +42,15 @@ def test_open_files_keep_their_rows(mihari, strands, end):
     assert gzip.decompress((mihari.folder / "packed.gz").read_bytes()) == b"row, "
 
 
+def test_a_slow_exit_handler_leaves_no_torn_file(mihari, strands):
+    script = strands(f"import atexit; atexit.register(time.sleep, 600){WRITING}")
+    running = mihari.start("run", script.removesuffix(":agent"), "--allow", "*", "--grace", "400ms")
+    eventually(lambda: mihari.effects)
+    control.stop(mihari.latest)
+    mihari.finish(running)
+    assert gzip.decompress((mihari.folder / "packed.gz").read_bytes()) == b"row, "
+
+
 def test_a_kill_keeps_what_was_written_before_the_latest_call(mihari, strands):
     running = mihari.start("run", strands(WRITING).removesuffix(":agent"), "--allow", "*")
     eventually(lambda: mihari.effects)

@@ -15,6 +15,7 @@ from .kit.reporting import report_failure
 from .wire import Stopped, wire
 
 _TIME_TO_EXIT = 3.0
+_TIME_FOR_EXIT_HANDLERS = 0.5
 _cleaning = threading.Lock()
 
 
@@ -28,6 +29,8 @@ def main() -> None:
         falsy_answer.remember_no(text)
     signal.signal(signal.SIGTERM, _on_sigterm)
     wire.on_stop.add(lambda: _later(wire.start.grace / 2, _clean_up))
+    if wire.start.grace < _TIME_FOR_EXIT_HANDLERS:  # They could use it all, and leave a torn file.
+        wire.on_stop.add(open_files.close_compressed)
     try:
         api.watch()
         adapters.watch()

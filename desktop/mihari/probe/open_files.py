@@ -69,8 +69,12 @@ def flush_all() -> None:
 
 
 def finish() -> None:
-    """Flush everything, and close compressed files, which can't be read until then."""
     flush_all()
+    close_compressed()
+
+
+def close_compressed() -> None:
+    """Close compressed files, which can't be read until then."""
     _for_each(_alive(_compressed), lambda file: file.close())
     flush()
 
