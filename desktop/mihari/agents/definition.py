@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from mihari.agents import servers
+from mihari.agents.command_line import split_command
 from mihari.agents.files import (
     check_arguments,
     check_path,
@@ -37,6 +38,7 @@ ToolName = Literal[
 
 class Definition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     source: str | None = None
+    command: str | tuple[str, ...] | None = None
     name: str | None = None
     description: str = ""
     prompt: str = ""
@@ -76,6 +78,16 @@ class Definition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     def choices(self) -> Choices:
         return checked({name: getattr(self, name) for name in _CHOICES})
 
+    def command_words(self) -> list[str]:
+        if isinstance(self.command, str):
+            with mistakes_in("command"):
+                return split_command(self.command)
+        return list(self.command or ())
+
+    @property
+    def has_code(self) -> bool:
+        return bool(self.source or self.command)
+
     def key_name(self) -> str | None:
         """The variable whose key is sent. A provider's own key goes to its own address alone."""
         if self.key_variable or self.address or not self.provider:
@@ -113,11 +125,16 @@ def check_definition(definition: Definition, base: Path) -> None:
     for key in ("source", "folder", "python", "profile", "region"):
         check_path(key, getattr(definition, key))
     check_arguments(definition.args)
-    if definition.source:
+    check_arguments(definition.command_words())
+    if definition.source and definition.command:
+        raise MihariError("Give either source or command, not both.")
+    if definition.has_code:
         for key in _WITHOUT_CODE:
             if getattr(definition, key) is not None:
                 raise MihariError(
-                    "{key} is for an agent without code. Remove it, or remove source.", key=key
+                    "{key} is for an agent without code. Remove it, or remove {other}.",
+                    key=key,
+                    other="source" if definition.source else "command",
                 )
         return
     check_model(definition)
@@ -130,7 +147,7 @@ def check_definition(definition: Definition, base: Path) -> None:
 def check_model(definition: Definition) -> None:
     if not definition.provider:
         raise MihariError(
-            'Give a source, such as "agent.py:agent", or else a provider: {names}',
+            'Give a source, such as "agent.py:agent", a command, or else a provider: {names}',
             names=", ".join(providers()),
         )
     if not (definition.model or "").strip():

@@ -13,7 +13,11 @@ class Secrets:
 
     def __init__(self, keys: Iterable[str], suspects: Iterable[str] = ()) -> None:
         self.keys = set(keys)
-        named = {each for each in suspects if len(each) >= _SHORTEST}
+        self._named: set[str] = set()
+        self.add(*suspects)
+
+    def add(self, *suspects: str) -> None:
+        named = self._named = self._named | {each for each in suspects if len(each) >= _SHORTEST}
         self._masker = Masker(self.keys | named)
         self._openings = {each[:size] for each in named for size in range(1, len(each))}
 

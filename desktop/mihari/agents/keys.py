@@ -13,7 +13,7 @@ from typing import Literal
 import msgspec
 
 from mihari import places
-from mihari.agents import catalog
+from mihari.agents import catalog, langgraph_project
 from mihari.agents.files import read_text, read_toml, write_toml
 from mihari.guard.protected import is_dotenv
 from mihari.render.masking import keys_among
@@ -32,21 +32,45 @@ class _Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def dotenv_files(sources: Iterable[str | Path]) -> list[Path]:
-    """Where a `.env` would count, the strongest first."""
-    return list(dict.fromkeys(Path(source).parent / ".env" for source in sources))
+    """Where a `.env` would count, the strongest first: beside each file, or in each folder."""
+    return list(dict.fromkeys(map(_dotenv_of, map(Path, sources))))
+
+
+def _dotenv_of(source: Path) -> Path:
+    if isinstance(named := _project_variables(source), str):
+        return Path(os.path.normpath(source.parent / named))
+    return (source if source.is_dir() else source.parent) / ".env"
+
+
+def _project_variables(source: Path) -> str | dict[str, str] | None:
+    """What a `langgraph.json` has under `env`."""
+    with contextlib.suppress(MihariError):  # A launch reports it.
+        if langgraph_project.split_spec(str(source)):
+            given = langgraph_project.read_project(source).env
+            return {k: str(v) for k, v in given.items()} if isinstance(given, dict) else given
+    return None
 
 
 def variables_for(sources: Iterable[str | Path]) -> dict[str, str]:
-    """The environment, and from `.env` files whatever it lacks or leaves empty."""
-    variables = dict(os.environ)
-    for path in dotenv_files(sources):
+    """The environment, and from `.env` files whatever it lacks or leaves empty.
+
+    What a `langgraph.json` names outranks the environment, as it does under `langgraph dev`.
+    """
+    variables, files = dict(os.environ), list(map(Path, sources))
+    for path in dotenv_files(files):
         variables |= {k: v for k, v in _read_dotenv(path).items() if not variables.get(k)}
+    for source in files:
+        if given := _project_variables(source):
+            named = given if isinstance(given, dict) else _read_dotenv(_dotenv_of(source))
+            variables |= {name: value for name, value in named.items() if value}
     return variables
 
 
 def known_keys(sources: Iterable[str | Path]) -> set[str]:
     """The keys in the environment and in `.env` or `.env.NAME` files, whether in use or not."""
-    keys = keys_among(os.environ)
+    keys, sources = keys_among(os.environ), list(sources)
+    for given in map(_project_variables, map(Path, sources)):
+        keys |= keys_among(given, are_the_agents=True) if isinstance(given, dict) else set()
     loaded = dotenv_files(sources)
     beside = (each for path in loaded for each in path.parent.glob(".env.*"))
     for path in [*loaded, *(each for each in beside if is_dotenv(each.name))]:

@@ -4,18 +4,20 @@ import contextlib
 import itertools
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import mihari.probe
-from mihari.agents import keys, servers
+from mihari.agents import keys, langgraph_project, servers
 from mihari.agents.definition import Definition, read_definition
 from mihari.agents.error_masking import Secrets
 from mihari.agents.files import mistakes_in
 from mihari.agents.providers import providers
-from mihari.probe.protocol import AgentPlan, ModelPlan
+from mihari.agents.pythons import program_folders
+from mihari.probe.environment import MARKER
+from mihari.probe.protocol import AgentPlan, ModelPlan, ProjectPlan
 from mihari.render.masking import keys_among
-from mihari.session.agent_processes import MARKER
 from mihari.session.options import AgentRef
 from mihari.words import MihariError
 
@@ -33,30 +35,61 @@ _SHORTEST_IN_RESULTS = 8
 @dataclass(frozen=True)
 class Launch:
     command: list[str]
+    is_python: bool
+    """The command is the agent's own Python, whose probe is told its arguments."""
     environment: dict[str, str] = field(repr=False)
     secrets: Secrets
     plan: AgentPlan | None = None
-    """For an agent without code: what the probe should make. For the private pipe alone."""
+    """For an agent without code: what the probe should make. For the private socket alone."""
+    project: ProjectPlan | None = None
 
 
-def plan_launch(agent: AgentRef) -> Launch:
-    for needed in (agent.python, agent.folder, *agent.sources):
+def with_prompt(words: Iterable[str], prompt: str) -> list[str]:
+    return [word.replace("{prompt}", prompt) for word in words]
+
+
+def plan_launch(agent: AgentRef, prompt: str = "") -> Launch:
+    for needed in (agent.python, *agent.command[:1], agent.folder, *agent.sources):
         if not os.path.exists(needed):
             raise MihariError("{path} is no longer there.", path=needed)
-    command = [agent.python, str(Path(mihari.probe.__file__).with_name("launcher.py"))]
-    held = keys.variables_for(agent.sources) | agent.environment | {MARKER: os.urandom(8).hex()}
+    command, is_python = _command(agent, prompt), not agent.command
+    held = keys.variables_for(agent.key_sources) | agent.environment | {MARKER: os.urandom(8).hex()}
     variables = {name: value for name, value in held.items() if value is not None}
-    known = keys.known_keys(agent.sources)
-    if agent.definition and not agent.file:
+    known = keys.known_keys(agent.key_sources)
+    if agent.definition and not agent.has_code:
         plan, secrets = _plan_agent(Path(agent.definition), agent, variables, known)
-        return Launch(command, variables, secrets, plan)
+        return Launch(command, is_python, variables, secrets, plan)
+    if agent.command and agent.python_from != "command":
+        folders = [*program_folders(agent.python), variables.get("PATH", os.defpath)]
+        variables["PATH"] = os.pathsep.join(folders)
     stored = {} if agent.spec.startswith("demo:") else _stored_keys(variables)
-    return Launch(command, variables | stored, Secrets([*known, *stored.values()]))
+    secrets = Secrets([*known, *stored.values()])
+    return Launch(command, is_python, variables | stored, secrets, project=_plan_project(agent))
+
+
+def _command(agent: AgentRef, prompt: str) -> list[str]:
+    if agent.command:
+        return with_prompt([*agent.command, *agent.args], prompt)
+    if agent.attribute or not agent.has_code:
+        return [agent.python, str(Path(mihari.probe.__file__).with_name("launcher.py"))]
+    return [agent.python, "-m", agent.module] if agent.module else [agent.python, agent.file or ""]
+
+
+def _plan_project(agent: AgentRef) -> ProjectPlan | None:
+    if not (agent.attribute and (code := agent.project or agent.file)):
+        return None
+    plan = ProjectPlan(str(langgraph_project.store_file(Path(code))))
+    if agent.project:
+        project = langgraph_project.read_project(Path(code))
+        plan.graph = agent.name.rpartition(":")[2]
+        plan.import_folders = project.import_folders(Path(code).parent)
+        plan.store_index = project.store and project.store.index
+    return plan
 
 
 def launch_files(agent: AgentRef) -> list[str]:
     """Every file that decides what the next launch runs, whether or not it exists yet."""
-    files: list[str | Path] = [*agent.sources, *keys.dotenv_files(agent.sources)]
+    files: list[str | Path] = [*agent.sources, *keys.dotenv_files(agent.key_sources)]
     if agent.definition:
         with contextlib.suppress(MihariError):  # Then the launch itself fails.
             path = Path(agent.definition)
@@ -95,7 +128,7 @@ def _plan_agent(
 ) -> tuple[AgentPlan, Secrets]:
     """What the probe should make, and the secrets in it."""
     definition = read_definition(path)
-    if definition.source:
+    if definition.has_code:
         raise MihariError(
             "{file} has been given a source since this session began. Start a new session.",
             file=str(path),

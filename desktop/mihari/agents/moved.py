@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mihari.agents import remembered
+from mihari.agents import command_line, remembered
 from mihari.agents.remembered import Remembered, agent_file, folder_id
 from mihari.session.options import AgentRef
 from mihari.session.state import Session
@@ -33,13 +33,16 @@ class Move:
         return str(self.new / Path(path).relative_to(self.old)) if is_inside else path
 
     def spec(self, spec: str) -> str:
+        if command := command_line.split_spec(spec):
+            return command_line.spec_of(command[0], Path(self.path(str(command[1]))))
         file = str(agent_file(spec))
         return self.path(file) + spec.removeprefix(file)
 
     def agent(self, agent: AgentRef) -> AgentRef:
-        names = ("python", "folder", "file", "definition")
+        names = ("python", "folder", "file", "definition", "project")
         paths = {name: self.path(path) for name in names if (path := getattr(agent, name))}
-        return replace(agent, spec=self.spec(agent.spec), **paths)
+        command = (*map(self.path, agent.command[:1]), *agent.command[1:])
+        return replace(agent, spec=self.spec(agent.spec), command=command, **paths)
 
     def rules(self, rules: tuple[str, ...]) -> list[str]:
         """Each as it was and, if it names the old place, as it reads for the new."""

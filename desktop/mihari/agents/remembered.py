@@ -45,7 +45,7 @@ def file_of(spec: str) -> Path:
 
 def agent_file(spec: str) -> Path:
     """The file that a spec such as `/shop/agent.py:agent` names."""
-    return Path(re.sub(r"(?i)(?<=\.py):[^:/\\]*$", "", spec))
+    return Path(re.sub(r"(?i)(\.py|\.json):[^:/\\]*$", r"\1", spec))
 
 
 def _read(path: Path) -> Remembered:

@@ -10,6 +10,7 @@ import msgspec
 from mihari.agents import catalog, remembered, servers
 from mihari.agents.definition import Definition, read_definition
 from mihari.render.call import value_part
+from mihari.render.coverage import python_choice
 from mihari.render.parts import Part, single_line
 from mihari.session.options import AgentRef, Options
 from mihari.words import tr
@@ -40,12 +41,14 @@ def pending(agent: AgentRef) -> Review | None:
 
 
 def _reach(definition: Definition, base: Path) -> dict[str, str]:
-    """What a definition does with no tool call: start servers, and send a key to an address."""
+    """What a definition does with no tool call: start programs, and send a key to an address."""
     reach = {}
     for name, server in servers.read_servers(definition.mcp_servers, base).items():
         command = shlex.join([server.command, *map(str, server.args)])
         names = ", ".join([*server.env, *server.headers])  # Their values may be secrets.
         reach[f"mcp_servers.{name}"] = (server.url or command) + (f" ({names})" if names else "")
+    if definition.command:
+        reach["command"] = shlex.join(definition.command_words())
     if definition.address and definition.key_variable:
         reach |= {"address": definition.address, "key_variable": definition.key_variable}
     return reach
@@ -75,9 +78,11 @@ def rule_parts(options: Options) -> list[Part]:
 def launch_parts(agent: AgentRef) -> list[Part]:
     held = {name: value for name, value in agent.environment.items() if value is not None}
     facts = {
-        tr("Interpreter"): agent.python,
+        tr("Command"): shlex.join(agent.command),
+        tr("Python"): python_choice(agent),
+        tr("Module"): agent.module,
         tr("Definition"): agent.definition,
-        tr("File"): f"{agent.file}:{agent.attribute}" if agent.attribute else agent.file,
+        tr("File"): ":".join(filter(None, [agent.file, agent.attribute])),
         tr("Folder"): agent.folder,
         tr("Arguments"): shlex.join(agent.args),
         tr("Environment"): shlex.join(f"{name}={value}" for name, value in held.items()),

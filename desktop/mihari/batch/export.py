@@ -33,7 +33,7 @@ def _rows(report: Report, tasks: list[Task], known: set[str]) -> list[dict[str, 
 
 def _known_keys(report: Report) -> set[str]:
     header = report.state.plan.session
-    return agent_keys(header, header.agent.sources)
+    return agent_keys(header, header.agent.key_sources)
 
 
 def _fields(task: Task, masker: Masker) -> dict[str, Any]:

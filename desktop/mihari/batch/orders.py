@@ -45,12 +45,20 @@ def new_batch(
     choices: Choices | None = None,
     python: str | None = None,
     folder: Path | None = None,
+    from_shell: bool = False,
     trial: int = 0,
 ) -> Order:
     """An order for a new batch. With `trial`, of only that many tasks from the top of the file."""
     prompts = tasks.read()
     session = prepare.new_session(
-        store, spec, prompts[0], args=args, choices=choices, python=python, folder=folder
+        store,
+        spec,
+        prompts[0],
+        args=args,
+        choices=choices,
+        python=python,
+        folder=folder,
+        from_shell=from_shell,
     ).new
     assert session
     taken = prompts[: trial or None]

@@ -19,7 +19,15 @@ from mihari.session.restoring import Past
 from mihari.session.writer import Writer
 from mihari.supervisor import opening, problems
 from mihari.supervisor.commands import Request
-from mihari.supervisor.connection import Broken, Connection, Event, Exited, Received
+from mihari.supervisor.connection import (
+    Broken,
+    Connection,
+    Event,
+    Exited,
+    Foreground,
+    Received,
+    Record,
+)
 from mihari.supervisor.connection.local import LocalConnection
 from mihari.words import MihariError, Words, say
 
@@ -34,7 +42,7 @@ def load_tools(header: r.Header, prompt: str) -> list[r.ToolInfo] | None:
     events: queue.SimpleQueue[Event] = queue.SimpleQueue()
     with tempfile.TemporaryDirectory() as scratch, Writer(Path(scratch, "s"), new=header) as writer:
         opening.record_opening(writer, Request(folder=str(writer.folder), prompt=prompt))
-        connection = LocalConnection(writer, events.put, foreground=False)
+        connection = LocalConnection(writer, events.put, Foreground())
         try:
             connection.start(opening.start_message(writer.session, Past()))
             return _tools_reported(events, connection, agent)
@@ -62,7 +70,7 @@ def _tools_reported(
             case Broken() as broken:
                 problem = broken.problem
                 connection.end()
-            case p.Output(text, stderr=True):
+            case Record(r.Output(text, stderr=True)):
                 errors = (errors + text)[-4000:]
     if asked:
         return list(tools.values())

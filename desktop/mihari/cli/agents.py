@@ -1,5 +1,6 @@
 """`mihari agents`: the agents known by name, their connections and their keys."""
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -48,7 +49,8 @@ def _saved(name: str) -> dict[str, str | None]:
         found = read_definition(catalog.saved_file(name))
     except MihariError as error:
         return _entry(name, problem=str(error))
-    return _entry(name, found.description or found.source or f"{found.model} ({found.provider})")
+    code = found.source or shlex.join(found.command_words())
+    return _entry(name, found.description or code or f"{found.model} ({found.provider})")
 
 
 @agents.command()
@@ -59,7 +61,7 @@ def test(agent: str) -> None:
     Exits with 0 only if the model answers and can call tools.
     """
     found = resolve(agent).agent
-    if found.file or not found.definition:
+    if found.has_code or not found.definition:
         raise MihariError("{agent} chooses its model in code. Run it to try it.", agent=found.name)
     path = Path(found.definition)
     finding = ConnectionTest(read_definition(path), path).run()

@@ -167,6 +167,7 @@ def batch(
             choices=choices,
             python=python,
             folder=Path.cwd(),
+            from_shell=True,
             trial=tried or 0,
         )
         if keep:

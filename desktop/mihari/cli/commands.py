@@ -7,6 +7,7 @@ import click
 
 _COMMANDS = {
     "run": "running",
+    "exec": "running",
     "resume": "running",
     "answer": "steering",
     "stop": "steering",

@@ -60,6 +60,13 @@ def padded(text: str, width: int) -> str:
     return text + " " * (width - cell_len(text))
 
 
+def write_to_terminal(data: bytes) -> None:
+    """Pass on what a program has drawn on a terminal of its own."""
+    with contextlib.suppress(OSError):
+        sys.stderr.buffer.write(data)
+        sys.stderr.flush()
+
+
 def write_exactly(data: bytes) -> None:
     with _reporting_full_disk():
         sys.stdout.buffer.write(data)

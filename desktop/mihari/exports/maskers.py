@@ -25,7 +25,7 @@ def masker_for(session: Session, known: set[str] | None = None) -> Masker:
     calls = [row for row in rows if isinstance(row, Call)]
     arguments = [args for call in calls for args in (call.args, call.original_args)]
     typed = filter(None, (secret_answer(row) for row in rows if isinstance(row, AskedQuestion)))
-    known = agent_keys(session.header, session.agent.sources) if known is None else known
+    known = agent_keys(session.header, session.agent.key_sources) if known is None else known
     return Masker([*known, *session.keys_seen, *typed], arguments)
 
 

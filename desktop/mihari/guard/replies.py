@@ -7,8 +7,17 @@ from typing import Any, Literal
 import msgspec
 
 from mihari.guard.edits import check_edit
+from mihari.render.masking import MASK
 from mihari.session.options import Options, Responses
-from mihari.session.question import Approval, CodeQuestion, LimitQuestion, Question, Reply, Verdict
+from mihari.session.question import (
+    Approval,
+    CodeQuestion,
+    Input,
+    LimitQuestion,
+    Question,
+    Reply,
+    Verdict,
+)
 from mihari.session.records import Answered
 from mihari.words import MihariError
 
@@ -74,8 +83,10 @@ def interpret(question: Question, reply: Reply, options: Options) -> Answered:
         case LimitQuestion():
             verdict = _meaning(reply)
             if verdict == "text":
-                raise MihariError("Answer allow for more iterations, or deny to wrap up.")
+                raise MihariError("Answer allow to raise the limit, or deny to end the work.")
             return Answered(question.id, verdict)
+        case Input(is_secret=True):
+            return Answered(question.id, "text" if reply.verdict == "text" else "deny", MASK)
         case _:
             return _to_code(question, reply, options.interrupts.get(question.name or ""))
 

@@ -1,65 +1,55 @@
-"""The agent's standard streams: what it prints goes to the session, and `input` asks a person."""
+"""The program's questions to a person by `input` and its kin, with or without a terminal."""
 
-import base64
-import builtins
-import codecs
+import asyncio
 import contextlib
-import getpass
 import io
 import os
 import sys
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any
 
+from . import boot, environment
 from . import protocol as p
 from .kit import questions
+from .kit.wrapping import Method, wrap
 from .wire import wire
 
-_CONTEXT_KEPT = 1500
+_is_terminal = sys.platform != "win32" and os.isatty(0)  # There, so is NUL.
 
 
-class _ToSession(io.RawIOBase):
-    """A standard stream that goes by the wire, so that it keeps its place among the calls."""
-
-    name = "<stdout>"
-
-    def __init__(self) -> None:
-        self._decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
-        self.recent = ""
-
-    def writable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return 1
-
-    def write(self, data: Any) -> int:
-        if wire.forked:
-            return os.write(1, data)
-        piece = bytes(data[: 1 << 16])
-        if text := self._decode(piece):
-            self.recent = (self.recent + text)[-_CONTEXT_KEPT:]
-            data = text.encode(errors="surrogateescape")
-            readable = data.decode(errors="replace")
-            exact = None if readable == text else base64.b64encode(data).decode()
-            wire.tell(p.Output(readable, base64=exact))
-        return len(piece)
+def read_line(prompt: object = "") -> str:
+    """Stands for `input`."""
+    if not (sys.stdin is sys.__stdin__ or isinstance(sys.stdin, _FromPerson)):  # It is redirected.
+        return boot.native_input(prompt)
+    _flush()
+    return questions.ask_input(str(prompt), boot.native_input if _is_terminal else None)
 
 
-_printed = _ToSession()
+def read_password(prompt: str, from_terminal: Callable[[], str]) -> str:
+    _flush()
+    secret = from_terminal() if _is_terminal else questions.ask_secret(prompt)
+    wire.tell(p.SecretRead(secret))
+    return secret
 
 
-def _input(prompt: object = "", /) -> str:
-    sys.stdout.flush()
-    said, _printed.recent = _printed.recent, ""
-    if not str(prompt).strip():  # The prompt was printed first.
-        said, _, prompt = said.rstrip().rpartition("\n")
-    return questions.ask_input(str(prompt), said)
+def echo(*values: object, end: str = "\n") -> None:
+    """Stands for `print` where a framework prints its model's words."""
+    if sys.stdout is sys.__stdout__ and environment.has_session_output():
+        _flush()
+        wire.ask(p.Echo(" ".join(map(str, values)) + end)).result()
+    else:
+        print(*values, end=end)
+
+
+def _flush() -> None:
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        sys.stdout.flush()
 
 
 class _FromPerson(io.TextIOWrapper):
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         with contextlib.suppress(EOFError):
-            return _input() + "\n"
+            return read_line() + "\n"
         return ""
 
     def __next__(self) -> str:  # type: ignore[override]
@@ -68,22 +58,26 @@ class _FromPerson(io.TextIOWrapper):
         raise StopIteration
 
 
-def _no_secrets(prompt: str = "", stream: object = None, **_: object) -> NoReturn:
-    raise RuntimeError(
-        "Mihari records every answer, so it never asks for a secret. "
-        "Put it in the environment, or in a .env file beside the agent."
-    )
-
-
 def install() -> None:
-    sys.stdout = io.TextIOWrapper(
-        io.BufferedWriter(_printed), "utf-8", "replace", newline="\n", line_buffering=True
-    )
-    sys.stderr = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
-    if piped := os.environ.pop("MIHARI_STDIN", None):
-        os.dup2(int(piped), 0)
-        os.close(int(piped))
-    reader = io.TextIOWrapper if piped else _FromPerson
-    sys.stdin = reader(open(0, "rb", closefd=False), "utf-8")  # noqa: SIM115
-    builtins.input = _input
-    getpass.getpass = _no_secrets
+    """Have a read of an empty standard input ask a person."""
+    is_empty = not (_is_terminal or boot.inherited.get(environment.PIPED))
+    if boot.reads_from_person and is_empty and sys.stdin is sys.__stdin__:
+        sys.stdin = _FromPerson(open(0, "rb", closefd=False), "utf-8")  # noqa: SIM115
+
+
+def attach_to_toolkit(prompt_toolkit: Any) -> None:
+    """With no terminal, have prompt_toolkit's prompts ask as `input` does."""
+
+    def ask(_original: Method, session: Any, message: object = None, **options: Any) -> str:
+        shown = prompt_toolkit.formatted_text.to_plain_text(message or session.message)
+        is_password = options.get("is_password") or session.is_password
+        if prompt_toolkit.filters.to_filter(is_password)():
+            return read_password(shown, str)
+        return read_line(shown) or str(options.get("default", ""))
+
+    def ask_async(original: Method, session: object, *args: Any, **options: Any) -> object:
+        return asyncio.to_thread(ask, original, session, *args, **options)
+
+    if not _is_terminal:
+        wrap(prompt_toolkit.PromptSession, "prompt", ask)
+        wrap(prompt_toolkit.PromptSession, "prompt_async", ask_async)

@@ -1,14 +1,13 @@
-"""Running the user's file, as a script or as a module that holds an agent."""
+"""Loading the agent or the function that the session names, and running it."""
 
 import asyncio
 import inspect
 import sys
 from collections.abc import Callable
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from . import adapters
+from . import adapters, importing
 from . import protocol as p
 from .kit import scope
 from .kit.reporting import CannotRun, say
@@ -22,36 +21,16 @@ def run_target() -> None:
 
         _run(build_agent(start.plan))
         return
-    file = Path(start.file or "")
-    sys.argv = [str(file), *start.args]
-    sys.path.insert(0, str(file.parent))
-    if start.attribute:
-        _run(_named(_execute(file, _module_name(file)), file, start.attribute))
+    sys.argv[0] = start.file or start.module or ""
+    folders = start.project.import_folders if start.project else []
+    module = importing.import_agent(start.file, start.module, folders)
+    target = _named(module, Path(sys.argv[0]), start.attribute or "")
+    if start.project and start.project.graph:
+        from .langgraph.server import run_graph
+
+        wire.tell(p.Result(run_graph(target)))
     else:
-        _execute(file, "__main__")
-
-
-def _module_name(file: Path) -> str:
-    """The name to import a file as: in a package its full name, so that relative imports work."""
-    parts, root = [file.stem], file.parent
-    while (root / "__init__.py").exists() and root.name.isidentifier():
-        parts.insert(0, root.name)
-        root = root.parent
-    if root != file.parent:
-        sys.path.insert(1, str(root))
-    name = ".".join(parts)
-    return f"{name}_agent" if name in sys.modules or name in sys.stdlib_module_names else name
-
-
-def _execute(file: Path, name: str) -> ModuleType:
-    # Compiled afresh: a cached .pyc can miss an edit made within the same second.
-    code = compile(file.read_bytes(), str(file), "exec", dont_inherit=True)
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(file)
-    module.__package__ = name.rpartition(".")[0] or None
-    module.__loader__ = SourceFileLoader(name, str(file))
-    exec(code, module.__dict__)
-    return module
+        _run(target)
 
 
 def _named(module: ModuleType, file: Path, name: str) -> object:

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import IO, Any
 
-from .kit.wrapping import Method, after_import, wrap
+from .kit.import_hooks import after_import
+from .kit.wrapping import Method, wrap
 
 File = IO[Any]
 
@@ -42,6 +43,12 @@ def track() -> None:
     builtins.open = io.open = _Opener(io.open)  # type: ignore[assignment]
     for module in _COMPRESSED:
         after_import(module, _track_compressed)
+
+
+def forget_all() -> None:
+    """After a fork: what the files hold is the parent's to write."""
+    _opened.clear()
+    _compressed.clear()
 
 
 def _track_compressed(module: ModuleType) -> None:

@@ -1,6 +1,6 @@
 """The messages between the probe and the supervisor. Both sides use these classes.
 
-Each is one line of JSON: `[name, number, fields]`. A report has the number 0 and gets no reply.
+Each is sent as JSON: `[name, number, fields]`. A report has the number 0 and gets no reply.
 An ask has a number of its own, which its reply repeats.
 """
 
@@ -10,9 +10,6 @@ import json
 import typing
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
-
-GREETING = b"mihari-probe 2\n"
-"""The probe's first line. Whatever comes before it, the interpreter printed."""
 
 Json = Any
 """A value of the user's or the framework's, of which only its JSON matters."""
@@ -31,7 +28,17 @@ class Ask(Message, Generic[ReplyT]):
     """The probe waits for a reply of this type."""
 
 
-# What the supervisor sends first
+# How a process joins
+
+
+@dataclass
+class Join(Message):
+    """Each process's first message. The supervisor replies with `Start`."""
+
+    is_main: bool
+    """Mihari started this very Python. It is the only one that is told what to run and restore."""
+    started_in: str | None
+    """The tool call inside which it was started."""
 
 
 @dataclass
@@ -80,6 +87,17 @@ class AgentPlan(Message):
 
 
 @dataclass
+class ProjectPlan(Message):
+    """What a LangGraph server would supply to a graph that is loaded by name."""
+
+    store_file: str
+    graph: str = ""
+    """Its name in `langgraph.json`, if it was named so."""
+    import_folders: list[str] = field(default_factory=list)
+    store_index: Json = None
+
+
+@dataclass
 class PastCall(Message):
     """A call of the latest model call before a restart."""
 
@@ -108,8 +126,10 @@ class Start(Message):
     """What to run, and what to restore."""
 
     session: str
-    run: int
+    id_prefix: str
+    """Begins the id of each call that this process makes, and of none other's."""
     file: str | None
+    module: str | None
     attribute: str | None
     args: list[str]
     is_script: bool
@@ -131,6 +151,7 @@ class Start(Message):
     path_keys: list[str]
     """The arguments that hold paths, in lower case and with no separators."""
     plan: AgentPlan | None = None
+    project: ProjectPlan | None = None
 
 
 # Reports
@@ -281,11 +302,25 @@ class Saved(Message, Generic[Stored]):
 
 
 @dataclass
-class Output(Message):
-    text: str
-    stderr: bool = False
-    base64: str | None = None
-    """What was written, where that is not UTF-8."""
+class LineTyped(Message):
+    """What was typed on the terminal for an `AskInput`. None if the program stopped reading."""
+
+    input: str
+    line: str | None
+
+
+@dataclass
+class TypeLine(Message):
+    """Type an answer that came from elsewhere on the terminal, to end the program's read."""
+
+    line: str
+
+
+@dataclass
+class SecretRead(Message):
+    """A password, to be masked in whatever the program prints or raises."""
+
+    secret: str
 
 
 @dataclass
@@ -330,6 +365,8 @@ class Failed(Message):
     in_model_call: bool = False
     problem: Problem | None = None
     """Set where the probe itself knows what to say."""
+    ends_run: bool = False
+    """Nothing can be guarded any longer, whichever process this is."""
 
 
 # Asks, each after its replies
@@ -345,6 +382,8 @@ class BeginTurn(Ask[TurnBegun]):
     """A script gives an agent a prompt."""
 
     prompt: str
+    within_turn: str = ""
+    """Set by the supervisor for a process that works for a turn which is under way."""
 
 
 @dataclass
@@ -519,7 +558,22 @@ class AskInterrupt(Ask[Answer]):
 class AskInput(Ask[Answer]):
     question: CodeQuestion
     prompt: str
-    printed_before: str
+    id: str
+    is_secret: bool = False
+    on_terminal: bool = False
+    """The program reads the line from its terminal meanwhile, and the first answer wins."""
+
+
+@dataclass
+class Echoed(Message):
+    pass
+
+
+@dataclass
+class Echo(Ask[Echoed]):
+    """Print a model's words, which the record has already, in their place among the output."""
+
+    text: str
 
 
 @dataclass
@@ -560,12 +614,12 @@ def to_json(value: Json) -> str:
 
 
 def encode(number: int, message: Message) -> bytes:
-    return to_json([type(message).__name__, number, message]).encode(errors="replace") + b"\n"
+    return to_json([type(message).__name__, number, message]).encode(errors="replace")
 
 
-def decode(line: bytes) -> tuple[int, Message]:
-    """Read a line, for the probe, which trusts it. The supervisor checks each field's type."""
-    name, number, fields = json.loads(line)
+def decode(data: bytes) -> tuple[int, Message]:
+    """Read a message, for the probe, which trusts it. The supervisor checks each field's type."""
+    name, number, fields = json.loads(data)
     return number, from_json(class_named(name), fields)
 
 

@@ -1,19 +1,21 @@
-"""The private pipe to the supervisor: reports that need no reply, and asks that wait for one."""
+"""This process's connection to the supervisor: reports, and asks that wait for a reply."""
 
 import asyncio
 import concurrent.futures
 import contextlib
 import itertools
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
+from multiprocessing.connection import Client
 from typing import Any, TypeVar
 
-from . import open_files
+from . import boot, environment, open_files
 from . import protocol as p
 
 T = TypeVar("T")
+
+_NO_SUPERVISOR = "Mihari no longer supervises this process, so it may use no model and no tool."
 
 
 class Stopped(BaseException):
@@ -21,51 +23,71 @@ class Stopped(BaseException):
 
 
 class Wire:
-    start: p.Start
-    """What the supervisor said first. It is only read."""
+    """It connects at its first use, and again in the child of a fork."""
 
     def __init__(self) -> None:
         self.stopped = False
-        self.forked = False
         self.cut: set[str] = set()
         """Model calls whose stream must end."""
         self.on_stop: set[Callable[[], object]] = set()
         self._numbers = itertools.count(1)
+        self._disconnect()
+
+    def _disconnect(self) -> None:
+        self._connection: Any = None
+        self._start: p.Start | None = None
         self._waiting: dict[int, Future[Any]] = {}
         self._writing = threading.RLock()
 
-    def open(self) -> None:
-        """Take the standard streams for the wire, out of reach of whatever the agent prints."""
-        self._incoming = os.fdopen(os.dup(0), "rb")
-        self._outgoing = os.dup(1)
-        with open(os.devnull, "rb") as nothing:
-            os.dup2(nothing.fileno(), 0)
-        os.dup2(2, 1)
-        self._write(b"\n" + p.GREETING)
-        _, start = p.decode(self._incoming.readline() or os._exit(1))
-        assert isinstance(start, p.Start)
-        self.start = start
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=lambda: setattr(self, "forked", True))
-        threading.Thread(target=self._listen, name="mihari-wire", daemon=True).start()
+    def after_fork(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._disconnect()
+
+    @property
+    def has_joined(self) -> bool:
+        return self._start is not None
+
+    @property
+    def start(self) -> p.Start:
+        """What the supervisor said first. It is only read."""
+        return self._start or self._join()
+
+    def _join(self) -> p.Start:
+        with self._writing:
+            if self._start:
+                return self._start
+            try:
+                connection = Client(boot.inherited[environment.ADDRESS])
+                join = p.Join(boot.is_main, boot.inherited.get(environment.CALL))
+                connection.send_bytes(p.encode(0, join))
+                _, start = p.decode(connection.recv_bytes())
+            except (OSError, EOFError, KeyError, ValueError):
+                self.stopped = True
+                raise Stopped(_NO_SUPERVISOR) from None
+            assert isinstance(start, p.Start)
+            self._connection, self._start = connection, start
+            threading.Thread(target=self._listen, args=[connection], daemon=True).start()
+            return start
 
     def new_id(self) -> str:
-        return f"{self.start.run}.{next(self._numbers)}"
+        return f"{self.start.id_prefix}{next(self._numbers)}"
 
     def tell(self, report: p.Message) -> None:
-        if not self.forked:
-            self._write(p.encode(0, report))
+        self._write(p.encode(0, report))
 
     def ask(self, ask: p.Ask[T]) -> "Future[T]":
-        if self.forked:
-            raise RuntimeError("Mihari can't supervise an agent in a forked process. Use a thread.")
         open_files.flush()  # The next tool may hold the GIL until the process is killed.
         number = next(self._numbers)
         reply = self._waiting[number] = Future()
-        if self.stopped:
+        if self.stopped and self._start:
             raise Stopped
         self._write(p.encode(number, ask))
         return reply
+
+    def is_ending(self) -> bool:
+        """Whether the supervisor has hung up, even if the listener has yet to notice."""
+        return self.stopped or (self.has_joined and self._connection.poll())
 
     def raise_if_stopped(self) -> None:
         """Call this after a wait, so that nothing runs on a yes that came just before Stop."""
@@ -85,22 +107,25 @@ class Wire:
                 reply.set_exception(Stopped())
 
     def _write(self, data: bytes) -> None:
-        rest = memoryview(data)
+        if not self._start:
+            self._join()
         with self._writing, contextlib.suppress(OSError):  # The listener notices the end.
-            while rest:
-                rest = rest[os.write(self._outgoing, rest) :]
+            self._connection.send_bytes(data)
 
-    def _listen(self) -> None:
+    def _listen(self, connection: Any) -> None:
         try:
-            for line in self._incoming:
-                number, message = p.decode(line)
-                if isinstance(message, p.CutReply):
-                    self.cut.add(message.model_call)
-                else:
-                    with contextlib.suppress(InvalidStateError):  # Its task was cancelled.
-                        self._waiting.pop(number).set_result(message)
+            with contextlib.suppress(OSError, EOFError):
+                while data := connection.recv_bytes():
+                    self._take(*p.decode(data))
         finally:
             self.stop()
+
+    def _take(self, number: int, message: p.Message) -> None:
+        if isinstance(message, p.CutReply):
+            self.cut.add(message.model_call)
+        else:
+            with contextlib.suppress(InvalidStateError):  # Its task was cancelled.
+                self._waiting.pop(number).set_result(message)
 
 
 async def awaited(reply: "Future[T]") -> T:

@@ -1,5 +1,6 @@
 """What Mihari could promise of a session's latest run, in plain words."""
 
+from mihari.session.options import AgentRef
 from mihari.session.state import Coverage, Session
 from mihari.words import sentences, tr
 
@@ -35,3 +36,19 @@ def coverage_json(session: Session) -> dict[str, bool]:
         "can_park": coverage.restorable,
         "stop_is_certain": coverage.stop_is_certain,
     }
+
+
+def python_choice(agent: AgentRef) -> str:
+    """Which Python runs the agent, and why. Empty where a command finds its own."""
+    why = {
+        "given": tr("as you chose"),
+        "activated": tr("the activated environment"),
+        "venv": tr("the project's environment"),
+        "uv": tr("the project's uv environment"),
+        "poetry": tr("the project's Poetry environment"),
+        "conda": tr("the project's conda environment"),
+        "mihari": tr("Mihari's own: the project has no environment"),
+    }.get(agent.python_from)
+    if agent.python_from == "command":
+        return ""
+    return tr("{python} ({why})", python=agent.python, why=why) if why else agent.python

@@ -4,10 +4,8 @@ import contextlib
 import functools
 import os
 
+from mihari.probe.environment import MARKER
 from mihari.words import MihariError
-
-MARKER = "MIHARI_RUN"
-"""The variable that each process of a run inherits. Its value is that run's alone."""
 
 
 class AgentRefusedError(MihariError):

@@ -42,8 +42,10 @@ def _header(session: Session, record: r.Header) -> None:
 
 def _configured(session: Session, record: r.Configured) -> None:
     session.options = record.options
-    if record.python:
-        session.agent = msgspec.structs.replace(session.agent, python=record.python)
+    if record.python and record.python != session.agent.python:
+        session.agent = msgspec.structs.replace(
+            session.agent, python=record.python, python_from="given"
+        )
     if session.banner and session.banner.tool in record.options.not_loops:
         session.banner = None
 
@@ -89,6 +91,11 @@ def _loaded(session: Session, record: r.Loaded) -> None:
 
 
 def _prompted(session: Session, record: r.Prompted) -> None:
+    if record.by == "line" and (turn := session.turns.get(record.id)):
+        session.turn = session.turns[record.id] = Turn(turn.id, turn.text)
+        session.banner = None
+        session.add_row(record)
+        return
     if record.by != "script":
         calls.close_open_work(session, say("A new prompt took its place."))
         _start_afresh(session)

@@ -1,5 +1,6 @@
 """What a session runs, and under which limits and rules."""
 
+import shlex
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -7,6 +8,9 @@ from msgspec import Struct
 
 Choices = dict[str, Any]
 """Some of the fields of `Options`, as a person, the environment or a definition gave them."""
+PythonFrom = Literal["", "given", "activated", "venv", "uv", "poetry", "conda", "mihari", "command"]
+"""Why that Python was chosen. With `command`, the command finds its own."""
+
 _Holder = TypeVar("_Holder", bound=Struct)
 
 
@@ -25,10 +29,32 @@ class AgentRef(Struct, frozen=True, omit_defaults=True):
     args: tuple[str, ...] = ()
     environment: dict[str, str | None] = {}
     """Variables held as they were when the session began. Never a secret."""
+    module: str | None = None
+    """Run as by `python -m` or, with `attribute`, imported in place of `file`."""
+    command: tuple[str, ...] = ()
+    """Any program with its arguments. `file` is then only the Python file among those, if any."""
+    project: str | None = None
+    """The `langgraph.json` that names it."""
+    python_from: PythonFrom = ""
 
     @property
     def sources(self) -> list[str]:
-        return [path for path in (self.definition, self.file) if path]
+        return [path for path in (self.definition, self.project, self.file) if path]
+
+    @property
+    def key_sources(self) -> list[str]:
+        """What tells where its `.env` files are."""
+        return [*self.sources, self.folder] if self.command or self.module else self.sources
+
+    @property
+    def command_line(self) -> str:
+        """What a person must see to know what would run."""
+        module = ["-m", self.module] if self.module else []
+        return shlex.join([*(self.command or [self.python, *self.sources, *module]), *self.args])
+
+    @property
+    def has_code(self) -> bool:
+        return bool(self.file or self.module or self.command)
 
 
 class Price(Struct, frozen=True, forbid_unknown_fields=True):

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shlex
 
 from mihari import places
 from mihari.session.state import Session
@@ -37,7 +36,7 @@ def refuse_foreign(session: Session) -> None:
             "Someone else made session {id}. Going on would run {command} in {folder}, allowing: "
             "{rules}. If you trust that: mihari resume {id} --foreign",
             id=session.id,
-            command=shlex.join([agent.python, *agent.sources, *agent.args]),
+            command=agent.command_line,
             folder=agent.folder,
             rules=", ".join(session.options.allow) or "-",
         )

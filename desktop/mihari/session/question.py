@@ -7,6 +7,8 @@ from msgspec import Struct
 from mihari.words import Words
 
 Verdict = Literal["allow", "deny", "text"]
+Budget = Literal["cost", "tokens", "time"]
+
 END_OF_INPUT = "\x04"
 """As the answer to an `input`, it raises EOFError there."""
 STORED_NAMES = {"turn": "task", "runs_own_loop": "script"}
@@ -104,12 +106,20 @@ class Interrupt(CodeQuestion, frozen=True, tag="interrupt"):
 class Input(CodeQuestion, frozen=True, tag="input"):
     """A script reads a line."""
 
+    is_secret: bool = False
+    """It is a password. The journal has a mask in place of the answer."""
+    on_terminal: bool = False
+    """The program shows its own prompt, and reads its own terminal."""
+
 
 class LimitQuestion(_Question, frozen=True, tag="limit"):
-    """Mihari asks whether to go on past the iteration limit."""
+    """Mihari asks whether to go on past the iteration limit, or past a budget."""
 
     more: int = 0
     """How many iterations a yes adds."""
+    budget: Budget | None = None
+    raised_to: str = ""
+    """What a yes makes of that budget, as it is shown."""
 
     # It is about no call. These let a list show any question alike.
     call: ClassVar[None] = None
@@ -124,7 +134,7 @@ Question = Approval | Interrupt | Input | LimitQuestion
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
-    """A person's reply. For a `limit`, allow means more iterations and deny means wrap up."""
+    """A person's reply. For a `limit`, allow raises it and deny ends the work."""
 
     verdict: Verdict
     text: str = ""

@@ -96,7 +96,8 @@ class Prompted(Base, frozen=True, tag="prompted"):
 
     id: str
     text: str
-    by: Literal["person", "continue", "script"] = "person"
+    by: Literal["person", "continue", "script", "line"] = "person"
+    """With `line`, a person has typed to the code of the turn `id`, which goes on counting anew."""
 
 
 class Told(Base, frozen=True, tag="told"):
@@ -295,7 +296,7 @@ class Output(Base, frozen=True, tag="output"):
     text: str
     stderr: bool = False
     data: bytes | None = None
-    """What was written, where that is not UTF-8."""
+    """In journals from before 0.5: what was written, where that is not UTF-8."""
 
 
 class Notice(Base, frozen=True, tag="notice"):

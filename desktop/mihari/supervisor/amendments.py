@@ -6,15 +6,15 @@ A live run then has its waiting asks decided again, which is how an answer reach
 import msgspec
 
 from mihari.agents import remembered
-from mihari.guard import replies
+from mihari.guard import budgets, replies
 from mihari.guard.limits import checked
 from mihari.guard.rules import offered_rule, parse_rule
 from mihari.session import records as r
 from mihari.session.options import Options, without
-from mihari.session.question import Approval, Interrupt, Question, Reply
+from mihari.session.question import Approval, Interrupt, LimitQuestion, Question, Reply
 from mihari.session.state import Session
 from mihari.session.writer import Writer
-from mihari.supervisor import langchain_review
+from mihari.supervisor import inbox_review, langchain_review
 from mihari.supervisor.commands import Answer, Change, Edit, Rename
 from mihari.words import MihariError
 
@@ -36,6 +36,8 @@ def amend(writer: Writer, command: Answer | Edit | Change | Rename) -> None:
 
 def interpret(question: Question, reply: Reply, options: Options) -> r.Answered:
     """What a reply means for this question."""
+    if isinstance(question, Interrupt) and "inbox" in question.choices:
+        return inbox_review.interpret(question, reply)
     if isinstance(question, Interrupt) and question.choices:
         return langchain_review.interpret(question, reply)
     return replies.interpret(question, reply, options)
@@ -62,6 +64,8 @@ def _answer(writer: Writer, command: Answer) -> None:
             rule = parse_rule(wanted).text
     if rule and reply.always:
         remembered.change(session.agent.spec, add={"allow": [rule]})
+    if isinstance(question, LimitQuestion) and question.budget and answered.verdict == "allow":
+        writer.append(r.Configured(budgets.raised(session, question.budget)))
     writer.append(answered, sync=True)
     if rule and not reply.always:
         amend(writer, Change({"allow": [rule]}))

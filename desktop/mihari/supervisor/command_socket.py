@@ -1,21 +1,21 @@
-"""A session's control socket: a Unix socket or a named pipe, private to the user."""
+"""A session's control socket: the commands that a running supervisor takes."""
 
 import contextlib
 import hashlib
 import os
 import socket
-import stat
 import struct
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from multiprocessing.connection import Client, Listener
+from multiprocessing.connection import Client
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from mihari.session import agent_processes, lock
+from mihari.supervisor import local_socket
 from mihari.supervisor.commands import Command, Receipt, agent_may_send
 from mihari.words import MihariError
 
@@ -29,16 +29,7 @@ else:
 
 def address_of(folder: Path) -> str:
     name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:24]
-    if sys.platform == "win32":
-        return rf"\\.\pipe\mihari-{name}"
-    # Not in the session's folder, whose path may be too long for a socket; and not under
-    # TMPDIR or XDG_RUNTIME_DIR, on which cron and the desktop disagree.
-    sockets = Path(f"/tmp/mihari-{os.getuid()}")
-    sockets.mkdir(mode=0o700, exist_ok=True)
-    status = sockets.lstat()
-    if status.st_uid != os.getuid() or status.st_mode != stat.S_IFDIR | 0o700:
-        raise MihariError("{path} is not private to you. Remove it.", path=str(sockets))
-    return str(sockets / name)
+    return local_socket.address_named(name)
 
 
 def stop_flag(folder: Path) -> Path:
@@ -63,12 +54,8 @@ def waking_to_stop(folder: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None]:
     """Take commands, each on a thread of its own. The caller holds the session's lock."""
-    address = address_of(folder)
-    if sys.platform != "win32":
-        Path(address).unlink(missing_ok=True)
     stop_flag(folder).unlink(missing_ok=True)
     talking: set[threading.Thread] = set()
-    closing = threading.Event()
 
     def talk(connection: Any) -> None:
         with contextlib.suppress(OSError, EOFError, ValueError), connection:
@@ -78,29 +65,16 @@ def serving(folder: Path, handle: Callable[[Command], Receipt]) -> Iterator[None
             connection.send_bytes(msgspec.json.encode(receipt))
         talking.discard(threading.current_thread())
 
-    def accept() -> None:
-        with contextlib.suppress(OSError):
-            while not closing.is_set():
-                threading.Thread(target=talk, args=[listener.accept()], daemon=True).start()
-
-    with Listener(address, backlog=64) as listener:
-        accepting = threading.Thread(target=accept, daemon=True)
-        accepting.start()
-        try:
-            yield
-        finally:
-            if sys.platform == "win32":  # A waiting `accept` keeps the name from the next run.
-                closing.set()
-                with contextlib.suppress(OSError), Client(address):
-                    accepting.join(1)
+    with local_socket.listening(address_of(folder), talk):
+        yield
         for thread in list(talking):
             thread.join(0.2)
 
 
 def _may_send(connection: Any, command: Command) -> bool:
-    if agent_may_send(command) or sys.platform == "win32":
+    if agent_may_send(command) or not (peer := local_socket.socket_of(connection)):
         return True  # On Windows, the sender's own check has to do.
-    with socket.socket(fileno=os.dup(connection.fileno())) as peer:
+    with peer:
         credentials = peer.getsockopt(*_PEER_PID)
     return not agent_processes.is_supervised(struct.unpack_from("i", credentials)[0])
 

@@ -36,6 +36,9 @@ class LoopWatch:
             del self._guards[next(iter(self._guards))]
         return guard
 
+    def forget(self, turn_id: str) -> None:
+        self._guards.pop(turn_id, None)
+
     def replay(self, calls: list[Call]) -> None:
         """Bring the guard back to where it stood when the session was parked."""
         for call in calls:

@@ -9,6 +9,7 @@ from mihari.guard import budgets, final_replies
 from mihari.guard.loops import StreamWatch
 from mihari.probe import protocol as p
 from mihari.session import records as r
+from mihari.session.answers import AskedQuestion
 from mihari.session.question import LimitQuestion
 from mihari.session.state import Turn
 from mihari.session.writer import Writer
@@ -63,7 +64,7 @@ class ModelGate:
         self._questions = questions
         self._budget = budget
         self._end_run = end_run
-        self._under_way: dict[str, _Request] = {}
+        self.under_way: dict[str, _Request] = {}
         self._failed: dict[object, _Request] = {}
         """The latest request of each sender, if it failed."""
         self._messages_heard: dict[str, int] = {}
@@ -81,7 +82,7 @@ class ModelGate:
 
     def decide(self, ask: p.AskModel, final_answer: str | None) -> p.ModelVerdict | None:
         """The verdict on a model call. None while it must wait."""
-        if self._session.paused or self.halt_if_spent() or self._halt_if_unpriced(ask):
+        if self._session.paused or self.is_out_of_budget(ask) or self._halt_if_unpriced(ask):
             return None
         if ask.aside:
             self._follow(_Request(ask))
@@ -101,13 +102,43 @@ class ModelGate:
         self._skips = 0
         return self._start(turn, ask)
 
-    def halt_if_spent(self) -> bool:
-        spent = budgets.spent(self._session, time.time())
-        if not spent and self._budget:
-            spent = self._budget.spent()
-        if spent:
+    def is_out_of_budget(self, ask: p.AskModel | None = None) -> bool:
+        """At a spent budget, ask a person if one is there, and else end the run."""
+        session = self._session
+        if self._budget and (shared := self._budget.spent()):
+            self._halt_run(*shared)
+            return True
+        spent, asked = budgets.spent(session, time.time()), self._budget_question
+        if asked and asked.is_open and not spent:
+            self._questions.withdraw(asked, say("The limit was raised."))
+        if not spent:
+            return False
+        if asked is None and session.run and session.run.attended and not session.run.park:
+            question = LimitQuestion(
+                id="",
+                text=spent[1],
+                within=ask.parent if ask else None,
+                budget=spent[0],
+                raised_to=budgets.shown(budgets.raised(session, spent[0]), spent[0]),
+                parkable=ask is not None and ask.owner is not None,
+            )
+            asked = self._questions.ask(question)
+        if not (asked and asked.is_open):
             self._halt_run(*spent)
-        return bool(spent)
+        return True
+
+    @property
+    def awaits_budget(self) -> bool:
+        return self._budget_question is not None
+
+    @property
+    def _budget_question(self) -> AskedQuestion | None:
+        """The one that is open, or was answered with a no."""
+        for asked in self._session.asked_questions.values():
+            is_about_budget = isinstance(asked.question, LimitQuestion) and asked.question.budget
+            if is_about_budget and (asked.is_open or asked.is_no):
+                return asked
+        return None
 
     def _halt_if_unpriced(self, ask: p.AskModel) -> bool:
         """Halt if the user set a cost limit, and the model has no price."""
@@ -170,7 +201,7 @@ class ModelGate:
         return p.RunModel(notes, is_last, final_tool, is_retry, ask.turn)
 
     def _follow(self, request: _Request) -> None:
-        self._under_way[request.ask.id] = request
+        self.under_way[request.ask.id] = request
         if _model_of(request.ask).has_price_list:
             prices.load_in_background()
 
@@ -186,7 +217,7 @@ class ModelGate:
 
     def must_cut(self, text: p.Text) -> bool:
         """Follow a reply as it streams. True, once, if it repeats without end."""
-        request = self._under_way.get(text.model_call)
+        request = self.under_way.get(text.model_call)
         if request is None or request.is_cut:
             return False
         if not text.reasoning:
@@ -198,7 +229,7 @@ class ModelGate:
         return request.is_cut
 
     def finish(self, done: p.ModelDone) -> None:
-        request = self._under_way.pop(done.id, None)
+        request = self.under_way.pop(done.id, None)
         if request is None:
             return
         ask, usage = request.ask, r.Usage(**vars(done.usage))

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from mihari.agents import moved
-from mihari.agents.resolve import named_python
+from mihari.agents.launch import with_prompt
+from mihari.agents.pythons import named_python
 from mihari.guard.limits import checked
 from mihari.probe import protocol as p
 from mihari.session import records as r
@@ -67,10 +68,11 @@ def start_message(session: Session, past: Past) -> p.Start:
     held = (each.question for each in session.asked_questions.values())
     return p.Start(
         session=session.id,
-        run=session.runs,
+        id_prefix=f"{session.runs}.",
         file=agent.file,
+        module=agent.module,
         attribute=agent.attribute,
-        args=[arg.replace("{prompt}", prompt or "") for arg in agent.args],
+        args=with_prompt(agent.args, prompt or ""),
         is_script=agent.script,
         grace=session.options.grace,
         prompt=prompt,

@@ -30,6 +30,7 @@ def new_session(
     choices: Choices | None = None,
     python: str | None = None,
     folder: Path | None = None,
+    from_shell: bool = False,
     attended: bool = True,
     park: bool = False,
     batch: r.BatchRef | None = None,
@@ -38,7 +39,7 @@ def new_session(
 
     `choices` beat the environment, which beats the definition, which beats the settings.
     """
-    resolved = resolve(spec, args, python, folder)
+    resolved = resolve(spec, args, python, folder, from_shell=from_shell)
     moved.follow(resolved.agent.spec)
     given = checked(choices or {})
     defaults = checked(msgspec.to_builtins(settings.load().limits))
@@ -55,14 +56,16 @@ def new_session(
 def run_again(store: Store, session: Session) -> Request:
     """A new session with the same prompt and options, on the agent's current code."""
     agent = session.agent
+    is_commands_own = agent.python_from == "command"
     return new_session(
         store,
         agent.spec,
         first_prompt(session),
         args=agent.args,
         choices=session.header.choices if session.header else {},
-        python=agent.python,
+        python=None if is_commands_own else agent.python,
         folder=Path(agent.folder),
+        from_shell=is_commands_own,
     )
 
 
@@ -71,13 +74,19 @@ def first_prompt(session: Session) -> str | None:
 
 
 def takes_prompt(agent: AgentRef) -> bool:
-    return not agent.script or bool(agent.attribute) or any("{prompt}" in a for a in agent.args)
+    has_place = any("{prompt}" in word for word in (*agent.command, *agent.args))
+    return not agent.script or bool(agent.attribute) or has_place
 
 
 def check_prompt(agent: AgentRef, prompt: str | None) -> None:
     if prompt is None or not prompt.strip():
         if takes_prompt(agent):
             raise MihariError("{agent} needs a prompt.", agent=agent.name)
+    elif not takes_prompt(agent) and (agent.command or agent.module):
+        raise MihariError(
+            "This prompt would not reach {agent}. Put {prompt} among its arguments, or give none.",
+            agent=agent.name,
+        )
     elif not takes_prompt(agent):
         raise MihariError(
             "{agent} runs as a script, so this prompt would not reach it. Put {prompt} among "

@@ -5,6 +5,7 @@ import re
 from mihari.probe.protocol import Failed, Raised
 from mihari.session.options import AgentRef
 from mihari.session.records import Problem
+from mihari.supervisor import import_advice
 from mihari.supervisor.recording import words_of
 from mihari.words import Words, say
 
@@ -60,10 +61,7 @@ def _advice(raised: Raised, agent: AgentRef) -> Words | None:
         case "SyntaxError" | "IndentationError" | "TabError":
             return say("Correct that line, then run it again.")
         case "ModuleNotFoundError" | "ImportError":
-            return say(
-                "Install the package for {python}, or choose another Python with --python.",
-                python=agent.python,
-            )
+            return import_advice.advice_on(raised, agent)
         case "MaxTokensReachedException":
             return say("Raise the model's max_tokens, or ask for less at a time.")
         case "NoRegionError":

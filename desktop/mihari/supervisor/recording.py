@@ -29,9 +29,6 @@ def record_of(report: p.Message) -> r.Record:
             return r.CallRequested(**fields)
         case p.CallSuspended():
             return r.CallSuspended(report.id)
-        case p.Output():
-            data = None if report.base64 is None else base64.b64decode(report.base64)
-            return r.Output(report.text, report.stderr, data)
         case p.Notice():
             return r.Notice(words_of(report.text), report.warning)
         case p.FrameworkLimitHit():

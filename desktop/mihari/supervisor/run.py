@@ -18,10 +18,20 @@ from mihari.session import records as r
 from mihari.session import restoring
 from mihari.session.lock import BusyError
 from mihari.session.writer import WriteError, Writer
-from mihari.supervisor import command_socket, commands, opening, recording
+from mihari.supervisor import command_socket, commands, opening
 from mihari.supervisor.amendments import amend
 from mihari.supervisor.commands import Command, Receipt, Request
-from mihari.supervisor.connection import Broken, Connection, Event, Exited, Received, Unrecorded
+from mihari.supervisor.connection import (
+    Broken,
+    Connection,
+    Event,
+    Exited,
+    Foreground,
+    Left,
+    Printed,
+    Received,
+    Record,
+)
 from mihari.supervisor.connection.local import LocalConnection
 from mihari.supervisor.control import already_running
 from mihari.supervisor.dispatcher import Dispatcher
@@ -57,6 +67,8 @@ class Run:
         self._quiet_since = 0.0
         self.ending: r.RunEnded | None = None
         """How the run ended, even if the disk was too full to record that."""
+        self.foreground = Foreground()
+        self.on_print: Callable[[Printed], None] = lambda printed: None
         self._catch_signals()
         folder = Path(request.folder)
         try:
@@ -166,19 +178,15 @@ class Run:
             signal.signal(signal.SIGTTOU, signal.SIG_IGN)
 
     def _launch(self) -> None:
-        start = None
         with self._deciding():
             if self.ending:
                 return
             moved.check_in_place(self.session)
-            foreground = self._request.foreground
-            self._connection = self._connect(self.writer, self._handle, foreground=foreground)
+            self._connection = self._connect(self.writer, self._handle, self.foreground)
             past = restoring.Past() if self._request.new else restoring.recall(self.writer.folder)
             self._dispatcher.loops.replay(past.turn_calls)
-            start = opening.start_message(self.session, past)
+            self._connection.start(opening.start_message(self.session, past))
             self._takes_commands = True
-        if start and self._connection:  # Outside the lock, since a long history takes time to send.
-            self._connection.start(start)
 
     def _send(self, number: int, message: p.Message) -> None:
         assert self._connection
@@ -190,12 +198,15 @@ class Run:
                 return
             was_waiting = self._dispatcher.is_waiting
             match event:
-                case Received(number, message):
-                    if not isinstance(message, p.Output):
-                        self._quiet_since = time.monotonic()
-                    self._dispatcher.receive(number, message)
-                case Unrecorded(output):
-                    self.writer.on_record(recording.record_of(output))
+                case Received(number, message, child):
+                    self._quiet_since = time.monotonic()
+                    self._dispatcher.receive(number, message, child)
+                case Left():
+                    self._dispatcher.forget(event)
+                case Printed():
+                    self.on_print(event)
+                case Record(record):
+                    self._dispatcher.record_output(record)
                 case Broken(problem):
                     self._fail(problem)
                 case Exited():
@@ -212,8 +223,8 @@ class Run:
             return 60
         if (left := budgets.time_left(session, time.time())) is not None:
             if left <= 0:
-                self._dispatcher.models.halt_if_spent()
-            return min(left, 60)
+                self._dispatcher.check_budgets()
+            return min(left, 60) if left > 0 else _LONGEST_WAIT
         # Not while the agent is still loading, with the questions of its last run.
         wanted = session.run is not None and session.run.park and self._dispatcher.is_waiting
         if not (wanted and session.questions):
@@ -246,6 +257,8 @@ class Run:
                 self.writer.append(r.Told(text), sync=True)
                 self._dispatcher.loops.add_message(text)
             case commands.Answer() | commands.Edit() | commands.Change() | commands.Rename():
+                if isinstance(command, commands.Answer):
+                    self._dispatcher.questions.keep_if_secret(command)
                 amend(self.writer, command)
                 self._dispatcher.loops.take_changes()
 

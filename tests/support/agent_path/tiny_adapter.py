@@ -6,7 +6,8 @@ In the agent's process the probe is the package `_mihari`. An adapter inside it 
 from _mihari import protocol as p
 from _mihari.kit import attaching, scope
 from _mihari.kit.calls import Call
-from _mihari.kit.wrapping import after_import, wrap
+from _mihari.kit.import_hooks import after_import
+from _mihari.kit.wrapping import wrap
 
 
 def watch():

@@ -17,7 +17,7 @@ from .codecs.base import MISSHAPEN, EventKind, Reply
 from .histories import Round
 from .place import Place, find_place, is_for_structure
 from .replies import ReplyReader
-from .upstream import Chunks, Upstream, is_sending
+from .upstream import Chunks, Upstream
 
 
 class TurnOver(BaseException):
@@ -29,16 +29,10 @@ _failed: deque["_Exchange"] = deque(maxlen=64)
 atexit.register(open_calls.end_all)
 
 
-def is_candidate(method: str, url: str) -> bool:
-    return codecs.may_be_for_model(method, url) and not is_sending.get()
-
-
 def through_gate(url: str, content: bytes | str, upstream: Upstream) -> Chunks | None:
     """The body that the program gets in reply. None if the request is not for a model."""
     request = codecs.model_request(url, content)
-    if request is None or (wire.forked and not request.offers):
-        return None
-    return _Exchange(request, upstream).chunks()
+    return _Exchange(request, upstream).chunks() if request else None
 
 
 class _Exchange:

@@ -1,5 +1,7 @@
 """Signing a request to Bedrock again. Its signature covers the body, which the gate may change."""
 
+from __future__ import annotations
+
 import sys
 from collections import OrderedDict
 from types import ModuleType

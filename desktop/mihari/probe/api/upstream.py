@@ -4,7 +4,6 @@ The gate is written once, as coroutines. Over a sync client they block where the
 `finish` can run them with no event loop.
 """
 
-import contextvars
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Iterator, Mapping
 from concurrent.futures import Future
@@ -12,6 +11,7 @@ from typing import TypeVar
 
 from ..wire import awaited
 from . import signing
+from .hooks import is_sending
 
 T = TypeVar("T")
 
@@ -19,8 +19,6 @@ Chunks = AsyncGenerator[bytes, None]
 """A reply's body, decoded, as the program gets it."""
 
 ABOUT_THE_BYTES = ("content-encoding", "content-length", "transfer-encoding")
-is_sending = contextvars.ContextVar("mihari_is_sending", default=False)
-"""One client may send through another, or call itself for a retry."""
 
 
 class Upstream(ABC):

@@ -1,6 +1,8 @@
 """Questions that the agent's own code has for a person."""
 
 import sys
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from types import FrameType
 
@@ -71,7 +73,7 @@ def ask_interrupts(
     return answers
 
 
-def ask_input(prompt: str, printed_before: str = "") -> str:
+def ask_input(prompt: str, from_terminal: Callable[[str], str] | None = None) -> str:
     """Ask for a line, as `input` does.
 
     A no stays a plain string here, or `input("[Y/n]") or "y"` would make it a yes.
@@ -82,9 +84,44 @@ def ask_input(prompt: str, printed_before: str = "") -> str:
     elif call:  # Before the call runs, it is a hook that asks.
         question = p.CodeQuestion(call=call.details(), gates=not call.running)
     else:
-        question = p.CodeQuestion()
-    answer = wire.ask(p.AskInput(question, prompt, printed_before)).result()
+        inside = scope.current()
+        question = p.CodeQuestion(turn=inside.turn if inside else "")
+    ask = p.AskInput(question, prompt, wire.new_id())
+    if from_terminal and not (call or about):  # About a call, Mihari must show what is asked.
+        answer = _first_answer(ask, from_terminal)
+    else:
+        answer = wire.ask(ask).result()
     _take(answer, call)
+    return _line_in(answer)
+
+
+def ask_secret(prompt: str) -> str:
+    ask = p.AskInput(p.CodeQuestion(free_text=True), prompt, wire.new_id(), is_secret=True)
+    return _line_in(wire.ask(ask).result())
+
+
+def _first_answer(ask: p.AskInput, from_terminal: Callable[[str], str]) -> p.Answer:
+    """Read the terminal as the program does alone, while the window may answer too."""
+    ask.on_terminal = is_reading = True
+    line = None
+
+    def end_read(asked: "Future[p.Answer]") -> None:
+        if is_reading and not asked.exception():
+            wire.tell(p.TypeLine(str(asked.result().value)))
+
+    asked = wire.ask(ask)
+    asked.add_done_callback(end_read)
+    try:
+        line = from_terminal(ask.prompt)
+    except EOFError:
+        line = _END_OF_INPUT
+    finally:
+        is_reading = False
+        wire.tell(p.LineTyped(ask.id, line))
+    return asked.result()
+
+
+def _line_in(answer: p.Answer) -> str:
     if answer.value == _END_OF_INPUT:
         raise EOFError("EOF when reading a line")
     return str(answer.value)

@@ -37,8 +37,10 @@ class CannotRun(Exception):
 def end_run(cause: p.Sentence, advice: p.Sentence) -> NoReturn:
     """Exit at once, where the user's code might catch an exception and go on unguarded."""
     open_files.finish()
-    wire.tell(p.Failed(problem=p.Problem(cause, advice)))
-    os._exit(1)
+    try:
+        wire.tell(p.Failed(problem=p.Problem(cause, advice), ends_run=True))
+    finally:
+        os._exit(1)
 
 
 def mark_model_error(error: BaseException) -> None:

@@ -1,49 +1,16 @@
-"""Wrapping a framework's methods, as soon as the user's code has imported it and not before."""
+"""Wrapping a library's methods. This is loaded early, so it imports little: see `boot.py`."""
+
+from __future__ import annotations
 
 import functools
-import importlib.util
-import sys
-from collections.abc import Callable
-from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any
 
-Method = Callable[..., Any]
-"""A framework's own, which a wrapper is given to call."""
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeAlias
 
-
-class _Watcher:
-    def __init__(self, name: str, then: Callable[[ModuleType], None]) -> None:
-        self._name = name
-        self._then = then
-        self._looking = False
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name != self._name or self._looking:
-            return None
-        self._looking = True
-        try:
-            spec = importlib.util.find_spec(name)
-        finally:
-            self._looking = False
-        if spec is None or spec.loader is None:
-            return spec
-        execute = spec.loader.exec_module
-
-        def execute_then(module: ModuleType) -> None:
-            execute(module)
-            if module.__name__ == name:
-                self._then(module)
-
-        spec.loader.exec_module = execute_then  # type: ignore[method-assign]
-        return spec
-
-
-def after_import(name: str, then: Callable[[ModuleType], None]) -> None:
-    if name in sys.modules:
-        then(sys.modules[name])
-    else:
-        sys.meta_path.insert(0, _Watcher(name, then))
+Method: TypeAlias = "Callable[..., Any]"
+"""A library's own, which a wrapper is given to call."""
 
 
 def wrap(owner: object, name: str, around: Method) -> None:

@@ -1,7 +1,7 @@
 """The adapter for LangChain's tools, with or without LangGraph."""
 
 from ..kit import attaching
-from ..kit.wrapping import after_import
+from ..kit.import_hooks import after_import
 
 VERSIONS = {"langchain-core": ("1.1", "2")}
 

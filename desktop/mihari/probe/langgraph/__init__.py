@@ -3,7 +3,7 @@
 import sys
 
 from ..kit import attaching
-from ..kit.wrapping import after_import
+from ..kit.import_hooks import after_import
 from . import falsy_answers
 
 VERSIONS = {"langgraph": ("1.0", "2"), "langchain-core": ("1.1", "2")}

@@ -3,16 +3,12 @@
 import asyncio
 import contextlib
 import dataclasses
-import json
 import re
 import sys
-import typing
 from collections.abc import Sequence
 
-from langchain_core.messages import BaseMessage, HumanMessage
-from langgraph.channels import LastValue
 from langgraph.errors import GraphRecursionError
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, StateGraph
 from langgraph.pregel import Pregel
 from langgraph.types import Command, Interrupt, StateSnapshot
 
@@ -24,17 +20,20 @@ from ..kit.reporting import CannotRun, notice, say
 from ..langchain.tool_inputs import tools_of
 from ..protocol import Json
 from ..wire import wire
-from . import interrupts, invocations, messages, parallel_calls, recursion_limit
+from . import interrupts, invocations, parallel_calls, recursion_limit, supplies
 from .checkpoints import JournalCheckpointer
+from .inputs import conversation_in, input_for
 from .invocations import Graph
 
 _NEEDS_THE_OTHER_WAY = re.compile("ynchronous implementation of|No synchronous function")
 
 
-def driver_for(target: object) -> attaching.Driver | None:
+def driver_for(
+    target: object, loop: asyncio.AbstractEventLoop | None = None
+) -> attaching.Driver | None:
     if isinstance(target, StateGraph):
-        return lambda: _Driver(target.compile()).run()
-    return (lambda: _Driver(target).run()) if isinstance(target, Pregel) else None
+        return lambda: _Driver(target.compile(), loop).run()
+    return (lambda: _Driver(target, loop).run()) if isinstance(target, Pregel) else None
 
 
 def _with_subgraphs(graph: Json) -> list[Graph]:
@@ -49,16 +48,16 @@ def _has_async_only_tool(graph: Graph) -> bool:
 
 
 class _Driver:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, loop: asyncio.AbstractEventLoop | None) -> None:
         # Its own checkpointer would mix Mihari's sessions, or forget them.
         self._saved = JournalCheckpointer()
         self._thread = wire.start.session
-        self._graph = graph.copy(update={"checkpointer": self._saved}).with_config(
-            configurable={"thread_id": self._thread}
-        )
+        supplied = {"checkpointer": self._saved, "store": graph.store or supplies.store()}
+        self._graph = graph.copy(update=supplied).with_config(configurable=supplies.configurable())
+        self._context = supplies.default_context(graph)
         self._config = self._graph.config or {}
         self._questions = _Questions(self._saved, self._thread)
-        self._loop = asyncio.new_event_loop()  # One for all, since clients are bound to it.
+        self._loop = loop or asyncio.new_event_loop()  # One for all, since clients are bound to it.
         # Async runs both kinds of node and tool, but before 3.11 it can't `interrupt`.
         self._is_async = sys.version_info >= (3, 11) or _has_async_only_tool(graph)
 
@@ -82,7 +81,7 @@ class _Driver:
         return self._graph.get_state(self._config)
 
     def _begin(self, prompt: str) -> None:
-        input = _input_for(self._graph, self._saved, prompt)
+        input = input_for(self._graph, self._saved, prompt)
         self._saved.goes_on = False
         if self._state().tasks:  # Keep what the finished nodes of a cut-off step have written.
             self._graph.update_state(self._config, None, as_node=END)
@@ -94,7 +93,7 @@ class _Driver:
         begun_for = self._saved.recall("task", None)
         if begun_for is None or not (is_continue or begun_for == wire.start.turn):
             return False
-        if _conversation_in(self._graph) is None:
+        if conversation_in(self._graph) is None:
             return True
         return bool(self._saved.recall("own_calls", False) and self._state().tasks)
 
@@ -134,7 +133,7 @@ class _Driver:
         """Run the graph again, for a message that came after the last model call."""
         before = recursion_limit.iterations.total()
         try:
-            self._go(_input_for(self._graph, self._saved, None))
+            self._go(input_for(self._graph, self._saved, None))
         except GraphRecursionError:
             self._wrap_up()
         if recursion_limit.iterations.total() == before:
@@ -159,45 +158,11 @@ class _Driver:
 
     def _invoke_once(self, input: Json) -> None:
         # Each step is on record before the next one starts.
+        options: dict[str, Json] = {"durability": "sync", "context": self._context}
         if self._is_async:
-            self._loop.run_until_complete(self._graph.ainvoke(input, durability="sync"))
+            self._loop.run_until_complete(self._graph.ainvoke(input, **options))
         else:
-            self._graph.invoke(input, durability="sync")
-
-
-def _conversation_in(graph: Graph) -> str | None:
-    return next((name for name in ("messages", "__root__") if name in graph.channels), None)
-
-
-def _input_for(graph: Graph, saved: JournalCheckpointer, prompt: str | None) -> Json:
-    """The graph's input for a prompt. With None, it takes another turn in its conversation."""
-    channel = _conversation_in(graph)
-    if channel is None:
-        return _fields(graph, prompt or "")
-    history = messages.messages_in(graph.get_state(graph.config or {}).values)
-    added: list[BaseMessage] = []
-    if prompt is not None:
-        subgraphs = {name: saved.messages(name) for name in saved.unfinished_subgraphs()}
-        places = {name: saved.places(name) for name in ["", *subgraphs]}
-        added = [*messages.closing(history, subgraphs, places), HumanMessage(prompt)]
-    given = [*history, *added] if isinstance(graph.channels[channel], LastValue) else added
-    return {channel: given} if channel == "messages" else given
-
-
-def _fields(graph: Graph, prompt: str) -> Json:
-    with contextlib.suppress(ValueError):
-        if isinstance(fields := json.loads(prompt), dict):
-            return fields
-    if not hasattr(graph, "builder") and START in graph.channels:  # An `@entrypoint`.
-        kind = getattr(graph.channels[START], "ValueType", None)
-        return [HumanMessage(prompt)] if (typing.get_origin(kind) or kind) is list else prompt
-    if field := invocations.prompt_field(graph.channels):
-        return {field: prompt}
-    raise CannotRun(
-        say("This graph's state has no messages, so Mihari can't tell where the prompt goes."),
-        say("Give the prompt as a JSON object of its fields, or name a function that invokes it."),
-        kind="input",
-    )
+            self._graph.invoke(input, **options)
 
 
 class _Questions:

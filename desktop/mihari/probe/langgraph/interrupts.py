@@ -11,6 +11,7 @@ from ..kit.falsy_answer import falsy
 from ..kit.questions import Interruption
 from ..langchain.tool_inputs import schema_of, tools_of
 from ..protocol import Answer, Json
+from . import inbox
 from .graph_call import GraphCall
 from .runs import Run
 
@@ -49,6 +50,16 @@ def _questions_in(interrupt: Interrupt, run: Run, node: str) -> list[Interruptio
             question.call, question.gates, question.reason = call, True, _reason(action)
             question.choices = _decisions(interrupt, call.tool)
         found.append(question)
+    for request in inbox.requests_in(interrupt.value):
+        name, args = inbox.action_of(request)
+        question = Interruption(
+            request, id, name or node, inbox.reason_of(request), turn, run.label
+        )
+        if call := run.step_calls.find(None, name, args, [each.call for each in found]):
+            call.tool, call.args = name, args
+            question.call, question.gates = call, True
+        question.choices = inbox.decisions_of(request)
+        found.append(question)
     return found or [Interruption(interrupt, id, node, interrupt.value, turn, run.label)]
 
 
@@ -76,11 +87,13 @@ def _reason(action: Json) -> str:
 
 
 def count_in(interrupt: Interrupt) -> int:
-    return len(_actions(interrupt.value)) or 1
+    return len(_actions(interrupt.value) or inbox.requests_in(interrupt.value)) or 1
 
 
 def response(value: Json, answers: list[Answer]) -> Json:
     """What `interrupt(value)` returns, given the answer to each of its questions."""
+    if requests := inbox.requests_in(value):
+        return list(map(inbox.response, requests, answers))
     if not _actions(value):
         answer = _in_its_terms(value, answers[0].standard_value)
         return falsy(answer) if answers[0].is_no else answer

@@ -11,17 +11,13 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 
 from ..kit.model_calls import current, making
 from ..kit.wrapping import Method
-from ..wire import awaited, wire
+from ..wire import awaited
 from . import runs
 from .exchanges import Exchange, Iteration
 
 
-def _is_to_count() -> bool:
-    return not (current() or (wire.forked and runs.current() is None))
-
-
 def _exchange(model: BaseChatModel, input: Any, options: dict[str, object]) -> Exchange | None:
-    if not _is_to_count():
+    if current():
         return None
     run, messages = runs.current(), model._convert_input(input).to_messages()
     return Iteration(run, model, messages, options) if run else Exchange(model, messages, options)
@@ -188,5 +184,5 @@ def _generation(part: BaseMessage) -> ChatGenerationChunk:
 
 def events(original: Method, model: BaseChatModel, *args: object, **options: object) -> object:
     """Wraps `stream_events(version="v3")`, which would go past the other ways in."""
-    source = _Source(inner=model) if _is_to_count() else model
+    source = model if current() else _Source(inner=model)
     return original(source, *args, **options)

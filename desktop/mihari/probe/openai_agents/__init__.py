@@ -4,7 +4,7 @@ import sys
 from types import ModuleType
 
 from ..kit import attaching
-from ..kit.wrapping import after_import
+from ..kit.import_hooks import after_import
 
 VERSIONS = {"openai-agents": ("0.30", "0.31")}
 

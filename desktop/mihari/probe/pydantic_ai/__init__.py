@@ -1,7 +1,7 @@
 """The adapter for Pydantic AI."""
 
 from ..kit import attaching
-from ..kit.wrapping import after_import
+from ..kit.import_hooks import after_import
 
 VERSIONS = {"pydantic-ai-slim": ("2.85", "3")}
 

@@ -3,7 +3,7 @@
 import sys
 
 from ..kit import attaching
-from ..kit.wrapping import after_import
+from ..kit.import_hooks import after_import
 from . import consent
 
 VERSIONS = {"strands-agents": ("1.59", "2")}

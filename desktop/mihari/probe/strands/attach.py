@@ -5,6 +5,7 @@ import math
 
 import strands.agent.agent
 import strands.event_loop.event_loop
+import strands.handlers.callback_handler
 import strands.tools.executors._executor
 from strands import Agent
 from strands.handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
@@ -14,8 +15,10 @@ from strands.multiagent import Swarm
 from strands.multiagent.graph import Graph
 from strands.types.tools import AgentTool
 
+from .. import console
 from ..kit import attaching, scope
-from ..kit.wrapping import Method, after_import, for_each_subclass, wrap
+from ..kit.import_hooks import after_import
+from ..kit.wrapping import Method, for_each_subclass, wrap
 from . import bidi, invocations, model_gate, tool_gate
 from .messages import requested_keys
 from .tracking import announce, tracker_of
@@ -39,6 +42,7 @@ def attach() -> None:
     wrap(_REGISTRY, "invoke", _gate_innermost)
     for_each_subclass(AgentTool, _check_stream)
     for_each_subclass(Model, _meter_model)
+    vars(strands.handlers.callback_handler)["print"] = console.echo
     after_import("strands.bidi.agent.agent", bidi.attach)
 
 
@@ -59,8 +63,9 @@ def _initialize(original: Method, agent: Agent, *args: object, **kwargs: object)
     with attaching.guarding("strands-agents"):
         attaching.require_names(agent, *_AGENT_PRIVATES)
     tracker = tracker_of(agent)
-    if type(agent.callback_handler) is PrintingCallbackHandler:  # The timeline shows the stream.
-        agent.callback_handler, tracker.echo = null_callback_handler, True
+    tracker.echo = type(agent.callback_handler) is PrintingCallbackHandler
+    if tracker.echo and not scope.runs_own_loop():  # The timeline shows the stream.
+        agent.callback_handler = null_callback_handler
     tool_gate.add_hooks(agent)
     agent.add_hook(_save_reply, MessageAddedEvent, order=math.inf)
     announce(agent)

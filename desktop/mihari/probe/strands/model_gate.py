@@ -118,7 +118,7 @@ def _mend(message: Message, reason: StopReason, call: ModelCall) -> StopReason:
 
 def meter(original: Method, model: Model, *args: object, **kwargs: object) -> object:
     """Count a call outside an agent's loop, such as a summarizer's."""
-    if current() or wire.forked:
+    if current():
         return original(model, *args, **kwargs)
     return _metered(model, lambda: original(model, *args, **kwargs), (args, kwargs))
 

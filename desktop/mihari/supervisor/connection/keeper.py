@@ -3,11 +3,14 @@
 Stop, a normal end and a killed supervisor all come this one way. It is a process of its own,
 run by path, so it works while the agent holds the GIL. The agent has its standard streams.
 
-    python keeper.py LIFELINE GRACE_SECONDS COMMAND...
+    python keeper.py LIFELINE GRACE_SECONDS VARIABLES COMMAND...
+
+VARIABLES, in JSON, are for the agent alone.
 """
 
 import contextlib
 import ctypes
+import json
 import os
 import queue
 import select
@@ -40,6 +43,26 @@ def _take_tree_along_at_exit() -> None:
         limits[4] = 0x2000  # JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
         kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
         kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
+
+
+def _take_terminal() -> Callable[[], None] | None:
+    """Make standard input this session's terminal, if it is one.
+
+    Returns what puts the agent in its foreground, to call between the fork and the exec.
+    """
+    if sys.platform == "win32" or not os.isatty(0):
+        return None
+    import fcntl
+    import termios
+
+    def come_to_foreground() -> None:
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+        os.tcsetpgrp(0, os.getpgrp())
+        signal.signal(signal.SIGTTOU, signal.SIG_DFL)
+
+    signal.signal(signal.SIGHUP, lambda *_: None)  # It must outlive a killed supervisor.
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    return come_to_foreground
 
 
 class Tree:
@@ -123,7 +146,9 @@ def end_tree(
 
 
 class _Keeper:
-    def __init__(self, lifeline: int, grace: float, command: list[str]) -> None:
+    def __init__(
+        self, lifeline: int, grace: float, variables: dict[str, str], command: list[str]
+    ) -> None:
         if sys.platform == "win32":
             import msvcrt
 
@@ -134,15 +159,22 @@ class _Keeper:
         self._status = 1
         signal.signal(signal.SIGTERM, self._hurry)
         self._tree = Tree(os.environ[MARKER])
-        passed = [int(each) for each in os.environ.get("MIHARI_STDIN", "").split()]
+        passed, reports = [], None
         if not adopt_orphans() and sys.platform != "win32":
             reports, to_keeper = os.pipe()
             passed.append(to_keeper)
-            os.environ["MIHARI_CHILDREN"] = str(to_keeper)
-            threading.Thread(target=self._follow_groups, args=[reports], daemon=True).start()
+            variables["MIHARI_CHILDREN"] = f"{to_keeper} {os.fstat(to_keeper).st_ino}"
         self._agent = subprocess.Popen(
-            command, stdin=0, stdout=1, pass_fds=passed, process_group=_OWN_GROUP
+            command,
+            env=os.environ | variables,
+            stdin=0,
+            stdout=1,
+            pass_fds=passed,
+            process_group=_OWN_GROUP,
+            preexec_fn=_take_terminal(),
         )
+        if reports:
+            threading.Thread(target=self._follow_groups, args=[reports], daemon=True).start()
         self._tree.add_group(self._agent.pid)
 
     def run(self) -> int:
@@ -182,8 +214,11 @@ class _Keeper:
         else:
             with contextlib.suppress(ChildProcessError):
                 while True:
-                    pid, status = os.wait()
-                    if pid == self._agent.pid:
+                    pid, status = os.waitpid(-1, os.WUNTRACED)
+                    if os.WIFSTOPPED(status):
+                        if os.WSTOPSIG(status) == signal.SIGTSTP:  # No shell is there for `fg`.
+                            os.killpg(os.getpgid(pid), signal.SIGCONT)
+                    elif pid == self._agent.pid:
                         self._agent_ended(os.waitstatus_to_exitcode(status))
 
     def _agent_ended(self, code: int) -> None:
@@ -197,7 +232,9 @@ _OWN_GROUP = None if sys.platform == "win32" else 0
 if __name__ == "__main__":
     _take_tree_along_at_exit()
     try:
-        keeper = _Keeper(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3:])
+        keeper = _Keeper(
+            int(sys.argv[1]), float(sys.argv[2]), json.loads(sys.argv[3]), sys.argv[4:]
+        )
     except OSError as error:
-        sys.exit(f"{sys.argv[3]}: {error.strerror}")
+        sys.exit(f"{sys.argv[4]}: {error.strerror}")
     os._exit(keeper.run())

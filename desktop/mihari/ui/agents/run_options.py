@@ -1,13 +1,12 @@
 """The folded options of a new session or batch: how the agent runs, its rules and its limits."""
 
-import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from mihari.agents.command_line import split_words
 from mihari.session.options import Choices
 from mihari.ui.agents.picker import AgentPicker
 from mihari.ui.dialogs.fields import FormRows, PathField
@@ -16,13 +15,14 @@ from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import Label, LineEdit, TextEdit
-from mihari.words import MihariError, tr
+from mihari.words import tr
 
 
 class RunOptions(QWidget):
     """Hidden until the button `fold` is clicked. The dialog lays that button out."""
 
     unfolded = Signal(bool)
+    launch_changed = Signal()
 
     def __init__(self, title: str, picker: AgentPicker) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class RunOptions(QWidget):
         self.fold = button(title, self._toggle, kind="flat", icon="chevron-right")
         self.args = LineEdit(placeholder=tr("For a script, as in: --task {prompt}"))
         self.folder = PathField("")
-        self.python = PathField(tr("The project's .venv, or else Mihari's own"), "*")
+        self.python = PathField(tr("The project's environment, or else Mihari's own"), "*")
         self.rules = {name: TextEdit() for name in ("allow", "ask", "deny")}
         self.limits = LimitFields(columns=4)
         rows = FormRows()
@@ -48,21 +48,22 @@ class RunOptions(QWidget):
         self.hide()
         picker.changed.connect(self._offer_folder)
         self._offer_folder()
+        for field in (self.args, self.python.edit):
+            field.textChanged.connect(self.launch_changed)
 
     def typed(self) -> dict[str, Any]:
         """The options, as keyword arguments for a new session or batch."""
         folder = self.folder.path()
         return {
-            "args": self._arguments(),
+            "args": split_words(self.args.text()),
             "choices": self._rules() | self.limits.typed(),
             "python": self.python.typed() or None,
             "folder": Path(folder) if folder else None,
         }
 
     def _offer_folder(self) -> None:
-        """Disable the working folder for an agent with a definition, which names its own."""
-        is_set = self._picker.is_definition()
-        hint = tr("Set by the agent's definition") if is_set else tr("Beside the agent's file")
+        is_set = self._picker.has_own_folder()
+        hint = tr("Set by the agent") if is_set else tr("Beside the agent's file")
         self.folder.edit.setPlaceholderText(hint)
         self.folder.setEnabled(not is_set)
         if is_set:
@@ -73,16 +74,6 @@ class RunOptions(QWidget):
         self.setVisible(shown)
         self.fold.setIcon(themed_icon("chevron-down" if shown else "chevron-right", "muted"))
         self.unfolded.emit(shown)
-
-    def _arguments(self) -> list[str]:
-        words = shlex.shlex(self.args.text(), posix=True)
-        words.whitespace_split, words.commenters = True, ""
-        if sys.platform == "win32":
-            words.escape = ""
-        try:
-            return list(words)
-        except ValueError:
-            raise MihariError("The arguments have a quotation mark that is not closed.") from None
 
     def _rules(self) -> Choices:
         rules = {

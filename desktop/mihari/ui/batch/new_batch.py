@@ -149,7 +149,7 @@ class NewBatchDialog(FormDialog):
     def _on_agent_changed(self) -> None:
         self.tools.forget()
         self._forget_trial()
-        if self.picker.spec() == orders.DEMO and not self.tasks.file.path():
+        if self.picker.entry == orders.DEMO and not self.tasks.file.path():
             self.tasks.fill(orders.demo_tasks())
 
 

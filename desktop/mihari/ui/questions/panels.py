@@ -106,6 +106,13 @@ def together_panel(count: int) -> Panel:
 
 def _limit_panel(question: LimitQuestion) -> Panel:
     panel = Panel()
+    if question.budget:
+        hint = tr("No model is called and no tool starts until you answer.")
+        raise_it = tr("Raise to {amount}", amount=question.raised_to)
+        panel.fields.addWidget(Label(hint, tone="muted", wrap=True))
+        panel.add_button(tr("End the run"), lambda: Reply("deny"))
+        panel.add_button(raise_it, lambda: Reply("allow"), "primary")
+        return panel
     hint = tr("Wrap up gives the model one last call, with no tools, to say what it has found.")
     panel.fields.addWidget(Label(hint, tone="muted", wrap=True))
     panel.add_button(tr("Wrap up"), lambda: Reply("deny"))
@@ -117,6 +124,9 @@ def _input_panel(question: Input) -> Panel:
     panel, choices = Panel(), question.choices
     if question.free_text and not choices:
         line, send = _line(panel, tr("Your answer (Enter sends it)"), "primary")
+        if question.is_secret:
+            line.setEchoMode(LineEdit.EchoMode.Password)
+            line.setPlaceholderText(tr("It goes to the program, and is not recorded"))
         panel.first_field = line
         panel.fields.addWidget(line)
         panel.place(send)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mihari.render import display
-from mihari.render.coverage import coverage_line
+from mihari.render.coverage import coverage_line, python_choice
 from mihari.session.state import Session
 from mihari.ui.session.actions import SessionActions
 from mihari.ui.widgets import icons, theme
@@ -54,4 +54,6 @@ class Header(QWidget):
         is_demo = agent.spec.startswith("demo:")
         source = tr("Demo on a scripted model") if is_demo else agent.spec
         self.coverage.set_text(coverage_line(session))
+        python = python_choice(agent) if agent.python_from else ""
+        source += python and f" · Python: {python}"
         self.source.set_text(f"{session.id} · {source}")

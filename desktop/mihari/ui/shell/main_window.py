@@ -1,5 +1,6 @@
 """The main window: builds its parts, connects them, and chooses which page is shown."""
 
+import fnmatch
 from collections.abc import Callable
 from pathlib import Path
 
@@ -345,4 +346,9 @@ class MainWindow(QMainWindow):
 
 def _agent_file(dragged: QMimeData) -> str | None:
     files = (url.toLocalFile() for url in dragged.urls())
-    return next((file for file in files if Path(file).suffix.lower() in (".py", ".toml")), None)
+    return next(filter(_is_agent_file, files), None)
+
+
+def _is_agent_file(file: str) -> bool:
+    name = Path(file).name.lower()
+    return name.endswith((".py", ".toml")) or fnmatch.fnmatch(name, "langgraph*.json")

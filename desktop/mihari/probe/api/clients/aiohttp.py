@@ -3,11 +3,10 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from types import ModuleType
 from typing import Any
 
 from ...kit import attaching
-from ...kit.wrapping import Method, wrap
+from ...kit.wrapping import Method
 from .. import exchange
 from ..upstream import Chunks, Upstream, begun, headers_for
 
@@ -71,24 +70,16 @@ class _Content(asyncio.StreamReader):
             yield chunk, True
 
 
-async def _request(original: Method, session: Any, method: str, url: object, **options: Any) -> Any:
-    if exchange.is_candidate(method, str(url)):
-        body: Any = (
-            options.get("data") if options.get("json") is None else json.dumps(options["json"])
-        )
-        body = body.getvalue() if hasattr(body, "getvalue") else body
-        upstream = _Session(original, session, url, options)
-        address = str(session._build_url(url))
-        if isinstance(body, bytes | str) and (
-            chunks := exchange.through_gate(address, body, upstream)
-        ):
-            content = _Content(await begun(chunks))
-            upstream.response.content = content
-            return upstream.response
-    return await original(session, method, url, **options)
-
-
-def attach(aiohttp: ModuleType) -> None:
+async def send(
+    original: Method, session: Any, method: str, str_or_url: object, **options: Any
+) -> Any:
+    body: Any = options.get("data") if options.get("json") is None else json.dumps(options["json"])
+    body = body.getvalue() if hasattr(body, "getvalue") else body
+    upstream = _Session(original, session, str_or_url, options)
     with attaching.guarding("aiohttp"):
-        attaching.require_names(aiohttp.ClientSession, "_build_url")
-        wrap(aiohttp.ClientSession, "_request", _request)
+        address = str(session._build_url(str_or_url))
+    if isinstance(body, bytes | str) and (chunks := exchange.through_gate(address, body, upstream)):
+        content = _Content(await begun(chunks))
+        upstream.response.content = content
+        return upstream.response
+    return await original(session, method, str_or_url, **options)

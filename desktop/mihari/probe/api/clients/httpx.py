@@ -1,13 +1,13 @@
 """httpx and its fork httpx2, which most providers' clients and LiteLLM use."""
 
+import functools
+import sys
 import time
 from collections.abc import AsyncIterator, Iterator
 from datetime import timedelta
-from types import ModuleType
 from typing import Any
 
-from ...kit import attaching
-from ...kit.wrapping import Method, wrap
+from ...kit.wrapping import Method
 from .. import exchange
 from ..upstream import ABOUT_THE_BYTES, Chunks, Upstream, begun, blocking, finish, headers_for
 
@@ -42,13 +42,13 @@ class _Sync(Upstream):
         if self._response is not None:
             self._response.close()
 
-    def response_with(self, stream: object) -> object:
+    def response_with(self, chunks: Chunks) -> object:
         real = self._response
         headers = [(k, v) for k, v in real.headers.multi_items() if k not in ABOUT_THE_BYTES]
         response = type(real)(
             self.status,
             headers=headers,
-            stream=stream,
+            stream=_body_class(self._original.__module__)(chunks),
             request=self._request,
             extensions=real.extensions,
             default_encoding=real.default_encoding,
@@ -93,22 +93,22 @@ class _Body:
         await self._chunks.aclose()
 
 
-def attach(httpx: ModuleType) -> None:
-    def send(original: Method, client: object, request: Any) -> object:
-        if exchange.is_candidate(request.method, url := str(request.url)):
-            upstream = _Sync(original, client, request)
-            if chunks := exchange.through_gate(url, request.read(), upstream):
-                return upstream.response_with(body(finish(begun(chunks))))
-        return original(client, request)
+def send(original: Method, client: object, request: Any) -> object:
+    upstream = _Sync(original, client, request)
+    if chunks := exchange.through_gate(str(request.url), request.read(), upstream):
+        return upstream.response_with(finish(begun(chunks)))
+    return original(client, request)
 
-    async def send_async(original: Method, client: object, request: Any) -> object:
-        if exchange.is_candidate(request.method, url := str(request.url)):
-            upstream = _Async(original, client, request)
-            if chunks := exchange.through_gate(url, await request.aread(), upstream):
-                return upstream.response_with(body(await begun(chunks)))
-        return await original(client, request)
 
-    with attaching.guarding(httpx.__name__):
-        body = type("Body", (_Body, httpx.SyncByteStream, httpx.AsyncByteStream), {})
-        wrap(httpx.Client, "_send_single_request", send)
-        wrap(httpx.AsyncClient, "_send_single_request", send_async)
+async def send_async(original: Method, client: object, request: Any) -> object:
+    upstream = _Async(original, client, request)
+    if chunks := exchange.through_gate(str(request.url), await request.aread(), upstream):
+        return upstream.response_with(await begun(chunks))
+    return await original(client, request)
+
+
+@functools.cache
+def _body_class(sending_module: str) -> type:
+    """A library takes only streams of its own classes."""
+    httpx = sys.modules[sending_module.partition(".")[0]]
+    return type("Body", (_Body, httpx.SyncByteStream, httpx.AsyncByteStream), {})

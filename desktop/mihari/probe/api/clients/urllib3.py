@@ -1,12 +1,11 @@
 """urllib3, which boto3 and requests use."""
 
 import io
+import sys
 from collections.abc import Iterator
-from types import ModuleType
 from typing import Any
 
-from ...kit import attaching
-from ...kit.wrapping import Method, wrap
+from ...kit.wrapping import Method
 from .. import exchange
 from ..upstream import ABOUT_THE_BYTES, Chunks, Upstream, begun, blocking, finish, headers_for
 
@@ -61,30 +60,27 @@ class _Body(io.RawIOBase):
         super().close()
 
 
-def attach(urllib3: ModuleType) -> None:
-    def urlopen(original: Method, pool: Any, *args: Any, **given: Any) -> object:
-        options = dict(zip(_POSITIONAL, args, strict=False)) | given
-        path, body = options["url"], options.get("body")
-        if isinstance(body, bytes | str) and exchange.is_candidate(options["method"], path):
-            port = "" if pool.port in (None, 80, 443) else f":{pool.port}"
-            url = f"{pool.scheme}://{pool.host}{port}{path}" if path.startswith("/") else path
-            upstream = _Pool(original, pool, options)
-            if chunks := exchange.through_gate(url, body, upstream):
-                return respond(upstream, _Body(finish(begun(chunks))), options)
-        return original(pool, *args, **given)
+def send(original: Method, pool: Any, *args: Any, **given: Any) -> object:
+    options = dict(zip(_POSITIONAL, args, strict=False)) | given
+    path, body = options["url"], options.get("body")
+    if isinstance(body, bytes | str):
+        port = "" if pool.port in (None, 80, 443) else f":{pool.port}"
+        url = f"{pool.scheme}://{pool.host}{port}{path}" if path.startswith("/") else path
+        upstream = _Pool(original, pool, options)
+        if chunks := exchange.through_gate(url, body, upstream):
+            return _respond(upstream, _Body(finish(begun(chunks))), options)
+    return original(pool, *args, **given)
 
-    def respond(upstream: _Pool, body: _Body, options: dict[str, Any]) -> object:
-        real = upstream.response
-        headers = [(k, v) for k, v in real.headers.items() if k.lower() not in ABOUT_THE_BYTES]
-        response = urllib3.HTTPResponse(
-            body,
-            headers,
-            real.status,
-            reason=real.reason,
-            preload_content=options.get("preload_content", True),
-        )
-        response.stream = lambda *_, **__: body.pieces  # Each as it comes.
-        return response
 
-    with attaching.guarding("urllib3"):
-        wrap(urllib3.HTTPConnectionPool, "urlopen", urlopen)
+def _respond(upstream: _Pool, body: _Body, options: dict[str, Any]) -> object:
+    real = upstream.response
+    headers = [(k, v) for k, v in real.headers.items() if k.lower() not in ABOUT_THE_BYTES]
+    response = sys.modules["urllib3"].HTTPResponse(
+        body,
+        headers,
+        real.status,
+        reason=real.reason,
+        preload_content=options.get("preload_content", True),
+    )
+    response.stream = lambda *_, **__: body.pieces  # Each as it comes.
+    return response

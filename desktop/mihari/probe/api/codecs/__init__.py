@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from ...protocol import Json
+from .. import paths
 from .anthropic import Anthropic
 from .base import MISSHAPEN, Codec, Offer
 from .chat import Chat
@@ -15,20 +16,19 @@ from .ollama import Ollama
 from .responses import Responses
 
 _APIS: list[tuple[str, Codec | None, tuple[str, ...]]] = [
-    (r"/chat/completions", Chat(), ("messages",)),
-    (r"/responses(?:/compact)?", Responses(), ("input", "prompt", "previous_response_id")),
-    (r"/messages", Anthropic(), ("max_tokens",)),
-    (r"/models/([^/]+):(?:streamR|r)awPredict", Anthropic(), ("anthropic_version",)),
-    (r"/model/(.+)/converse(?:-stream)?", Converse(), ()),
-    (r"/model/(.+)/invoke(?:-with-response-stream)?", Anthropic(), ("anthropic_version",)),
-    (r"/model/(.+)/invoke(?:-with-response-stream)?", None, ()),
-    (r"/([^/]+):(?:streamG|g)enerateContent", Gemini(), ("contents",)),
-    (r"/api/(?:chat|generate)", Ollama(), ("model",)),
+    (paths.CHAT, Chat(), ("messages",)),
+    (paths.RESPONSES, Responses(), ("input", "prompt", "previous_response_id")),
+    (paths.MESSAGES, Anthropic(), ("max_tokens",)),
+    (paths.RAW_PREDICT, Anthropic(), ("anthropic_version",)),
+    (paths.CONVERSE, Converse(), ()),
+    (paths.INVOKE, Anthropic(), ("anthropic_version",)),
+    (paths.INVOKE, None, ()),
+    (paths.GEMINI, Gemini(), ("contents",)),
+    (paths.OLLAMA, Ollama(), ("model",)),
 ]
-"""A path's end, with any model's name in a group; its codec; and fields of which one is due."""
+"""A path's end, its codec, and fields of which one is due."""
 
 _PATHS = [(re.compile(rf"{path}/?$"), codec, fields) for path, codec, fields in _APIS]
-_ANY_PATH = re.compile("|".join(rf"{path}/?(?:\?|$)" for path, _, _ in _APIS))
 
 
 @dataclass
@@ -41,10 +41,6 @@ class ModelRequest:
     codec: Codec | None
     """None if only the cost of its reply can be told."""
     offers: list[Offer]
-
-
-def may_be_for_model(method: str, url: str) -> bool:
-    return method.upper() == "POST" and _ANY_PATH.search(url) is not None
 
 
 def model_request(url: str, content: bytes | str) -> ModelRequest | None:
