@@ -3,14 +3,16 @@
 from collections import Counter
 
 from tests.benchmarks.rig import is_quick, scratch, table
-from tests.support.faults import KINDS, kill_at_random
+from tests.support.faults import AGENT, IN_CHILDREN, KINDS, kill_at_random
 
 
 def main():
     reports = []
-    for seed in range(100, 101 if is_quick() else 150):
+    for seed in range(100, 102 if is_quick() else 150):
         with scratch() as mihari:
-            reports.append(kill_at_random(mihari, seed, kills=10))
+            reports.append(
+                kill_at_random(mihari, seed, kills=10, code=(AGENT, IN_CHILDREN)[seed % 2])
+            )
     kills = sum((report.kills for report in reports), Counter())
     faults = [fault for report in reports for fault in report.faults]
     rows = [(f"kills of the {kind}", kills[kind]) for kind in KINDS]

@@ -3,7 +3,8 @@ import pytest
 
 from mihari.agents import source
 from tests.support.bench import eventually
-from tests.support.faults import kill_at_random, victim
+from tests.support.faults import IN_CHILDREN, kill_at_random, victim
+from tests.support.systems import posix_only
 
 PAIR = """
 @tool(context=True)
@@ -135,3 +136,8 @@ def test_on_a_full_disk_nothing_runs_unrecorded(mihari):
 @pytest.mark.parametrize("seed", range(2))
 def test_kills_at_random_moments(mihari, seed):
     assert kill_at_random(mihari, seed, kills=4).faults == []
+
+
+@posix_only
+def test_kills_at_random_moments_with_agents_in_children(mihari):
+    assert kill_at_random(mihari, seed=2, kills=4, code=IN_CHILDREN).faults == []

@@ -20,7 +20,7 @@ from mihari.words import MihariError
 from tests.support.bench import eventually
 from tests.support.systems import WINDOWS
 
-KINDS = ("supervisor", "keeper", "agent")
+KINDS = ("supervisor", "keeper", "agent", "child")
 
 # Every call has a ticket that the model never gives out twice, so a repeat is Mihari's fault.
 AGENT = """
@@ -58,6 +58,26 @@ agent = Agent(model=model, tools=[free, guarded, asks, inner.as_tool()])
 """
 
 
+IN_CHILDREN = f"""{AGENT}
+import multiprocessing
+
+def work():
+    model = Scripted(some("free", "guarded"), some("guarded"), "ok")
+    Agent(model=model, tools=[free, guarded])("go")
+
+@tool(name="inner")
+def in_child(input: str):
+    "Hands over to another process."
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    child.join()
+    if child.exitcode:
+        os._exit(9 + 128)
+
+agent = Agent(model=Scripted(delegate), tools=[in_child])
+"""
+
+
 @dataclass
 class Report:
     kills: Counter = field(default_factory=Counter)
@@ -78,11 +98,11 @@ def _is_console(process):
     return WINDOWS and "conhost" in "".join(process.cmdline()[:1])
 
 
-def kill_at_random(mihari, seed, kills):
+def kill_at_random(mihari, seed, kills, code=AGENT):
     chance, report, approved = random.Random(seed), Report(), set()
     choices = {"allow": ["free", "asks", "inner"], "max_iterations": 10_000}
     choices["not_loops"] = ["free", "guarded", "asks", "inner"]
-    request = prepare.new_session(Store(), mihari.agent(AGENT), "go", choices=choices)
+    request = prepare.new_session(Store(), mihari.agent(code), "go", choices=choices)
     for _ in range(kills):
         supervisor = psutil.Process(control.start(request).pid)
         request = Request(folder=request.folder)
@@ -91,7 +111,7 @@ def kill_at_random(mihari, seed, kills):
                 before = len(mihari.requests)
                 eventually(lambda n=before: len(mihari.requests) > n or not mihari.session().live)
             time.sleep(chance.random() * 0.4)
-            kind = chance.choice(KINDS)
+            kind = chance.choice(KINDS if code is IN_CHILDREN else KINDS[:-1])
             while not _kill(supervisor, kind) and mihari.session().live:
                 time.sleep(0.005)
             report.kills[kind] += 1

@@ -14,6 +14,9 @@ _DROPPED = (
     "LANGSMITH_",
     "LANGCHAIN_",
     "MAX_ITERATIONS",
+    "VIRTUAL_ENV",
+    "CONDA_",
+    "UV_",
 )
 
 

@@ -16,6 +16,7 @@ from mihari.words import MihariError
 _IN_ENVIRONMENT = (
     ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python",)
 )
+_MARKS_OF_A_PROJECT = (".git", "pyproject.toml", "requirements.txt", "environment.yml")
 _POETRY_SECONDS = 20
 
 
@@ -45,7 +46,9 @@ def python_for(folder: Path, *, from_shell: bool) -> Python:
     activated = _activated()
     if activated and from_shell:
         return activated
-    projects = filter(None, map(_of_project, (folder, *folder.parents)))
+    projects = filter(
+        None, (_of_project(each, each == folder) for each in (folder, *folder.parents))
+    )
     return next(projects, None) or activated or MIHARIS_OWN
 
 
@@ -62,10 +65,12 @@ def _activated() -> Python | None:
     return Python(found, "activated") if found else None
 
 
-def _of_project(folder: Path) -> Python | None:
+def _of_project(folder: Path, is_beside: bool) -> Python | None:
     is_uv = (folder / "uv.lock").exists()
-    names = [os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv"] * is_uv
-    for name in (*names, ".venv", "venv", "env", ".conda"):
+    names = [os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv"] if is_uv else [".venv"]
+    if is_beside or any((folder / mark).exists() for mark in _MARKS_OF_A_PROJECT):
+        names += ["venv", "env", ".conda"]  # Further up, these are likely some other project's.
+    for name in names:
         if found := _python_in(folder / name):
             is_conda = (folder / name / "conda-meta").is_dir()
             return Python(found, "conda" if is_conda else "uv" if is_uv else "venv")

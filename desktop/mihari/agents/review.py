@@ -10,7 +10,6 @@ import msgspec
 from mihari.agents import catalog, remembered, servers
 from mihari.agents.definition import Definition, read_definition
 from mihari.render.call import value_part
-from mihari.render.coverage import python_choice
 from mihari.render.parts import Part, single_line
 from mihari.session.options import AgentRef, Options
 from mihari.words import tr
@@ -79,7 +78,7 @@ def launch_parts(agent: AgentRef) -> list[Part]:
     held = {name: value for name, value in agent.environment.items() if value is not None}
     facts = {
         tr("Command"): shlex.join(agent.command),
-        tr("Python"): python_choice(agent),
+        tr("Interpreter"): "" if agent.python_from == "command" else agent.python,
         tr("Module"): agent.module,
         tr("Definition"): agent.definition,
         tr("File"): ":".join(filter(None, [agent.file, agent.attribute])),

@@ -55,7 +55,13 @@ if __name__ == "__main__":
         finished = mihari.finish(running)
     assert (question.kind, question.choices) == ("input", ("y", "n"))
     assert (question.name, question.tool, question.args) == ("confirm", "delete", {"name": "a"})
-    assert finished.out.splitlines() == [f"['--task', 'tidy up'] {mihari.folder}", "Kept."]
+    assert finished.out.splitlines() == [
+        f"['--task', 'tidy up'] {mihari.folder}",
+        "",
+        "Tool #1: delete",
+        "",
+        "Kept.",
+    ]
     assert "by this tool, and said no" in mock.requests[1].results[0]
     session = mihari.session()
     assert [row.text for row in session.rows if isinstance(row, r.Prompted)] == ["tidy up"]

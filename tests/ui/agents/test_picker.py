@@ -33,7 +33,7 @@ def test_the_last_used_comes_first_though_it_is_a_saved_one(isolated):
         Summary(str(at), "done", agent=spec, created=at) for at, spec in enumerate(used)
     )
     offered = [picker.agents.itemData(at) for at in range(4)]
-    assert offered == ["notes", used[0], "idle", "demo:cleanup"] and picker.spec() == "notes"
+    assert offered == ["notes", used[0], "idle", "command:"] and picker.spec() == "notes"
 
 
 def test_naming_another_agent_of_the_file_is_a_change(isolated, tmp_path):

@@ -126,7 +126,7 @@ async def test_a_trial_reports_in_the_dialog_and_the_demo_starts_from_its_tile(p
     dialog.picker.agents.setCurrentIndex(dialog.picker.agents.findData("demo:night"))
     await person.click("Rules and limits of each task")
     assert dialog.tasks.isVisible() and not dialog.more.folder.isEnabled()
-    assert dialog.more.folder.edit.placeholderText() == "Set by the agent's definition"
+    assert dialog.more.folder.edit.placeholderText() == "Set by the agent"
     await person.click("Try 3")
     await until(lambda: "Likely for all 12 tasks" in dialog.findings.text())
     assert statuses() == ["halted", "done", "done"]

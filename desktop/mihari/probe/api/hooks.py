@@ -21,6 +21,8 @@ _ANY_PATH = "|".join(rf"{path}/?(?:\?|$)" for path in paths.ALL)
 
 
 def attach(library: ModuleType) -> None:
+    if not hasattr(library, "__path__"):  # It is a file of the user's that has the same name.
+        return
     try:
         if library.__name__ == "urllib3":
             wrap(library.HTTPConnectionPool, "urlopen", _by_method_and_url("urllib3"))

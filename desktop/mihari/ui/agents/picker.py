@@ -42,7 +42,7 @@ class AgentPicker(QWidget):
         self._about = Label(tone="muted", wrap=True)
         browse = button(tr("Choose File…"), self._browse, icon="folder")
         make = button(tr("New Agent…"), self._make, icon="plus")
-        self.command = LineEdit(placeholder="streamlit run app.py")
+        self.command = LineEdit(placeholder=tr("As in: streamlit run app.py"))
         self.folder = PathField(tr("Where you would type it"))
         rows = FormRows()
         rows.add(tr("Command"), self.command)
