@@ -71,8 +71,10 @@ def choose_language(setting: str, of_desktop: Sequence[str] = ()) -> str:
 def use_language(language: str) -> None:
     _catalog.clear()
     if language != "en":
-        source = places.resource("translations", f"{language}.json").read_bytes()
-        _catalog.update(msgspec.json.decode(source, type=dict[str, str]))
+        # The second has sentences that journals may hold, and that have since been reworded.
+        for name in (f"{language}.json", f"{language}.stored.json"):
+            source = places.resource("translations", name).read_bytes()
+            _catalog.update(msgspec.json.decode(source, type=dict[str, str]))
 
 
 class MihariError(Exception):

@@ -25,7 +25,7 @@ def test_a_final_reply_that_is_no_answer_needs_review(mihari, agent, mock, reply
     done = mihari("run", agent(ON_OPENAI), "Go", "--json")
     assert (done.code, done.json["status"], done.json["reason"]) == (3, "halted", "answer")
     assert why in done.json["why"] and why in done.err
-    assert "Mihari saw no tool call" in done.err
+    assert "No tool calls were seen" in done.err
 
 
 def test_a_reply_that_was_cut_short_can_be_continued(mihari, langgraph, mock):

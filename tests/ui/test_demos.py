@@ -56,7 +56,7 @@ async def test_lookup_shows_each_step_of_the_guard(person, until):
         "×2",
         "told to change course",
         "blocked",
-        "The loop guard stepped in",
+        "Halted by the loop guard",
         "could not find",
     ]
     assert sorted(steps, key=timeline.index) == steps

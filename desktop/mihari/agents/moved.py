@@ -77,9 +77,8 @@ def take_rules(spec: str, move: Move) -> Remembered:
     if new_spec == spec or not remembered.file_of(spec).exists():
         return remembered.load(new_spec)
     add = {action: move.rules(getattr(old, action)) for action in ("allow", "ask", "deny")}
-    new = remembered.change(
-        new_spec, add=add, sheet_offered=old.sheet_offered, reviewed=old.reviewed
-    )
+    kept = ("sheet_offered", "reviewed", "asking_tools", "limits")
+    new = remembered.change(new_spec, add=add, **{name: getattr(old, name) for name in kept})
     remembered.file_of(spec).unlink(missing_ok=True)
     return new
 

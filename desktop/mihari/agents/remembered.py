@@ -31,6 +31,10 @@ class Remembered(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     """The sheet of all its tools has been offered once."""
     reviewed: str = ""
     """A digest of what the person last accepted in its definition."""
+    asking_tools: tuple[str, ...] = ()
+    """Those that have had a question of their own after they had been approved."""
+    limits: dict[str, int | float] = {}
+    """Those that were raised for this agent."""
     folder_id: str = ""
     """Tells the agent's folder from any other, under whatever name."""
 
@@ -79,7 +83,7 @@ def change(
     *,
     add: dict[str, list[str]] | None = None,
     revoke: dict[str, list[str]] | None = None,
-    **marks: str | bool,
+    **marks: object,
 ) -> Remembered:
     """Add and revoke rules, as in `add={"allow": ["lookup"]}`, and set the other fields."""
     with Lock(file_of(spec), timeout=5):

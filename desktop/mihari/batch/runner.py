@@ -205,7 +205,7 @@ class Backoff:
             )
         elif self._waits >= _WAITS_BEFORE_GIVING_UP:
             self.give_up = say(
-                "The batch stopped after {count} tasks in a row failed alike. {cause}",
+                "The batch stopped after {count} tasks in a row failed the same way. {cause}",
                 count=self._alike,
                 cause=problem.cause,
             )

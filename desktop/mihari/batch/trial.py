@@ -89,7 +89,7 @@ def findings(report: Report, *, as_options: bool = False) -> list[str]:
         lines.append(tr("That is more than the batch's budget."))
     approvals = _approvals_asked(report)
     insisted = dict.fromkeys(str(each.why) for each in approvals if each.why and not each.rule)
-    lines += [tr("No allow rule would spare this question: {why}", why=why) for why in insisted]
+    lines += [tr("No allow rule can skip this question: {why}", why=why) for why in insisted]
     if rules := _rules_for(approvals):
         spelt = preflight.allow_options(rules) if as_options else ", ".join(rules)
         lines.append(tr("Rules needed: {options}", options=spelt))

@@ -87,7 +87,7 @@ def notice(report: Report) -> str:
     if report.has_runner and state.backed_off:
         when = time.strftime("%H:%M:%S", time.localtime(state.backed_off.until))
         return tr(
-            "Tasks keep failing alike, so the next one waits until {time}. {why}",
+            "Tasks keep failing the same way, so the next one waits until {time}. {why}",
             time=when,
             why=state.backed_off.why,
         )

@@ -77,7 +77,8 @@ def _next_steps(report: Report) -> list[str]:
         steps += [
             "mihari show SESSION",
             "mihari resume SESSION  # " + tr("from where it ended"),
-            f"mihari batches again {report.id} {chosen}  # " + tr("from the top, tools included"),
+            f"mihari batches again {report.id} {chosen}  # "
+            + tr("from the beginning, tools included"),
         ]
     if report.can_resume:
         spent = report.state.spent()

@@ -53,7 +53,7 @@ def branch(
         folder = client.branch(points, point, message, accept_foreign=as_in_resume["foreign"])
     except ForeignSessionError as error:
         raise MihariError("{why}\nTo branch it, add --foreign.", why=error.words) from None
-    going_on = tr("Going on from before iteration {number}.", number=point.iteration)
+    going_on = tr("Continuing from before iteration {number}.", number=point.iteration)
     write(sentences(going_on, branches.caveat()), err=True)
     context = click.get_current_context()
     context.invoke(resume, id=folder.name, prompt=message, **choices, **as_in_resume)

@@ -2,8 +2,10 @@
 
 from mihari.guard import budgets
 from mihari.render import display
+from mihari.render.context_change import summary_of
 from mihari.session import records as r
 from mihari.session.answers import AskedQuestion
+from mihari.session.context_changes import ContextChange
 from mihari.session.state import Call, Ending, Row, Session, Speech
 from mihari.words import sentences, tr
 
@@ -46,6 +48,8 @@ def lines_of(row: Row) -> list[Line]:
             return [(f"! {row.why}", "yellow")]
         case r.Paused():
             return [(tr("Paused") if row.on else tr("Resumed"), "cyan")]
+        case ContextChange():
+            return [(f"≠ {summary_of(row)}", "bright_black")]
         case r.Output():
             return [(row.text.rstrip("\n"), "bright_black")]
         case r.Notice():
@@ -90,7 +94,7 @@ def _ending(ending: Ending) -> list[Line]:
     if cut_off := display.cut_off_line(ending):
         lines.append((cut_off, "yellow"))
     if record.status in ("done", "halted") or (ending.tally and record.status != "waiting"):
-        lines.append((tr("On record: {calls}", calls=display.tally_line(ending.tally)), None))
+        lines.append((tr("Tool calls: {calls}", calls=display.tally_line(ending.tally)), None))
     return lines
 
 

@@ -144,7 +144,7 @@ class Prompter:
             write(str(error), err=True, fg="red")
         elif not reply and text.strip() and question.kind == "approval":
             command = f"mihari answer {self._session.id} allow --args JSON"
-            write(tr("That is no answer. To edit the call: {command}", command=command), err=True)
+            write(tr("Answer y or n. To edit the call: {command}", command=command), err=True)
         if (error or not reply) and self._shown is question:
             _show_keys(question)
 

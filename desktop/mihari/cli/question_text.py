@@ -2,10 +2,10 @@
 
 from mihari.agents import source
 from mihari.render.parts import Part
-from mihari.render.question import asker, present
+from mihari.render.question import asker, asks_itself_note, present
 from mihari.session.options import AgentRef
-from mihari.session.question import Question
-from mihari.words import tr
+from mihari.session.question import Approval, Question
+from mihari.words import sentences, tr
 
 _ROWS, _COLUMNS = 24, 80
 
@@ -19,6 +19,10 @@ def question_lines(question: Question, agent: AgentRef) -> str:
     if rows > _ROWS:
         lines.append(tr("  This is {count} lines long: scroll up to read it all.", count=rows))
     warnings = filter(None, [*shown.warnings, shown.edit_note])
+    if isinstance(question, Approval) and question.asks_itself:
+        lines.append(
+            "  " + sentences(asks_itself_note(), tr("To be asked once, allow it by a rule."))
+        )
     return "\n".join([heading, *lines, *(f"  ! {warning}" for warning in warnings)])
 
 

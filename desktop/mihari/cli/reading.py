@@ -13,10 +13,11 @@ from mihari.history.search import Query, search
 from mihari.history.strands_sessions import is_read_only
 from mihari.render import display
 from mihari.render.coverage import coverage_line
+from mihari.render.model_call import request_of_call
 from mihari.render.row_filter import Only, RowFilter
 from mihari.session import journal
 from mihari.session.records import Status
-from mihari.session.requests import SentRequest, request_of_call
+from mihari.session.requests import SentRequest
 from mihari.session.summary import Summary
 from mihari.words import tr
 
@@ -100,10 +101,10 @@ def show(
     id: str, traceback: bool, find: str, only: Only, request: int | None, as_json: bool
 ) -> None:
     """Show a session's timeline."""
-    if request is not None:
-        _show_request(request_of_call(chosen_store().find(id), request), as_json)
-        return
     session = journal.load(chosen_store().find(id))
+    if request is not None:
+        _show_request(request_of_call(session, request), as_json)
+        return
     row_filter = RowFilter(find, only)
     session.rows = list(filter(row_filter.passes, session.rows or []))
     if as_json:
@@ -133,5 +134,5 @@ def _show_request(request: SentRequest, as_json: bool) -> None:
     if as_json:
         print_json(request.body)
     else:
-        write(f"POST {request.url}", bold=True)
+        write(f"POST {request.url}" if request.url else tr("As given to the model"), bold=True)
         write(msgspec.json.format(msgspec.json.encode(request.body)).decode())

@@ -20,17 +20,20 @@ _ACTIONS = ("deny", "ask", "allow")
 @rule_option("--ask", "Remember to ask about such calls.")
 @rule_option("--deny", "Remember never to run such calls.")
 @rule_option("--revoke", "Forget this rule.")
+@click.option("--reset-limits", is_flag=True, help="Forget the limits that were raised for it.")
 @json_option
-def rules(agent: str | None, revoke: list[str], as_json: bool, **add: list[str]) -> None:
+def rules(
+    agent: str | None, revoke: list[str], reset_limits: bool, as_json: bool, **add: list[str]
+) -> None:
     """List, add and revoke an agent's remembered rules.
 
     With no AGENT, list those of every agent. A change reaches calls that already wait.
     """
     changes = bool(revoke) or any(add.values())
     if agent is None:
-        if changes:
+        if changes or reset_limits:
             raise MihariError("Name the agent whose rules should change.")
-        _print([each for each in remembered.load_all() if _rules_of(each)], as_json)
+        _print([each for each in remembered.load_all() if _rules_of(each) or each.limits], as_json)
         return
     known = _find(agent)
     for rule in revoke:
@@ -39,6 +42,8 @@ def rules(agent: str | None, revoke: list[str], as_json: bool, **add: list[str])
     if changes:
         revoked = dict.fromkeys(_ACTIONS, revoke)
         client.change_agent_rules(chosen_store(), known.agent, add, revoked).result()
+    if reset_limits:
+        remembered.change(known.agent, limits={})
     _print([remembered.load(known.agent)], as_json)
 
 
@@ -61,5 +66,7 @@ def _print(agents: list[Remembered], as_json: bool) -> None:
         click.echo(single_line(each.agent))
         for action, rule in _rules_of(each):
             click.echo(f"  {action:<5}  {single_line(rule)}")
+        for name, value in each.limits.items():
+            click.echo(f"  limit  {single_line(name)} = {value:,}")
     if not any(map(_rules_of, agents)):
         click.echo(tr("No rules are remembered."))

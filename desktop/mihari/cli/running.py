@@ -196,7 +196,7 @@ def _introduce(session: Session) -> None:
     if agent.python_from and (python := python_choice(agent)):
         write(f"Python: {python}", err=True, fg="bright_black")
     if not session.coverage.restorable and session.runs > 1:
-        write(tr("The script starts again from its top."), err=True)
+        write(tr("The script restarts from the beginning."), err=True)
 
 
 def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:

@@ -2,12 +2,8 @@
 
 from typing import Any
 
-import msgspec
-
 from mihari.session.arguments import is_command, name_key
-
-_KEYS = ("exitcode", "exitstatus", "returncode")
-_decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+from mihari.session.command_results import read_result
 
 
 def reports_failure(args: Any, result: str) -> bool:
@@ -15,9 +11,5 @@ def reports_failure(args: Any, result: str) -> bool:
     names = args if isinstance(args, dict) else ()
     if not any(is_command(name) or name_key(name) == "code" for name in names):
         return False
-    try:
-        fields = _decode(result)
-        codes = [value for name, value in fields.items() if name_key(name) in _KEYS]
-        return any(msgspec.json.decode(code, type=int | None) for code in codes)
-    except (ValueError, RecursionError):
-        return False
+    ran = read_result(result)
+    return ran is not None and ran.exit_code != 0

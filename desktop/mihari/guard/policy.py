@@ -42,7 +42,7 @@ def judge(call: Subject, rule_sets: Sequence[RuleSet], protected: Sequence[str] 
             return Ruling("ask", say("The rule {rule} says to ask.", rule=rule.text))
     for rule in deny + ask:
         if rule.may_match(call):
-            why = say("This is not plain enough to check against {rule}.", rule=rule.text)
+            why = say("This is too complex to check against {rule}.", rule=rule.text)
             return Ruling("ask", why)
     allow = _parsed(each.allow for each in rule_sets)
     if protection := protection_of(call, protected, allow):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from mihari.render.display import title_of
 from mihari.session import agent_processes, fold
 from mihari.session import records as r
 from mihari.session.journal import Reader
@@ -153,4 +154,9 @@ def _branch_notice(
     yield r.Configured(replace(original.options, allow=allow), original.agent.python)
     if original.header and original.agent.sources != original.header.agent.sources:
         yield r.Relocated(original.agent)
-    yield r.Renamed(tr("Branch of {title}", title=original.title or original.agent.name))
+    yield r.Renamed(
+        tr(
+            "Branch of {title}",
+            title=title_of(original.title, original.prompt, original.agent.name),
+        )
+    )

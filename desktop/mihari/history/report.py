@@ -132,7 +132,7 @@ def _row(row: Row, quote: Quoter) -> Iterator[str]:
             yield quote.block(row.text)
         case AskedQuestion():
             yield f"### {tr('Question')}"
-            yield quote.block(whole_text(row))
+            yield quote.block(str(row.question.text))
             if answer := row.answer:
                 yield tr("Answer:")
                 given = answer.verdict if answer.value is None else answer.value
@@ -174,6 +174,6 @@ def _ending(ending: Ending, quote: Quoter) -> Iterator[str]:
     remarks = (
         *(record.why, problem and problem.cause, problem and problem.advice),
         display.cut_off_line(ending),
-        tr("On record: {calls}", calls=display.tally_line(ending.tally)),
+        tr("Tool calls: {calls}", calls=display.tally_line(ending.tally)),
     )
     yield quote.block("\n".join(str(remark) for remark in remarks if remark))

@@ -14,20 +14,26 @@ from .kit import questions
 from .kit.wrapping import Method, wrap
 from .wire import wire
 
-_is_terminal = sys.platform != "win32" and os.isatty(0)  # There, so is NUL.
+is_terminal = sys.platform != "win32" and os.isatty(0) and boot.reads_from_person
 
 
 def read_line(prompt: object = "") -> str:
     """Stands for `input`."""
-    if not (sys.stdin is sys.__stdin__ or isinstance(sys.stdin, _FromPerson)):  # It is redirected.
+    is_redirected = not (sys.stdin is sys.__stdin__ or isinstance(sys.stdin, _FromPerson))
+    if is_redirected:
         return boot.native_input(prompt)
+    return ask(str(prompt))
+
+
+def ask(prompt: str) -> str:
+    """Ask a person for a line, wherever the program's input comes from."""
     _flush()
-    return questions.ask_input(str(prompt), boot.native_input if _is_terminal else None)
+    return questions.ask_input(prompt, boot.native_input if is_terminal else None)
 
 
 def read_password(prompt: str, from_terminal: Callable[[], str]) -> str:
     _flush()
-    secret = from_terminal() if _is_terminal else questions.ask_secret(prompt)
+    secret = from_terminal() if is_terminal else questions.ask_secret(prompt)
     wire.tell(p.SecretRead(secret))
     return secret
 
@@ -60,7 +66,7 @@ class _FromPerson(io.TextIOWrapper):
 
 def install() -> None:
     """Have a read of an empty standard input ask a person."""
-    is_empty = not (_is_terminal or boot.inherited.get(environment.PIPED))
+    is_empty = not (is_terminal or boot.inherited.get(environment.PIPED))
     if boot.reads_from_person and is_empty and sys.stdin is sys.__stdin__:
         sys.stdin = _FromPerson(open(0, "rb", closefd=False), "utf-8")  # noqa: SIM115
 
@@ -68,16 +74,16 @@ def install() -> None:
 def attach_to_toolkit(prompt_toolkit: Any) -> None:
     """With no terminal, have prompt_toolkit's prompts ask as `input` does."""
 
-    def ask(_original: Method, session: Any, message: object = None, **options: Any) -> str:
+    def prompt(_original: Method, session: Any, message: object = None, **options: Any) -> str:
         shown = prompt_toolkit.formatted_text.to_plain_text(message or session.message)
         is_password = options.get("is_password") or session.is_password
         if prompt_toolkit.filters.to_filter(is_password)():
             return read_password(shown, str)
         return read_line(shown) or str(options.get("default", ""))
 
-    def ask_async(original: Method, session: object, *args: Any, **options: Any) -> object:
-        return asyncio.to_thread(ask, original, session, *args, **options)
+    def prompt_async(original: Method, session: object, *args: Any, **options: Any) -> object:
+        return asyncio.to_thread(prompt, original, session, *args, **options)
 
-    if not _is_terminal:
-        wrap(prompt_toolkit.PromptSession, "prompt", ask)
-        wrap(prompt_toolkit.PromptSession, "prompt_async", ask_async)
+    if not is_terminal:
+        wrap(prompt_toolkit.PromptSession, "prompt", prompt)
+        wrap(prompt_toolkit.PromptSession, "prompt_async", prompt_async)

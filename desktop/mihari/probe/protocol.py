@@ -199,6 +199,8 @@ class Usage(Message):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    reasoning: int = 0
+    """Among the output."""
     estimated: bool = False
 
 
@@ -221,6 +223,8 @@ class ModelDone(Message):
     is_empty: bool = False
     """It holds neither text nor a call."""
     served_by: ServedBy | None = None
+    first_token: float = 0.0
+    """Seconds from the request until the reply began to stream; 0 if it came whole."""
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from mihari.render import file_changes
 from mihari.render.display import as_text
@@ -77,16 +77,37 @@ def _is_direct(question: CallQuestion, given: str, resolved: str) -> bool:
     return resolved in (given, os.path.join(question.folder, given))
 
 
-def _difference(tool: str, path: str, rest: Arguments) -> list[Part]:
+class TextChange(NamedTuple):
+    old: str | None
+    """None for a write of the whole file."""
+    new: str
+
+
+def text_change(tool: str, rest: Arguments) -> TextChange | None:
+    """What a call with one path does to that file's text. Those arguments are taken from `rest`."""
     texts = {name_key(name): name for name, value in rest.items() if isinstance(value, str)}
     for old, new in _EDIT_KEYS:
         if old in texts and new in texts:
-            return [file_changes.edited(path, rest.pop(texts[old]), rest.pop(texts[new]))]
+            return TextChange(rest.pop(texts[old]), rest.pop(texts[new]))
     action = f"{tool} {rest[texts['command']][:40] if 'command' in texts else ''}"
     content = next((texts[key] for key in _CONTENT_KEYS if key in texts), None)
     if content and _OVERWRITES.search(action) and not any(map(_ADDS.search, [action, *rest])):
-        return [file_changes.written(path, rest.pop(content))]
-    return []
+        return TextChange(None, rest.pop(content))
+    return None
+
+
+def _difference(tool: str, path: str, rest: Arguments) -> list[Part]:
+    if (change := text_change(tool, rest)) is None:
+        return []
+    if change.old is None:
+        return [file_changes.written(path, change.new)]
+    return [file_changes.edited(path, change.old, change.new)]
+
+
+def shell_command(args: Arguments) -> str | None:
+    """The name of the argument that holds a call's one command, if it has one."""
+    names = [name for name in args if is_command(name) and not _is_action(args[name], args)]
+    return names[0] if len(names) == 1 and isinstance(args[names[0]], str) else None
 
 
 def _commands(question: CallQuestion, rest: Arguments) -> list[Part]:

@@ -12,20 +12,22 @@ def coverage_line(session: Session) -> str:
         return ""
     return sentences(
         _about_tools(coverage),
-        tr("Budgets hold.") if coverage.gates_models else tr("Model calls were not seen."),
-        tr("It can be parked at a question.")
+        tr("Budgets are enforced.") if coverage.gates_models else tr("Model calls were not seen."),
+        tr("A question can wait while Mihari is closed.")
         if coverage.restorable
-        else tr("It can't be parked, and starts again from its top."),
-        tr("Stop is certain.") if coverage.stop_is_certain else tr("Stop is not certain."),
+        else tr("If it is stopped, it restarts from the beginning."),
+        tr("Stop ends every process.")
+        if coverage.stop_is_certain
+        else tr("Stop may not end everything."),
     )
 
 
 def _about_tools(coverage: Coverage) -> str:
     if not coverage.gates_tools:
-        return tr("No tools were offered, and calls that the program finds in text are not gated.")
+        return tr("No tools were offered. Calls that the program parses from text are not checked.")
     if coverage.may_miss_calls:
-        return tr("Tool calls are gated, except any that the program finds in text.")
-    return tr("Tool calls are gated.")
+        return tr("Tool calls are checked, except any that the program parses from text.")
+    return tr("Tool calls are checked.")
 
 
 def coverage_json(session: Session) -> dict[str, bool]:

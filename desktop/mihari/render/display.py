@@ -24,6 +24,7 @@ _PART_OF_A_SIGN = re.compile(
 )
 _WIDE_CONTROLS = r"\x80-\x9f\u202a-\u202e\u2066-\u2069"
 _CONTROLS = re.compile(rf"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f{_WIDE_CONTROLS}]|\r(?!\n)")
+_OUTCOMES: tuple[r.Outcome, ...] = ("ok", "error", "denied", "blocked", "unknown", "cancelled")
 _JSON = json.JSONEncoder(ensure_ascii=False)
 SHOWN_CHARACTER = re.compile(r"<U\+[0-9A-F]{4,6}>")
 
@@ -55,6 +56,11 @@ def _spelled(found: re.Match[str]) -> str:
 def one_line(text: str, most: int = 200) -> str:
     flat = " ".join(text[: most * 4].split())
     return visible(flat[: most - 1] + "…" if len(flat) > most or len(text) > most * 4 else flat)
+
+
+def title_of(given: str, prompt: str, agent: str) -> str:
+    """A session's title: the one that it was given, else its first prompt, else its agent."""
+    return one_line(given) or one_line(prompt) or one_line(agent)
 
 
 def as_text(value: Any, indent: int | None = None) -> str:
@@ -164,8 +170,7 @@ def outcome_word(outcome: r.Outcome) -> str:
 
 def tally_line(tally: Tally) -> str:
     """What the record says, to set beside what the model says."""
-    order: list[r.Outcome] = ["ok", "error", "denied", "blocked", "unknown", "cancelled"]
-    groups = [(outcome_word(outcome), tally.get(outcome)) for outcome in order]
+    groups = [(outcome_word(outcome), tally.get(outcome)) for outcome in _OUTCOMES]
     groups.append((tr("answered by the agent's code"), tally.get("by_code")))
     groups.append((tr("asked you and got a no"), tally.get("after_no")))
     parts = [
@@ -173,7 +178,24 @@ def tally_line(tally: Tally) -> str:
         for name, counts in groups
         if counts
     ]
-    return one_line(" · ".join(parts), 2000) or tr("Mihari saw no tool call")
+    return one_line(" · ".join(parts), 2000) or tr("No tool calls were seen")
+
+
+def tally_sentence(tally: Tally) -> str:
+    """The same in brief, as in `21 tool calls · 1 failed`."""
+    totals = {name: sum(counts.values()) for name, counts in tally.items()}
+    count = sum(totals.values()) - totals.get("after_no", 0)
+    if not count:
+        return tr("No tool calls were seen")
+    notable = [
+        tr("{count} {outcome}", count=totals[outcome], outcome=outcome_word(outcome))
+        for outcome in _OUTCOMES[1:]
+        if totals.get(outcome)
+    ]
+    if after_no := totals.get("after_no"):
+        notable.append(tr("{count} went on after your no", count=after_no))
+    calls = tr("1 tool call") if count == 1 else tr("{count} tool calls", count=count)
+    return " · ".join([calls, *notable])
 
 
 def remark_on(call: Call) -> str:

@@ -1,16 +1,20 @@
 """All that a person should know before answering a question."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from mihari.render.call import call_parts, value_part
-from mihari.render.display import as_text, one_line
+from mihari.render.call_gist import Gist, gist_of, output_of
+from mihari.render.display import as_text, one_line, outcome_word, visible
 from mihari.render.parts import Part, all_visible, single_line
 from mihari.session.question import Approval, CodeQuestion, LimitQuestion, Question
+from mihari.session.state import Call
 from mihari.words import sentences, tr
 
 _LONGEST_HEADING = 160
+_LONGEST_RESULT = 2000
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Presentation:
     """What the model said, and what the tool says of itself."""
     edit_note: str = ""
     """Set if `parts` show a person's edit."""
+    recent_calls: Sequence[tuple[str, str]] = ()
+    """The session's last few, each in a line and with its result."""
 
 
 def heading_of(question: Question) -> str:
@@ -43,8 +49,8 @@ def present(question: Question, source_now: str) -> Presentation:
     context = [
         Part("prose", title, all_visible(text.strip()))
         for title, text in (
-            (tr("The agent said just before"), question.said),
-            (tr("The tool describes itself"), description),
+            (tr("What the agent just said"), question.said),
+            (tr("Tool description"), description),
         )
         if text.strip()
     ]
@@ -54,6 +60,26 @@ def present(question: Question, source_now: str) -> Presentation:
     edited = msgspec.structs.replace(question, args=question.edit, paths={})
     note = tr("You edited this call. It runs as shown here, and the model is told.")
     return Presentation(heading, warnings, _parts(edited), context, note)
+
+
+def recent_calls(calls: Iterable[Call], folder: str) -> list[tuple[str, str]]:
+    shown = []
+    for call in calls:
+        gist, result = gist_of(call, folder), output_of(call) if call.has_started else ""
+        end = gist.result if gist.name == "$" and result != call.result else ""
+        end = end or ("" if call.outcome == "ok" else outcome_word(call.outcome))
+        line = str(Gist(gist.name, one_line(gist.subject, 120), end))
+        shown.append(
+            (
+                line,
+                visible(result[:_LONGEST_RESULT].strip()) + " …" * (len(result) > _LONGEST_RESULT),
+            )
+        )
+    return shown
+
+
+def asks_itself_note() -> str:
+    return tr("Last time, this tool asked you its own question after it had started.")
 
 
 def _without_reason(question: Question, text: str) -> str:

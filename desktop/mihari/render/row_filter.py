@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import Literal
 
 from mihari.render import display
+from mihari.render.context_change import summary_of
 from mihari.session import records as r
 from mihari.session.answers import AskedQuestion
+from mihari.session.context_changes import ContextChange
 from mihari.session.state import Call, Ending, Row, Speech
 from mihari.words import tr
 
@@ -52,12 +54,16 @@ def whole_text(row: Row) -> str:
             return f"{row.tool} {display.as_text(row.args)}\n{row.result}"
         case Speech() | r.Prompted() | r.Told() | r.Output() | r.Notice():
             return str(row.text)
+        case AskedQuestion(answer=r.Answered(value=str(line))) if row.question.is_chat_turn:
+            return f"{row.question.text}\n{line}"
         case AskedQuestion():
             return str(row.question.text)
         case r.Alarmed() | r.Halted():
             return str(row.why)
+        case ContextChange():
+            return summary_of(row)
         case r.Recovered():
-            return tr("The agent got out of the loop")
+            return tr("The agent recovered from the loop")
         case r.Paused():
             return tr("Paused") if row.on else tr("Resumed")
         case Ending(record=record):

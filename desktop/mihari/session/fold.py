@@ -9,11 +9,14 @@ import msgspec
 from mihari.session import fold_calls as calls
 from mihari.session import records as r
 from mihari.session.answers import Caller, PastAnswers
-from mihari.session.state import Banner, Coverage, Ending, ModelCall, Session, Speech, Turn
+from mihari.session.model_log import ModelCall
+from mihari.session.state import Banner, Coverage, Ending, Session, Speech, Turn
 from mihari.words import say
 
 CRASH = r.RunEnded(
-    "failed", "crash", why=say("Mihari's supervisor ended without a word: a kill or a power cut.")
+    "failed",
+    "crash",
+    why=say("Mihari's supervisor ended unexpectedly. It was killed, or the power failed."),
 )
 """Stands for the last record of a run whose supervisor died."""
 
@@ -94,7 +97,7 @@ def _prompted(session: Session, record: r.Prompted) -> None:
     if record.by == "line" and (turn := session.turns.get(record.id)):
         session.turn = session.turns[record.id] = Turn(turn.id, turn.text)
         session.banner = None
-        session.add_row(record)
+        _add_prompt_row(session, record)
         return
     if record.by != "script":
         calls.close_open_work(session, say("A new prompt took its place."))
@@ -110,12 +113,23 @@ def _prompted(session: Session, record: r.Prompted) -> None:
     if len(session.turns) > _RECENT_TURNS:
         del session.turns[next(iter(session.turns))]
     session.banner = None
-    session.add_row(record)
+    _add_prompt_row(session, record)
+
+
+def _add_prompt_row(session: Session, record: r.Prompted) -> None:
+    """A script that hands on the line that it has just read makes no second row."""
+    line, session.last_line = session.last_line, None
+    if record.by == "person" or line is None or line.strip() != record.text.strip():
+        session.add_row(record)
 
 
 def _told(session: Session, record: r.Told) -> None:
     session.unheard.append(record.text)
     session.add_row(record)
+
+
+def _message_read(session: Session, record: r.MessageRead) -> None:
+    session.last_line = session.unheard.pop(0) if session.unheard else None
 
 
 def _model_started(session: Session, record: r.ModelStarted) -> None:
@@ -127,11 +141,24 @@ def _model_started(session: Session, record: r.ModelStarted) -> None:
     if record.parent is None:
         session.unheard.clear()
     session.prompt_delivered = True
-    session.model_calls[record.id] = ModelCall(
-        record, session.depth_in(record.parent, record.agent), turn.iterations
-    )
+    depth = session.depth_in(record.parent, record.agent)
+    call = session.model_calls[record.id] = ModelCall(record, depth, turn.iterations)
+    if session.model_log:
+        session.model_log.add(call, len(session.rows or ()))
+    if record.parent is None:
+        session.model, session.last_line = record.model, None
     calls.drop_used_answers(session, None)
     session.past.forget(Caller(record.parent, record.agent))
+
+
+def _request_sent(session: Session, record: r.RequestSent) -> None:
+    if not (log := session.model_log):
+        return
+    if record.model_call not in log.by_id:  # It is outside an agent's loop.
+        start = r.ModelStarted(record.model_call, "", at=record.at)
+        log.add(ModelCall(start, depth=0, iteration=0), len(session.rows or ()))
+    if change := log.add_request(record):
+        session.add_row(change)
 
 
 def _text(session: Session, record: r.Text) -> None:
@@ -148,11 +175,17 @@ def _text(session: Session, record: r.Text) -> None:
         )
         session.add_row(model_call.speech)
         session.last_speech = model_call.speech
+        if session.model_log:
+            session.model_log.add_to_reply(model_call.speech, model_call)
     model_call.speech.parts.append(record.text)
 
 
 def _model_ended(session: Session, record: r.ModelEnded) -> None:
-    session.model_calls.pop(record.id, None)
+    call = session.model_calls.pop(record.id, None)
+    if call and call.start.parent is None and record.usage.input:
+        session.context = record
+    if session.model_log and (logged := session.model_log.by_id.get(record.id)):
+        logged.end = record
     usage = record.usage
     tokens = usage.input + usage.output
     session.spending.add(tokens, record.cost, estimated=usage.estimated, at=record.at)
@@ -193,7 +226,7 @@ def _slept(session: Session, record: r.Slept) -> None:
         if call.running_since is not None:
             call.running_since = min(call.running_since + record.seconds, record.at)
     text = say(
-        "Mihari did not run for {time}, as when the machine sleeps. That is no working time.",
+        "Mihari was suspended for {time}, perhaps by sleep. That doesn't count as working time.",
         time=str(timedelta(seconds=int(record.seconds))),
     )
     session.add_row(r.Notice(text, at=record.at))
@@ -245,8 +278,9 @@ _STEPS: dict[type, Callable[[Session, Any], None]] = {
     r.Loaded: _loaded,
     r.Prompted: _prompted,
     r.Told: _told,
+    r.MessageRead: _message_read,
     r.ModelStarted: _model_started,
-    r.RequestSent: lambda session, record: None,
+    r.RequestSent: _request_sent,
     r.Text: _text,
     r.ModelEnded: _model_ended,
     r.CallRequested: calls.requested,

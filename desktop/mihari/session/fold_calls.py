@@ -34,6 +34,8 @@ def requested(session: Session, record: r.CallRequested) -> None:
     )
     call.earlier_result = session.past.result_of(call.request)
     session.add_row(call)
+    if session.model_log and not record.by_code:
+        session.model_log.add_to_reply(call, None, record.turn)
 
 
 def started(session: Session, record: r.CallStarted) -> None:
@@ -103,7 +105,9 @@ def answered(session: Session, record: r.Answered) -> None:
         session.trusted.add((question.name, question.tool))
         if record.trust == "agent" and question.gates:
             session.trusted_tools.add(question.tool)
-    if isinstance(question, LimitQuestion) and record.verdict == "allow":
+    if question.is_chat_turn and isinstance(record.value, str):
+        session.last_line = record.value
+    if isinstance(question, LimitQuestion) and record.verdict == "allow" and not record.trust:
         session.turn_for(question.turn).extra += question.more
     if isinstance(question, Approval) and question.is_offer and record.by == "person":
         session.offers.append(asking)
@@ -173,6 +177,7 @@ def _close(session: Session, call: Call, outcome: r.Outcome) -> None:
     _stop_clock(call, session.updated)
     call.outcome = outcome
     del session.calls[call.id]
+    session.recent_calls.append(call)
     if call.has_started:
         session.past.add_result(call.request, call.result)
     never_ran = outcome == "ok" and not call.has_started

@@ -40,6 +40,12 @@ class _Question(Struct, frozen=True, omit_defaults=True, tag_field="kind", renam
         """Whether it asks for text, and not for a yes or a no."""
         return isinstance(self, CodeQuestion) and self.free_text
 
+    @property
+    def is_chat_turn(self) -> bool:
+        """Whether it is a script's plain `input`, which the message box answers."""
+        is_plain = isinstance(self, Input) and not (self.call or self.choices or self.is_secret)
+        return is_plain and self.wants_words
+
 
 class CallQuestion(_Question, frozen=True):
     """A question that can be about a tool call."""
@@ -75,6 +81,8 @@ class Approval(CallQuestion, frozen=True, tag="approval"):
     """The one allow rule that would spare this question in spite of `why`."""
     is_offer: bool = False
     """It is about no call, but about offering the model a tool that its provider runs."""
+    asks_itself: bool = False
+    """In an earlier call, the tool had a question of its own after it had been approved."""
     holds_reply: bool = False
     """The call is decided at the model's API, so the program is still waiting for the reply."""
 
@@ -119,7 +127,7 @@ class LimitQuestion(_Question, frozen=True, tag="limit"):
     """How many iterations a yes adds."""
     budget: Budget | None = None
     raised_to: str = ""
-    """What a yes makes of that budget, as it is shown."""
+    """What a yes makes of the budget or the limit, as it is shown."""
 
     # It is about no call. These let a list show any question alike.
     call: ClassVar[None] = None
@@ -146,3 +154,4 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     rule: str | None = None
     """An allow rule to add, for an approval: to the session, or with `always` to the agent."""
     always: bool = False
+    """For a `limit`: keep the raised one for this agent."""

@@ -106,6 +106,10 @@ class Told(Base, frozen=True, tag="told"):
     text: str
 
 
+class MessageRead(Base, frozen=True, tag="message_read"):
+    """The program's `input` has taken the oldest message that no model had heard."""
+
+
 class ModelStarted(Base, frozen=True, tag="model_started"):
     id: str
     turn: str
@@ -129,6 +133,7 @@ class RequestSent(Base, frozen=True, tag="request_sent"):
     id: str
     model_call: str
     url: str
+    """Empty if no HTTP was seen: it is then what the framework gave its model."""
     base: str = ""
     same: tuple[str, ...] = ()
     """The fields that are as in `base`."""
@@ -153,6 +158,8 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     cache_write: int = 0
     estimated: bool = False
     """The server left out a count, so it was estimated from the text."""
+    reasoning: int = 0
+    """Among the output."""
 
 
 class ModelEnded(Base, frozen=True, tag="model_ended"):
@@ -162,6 +169,12 @@ class ModelEnded(Base, frozen=True, tag="model_ended"):
     error: str | None = None
     stop: str = ""
     """The provider's reason, if the reply was refused or cut short."""
+    usual_stop: str = ""
+    """Its reason otherwise."""
+    first_token: float = 0.0
+    """Seconds until the reply began to stream; 0 if it came whole."""
+    context_window: int = 0
+    """How many tokens the model takes, by the price list; 0 if that is unknown."""
 
 
 class CallRequested(Base, frozen=True, tag="call_requested"):
@@ -332,6 +345,7 @@ Record = (
     | Loaded
     | Prompted
     | Told
+    | MessageRead
     | ModelStarted
     | RequestSent
     | Text

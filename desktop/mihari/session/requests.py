@@ -1,51 +1,67 @@
-"""Rebuilding a request to a model's API from the journal, which stores what repeats only once."""
+"""A request to a model, rebuilt from records that store what repeats only once."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import functools
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from msgspec import Raw
 
+from mihari.session import messages as reading
 from mihari.session import records as r
-from mihari.session.journal import Reader
-from mihari.words import MihariError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SentRequest:
-    url: str
-    body: dict[str, Raw | list[Raw]]
+    url: str = ""
+    fields: dict[str, Raw] = field(default_factory=dict)
+    history: str = ""
+    """The field that holds `messages`."""
+    messages: list[Raw] = field(default_factory=list)
+
+    def followed_by(self, record: r.RequestSent) -> "SentRequest":
+        """The request that a record stores as its difference from this one."""
+        same = {name: self.fields[name] for name in record.same if name in self.fields}
+        pool = [*self.messages, *record.added]
+        if record.spans != ((0, len(pool)),):
+            pool = [message for start, end in record.spans for message in pool[start:end]]
+        return SentRequest(record.url, same | record.changed, record.history, pool)
+
+    @property
+    def body(self) -> dict[str, Raw | list[Raw]]:
+        return {**self.fields, **({self.history: self.messages} if self.history else {})}
+
+    @property
+    def system(self) -> list[Raw]:
+        """The system prompt: a field of its own, or the first messages."""
+        own = [self.fields[name] for name in reading.SYSTEM_FIELDS if name in self.fields]
+        return own + self.messages[: self._system_messages]
+
+    @property
+    def system_text(self) -> str:
+        own = [reading.decoded(self.fields[k]) for k in reading.SYSTEM_FIELDS if k in self.fields]
+        first = map(reading.read_message, self.messages[: self._system_messages])
+        return "\n".join([*map(reading.text_of, own), *(each.text for each in first)])
+
+    @property
+    def conversation(self) -> list[Raw]:
+        return self.messages[self._system_messages :]
+
+    @property
+    def tools(self) -> Raw | None:
+        return next((self.fields[k] for k in reading.TOOL_FIELDS if k in self.fields), None)
+
+    @functools.cached_property
+    def _system_messages(self) -> int:
+        return sum(1 for _ in itertools.takewhile(reading.is_system, self.messages))
 
 
-def request_of_call(folder: Path, number: int) -> SentRequest:
-    """What the model was last sent in the session's model call of this number, from 1."""
-    stored: dict[str, r.RequestSent] = {}
-    calls: dict[str, r.RequestSent | None] = {}
-    for record in Reader(folder).read():
-        if isinstance(record, r.ModelStarted):
-            calls.setdefault(record.id, None)
-        elif isinstance(record, r.RequestSent):
-            stored[record.id] = calls[record.model_call] = record
-    if not 1 <= number <= len(calls):
-        raise MihariError(
-            "There is no model call {number}. The session has {count}.",
-            number=number,
-            count=len(calls),
-        )
-    chain = [list(calls.values())[number - 1]]
-    while chain[-1] and chain[-1].base:
-        chain.append(stored.pop(chain[-1].base, None))
-    if not all(chain):
-        raise MihariError("Mihari has no record of what model call {number} sent.", number=number)
-    return _rebuilt(list(filter(None, reversed(chain))))
-
-
-def _rebuilt(chain: list[r.RequestSent]) -> SentRequest:
-    fields: dict[str, Raw] = {}
-    messages: list[Raw] = []
-    for each in chain:
-        fields = {name: fields[name] for name in each.same} | each.changed
-        messages += each.added
-        if each.spans != ((0, len(messages)),):
-            messages = [message for start, end in each.spans for message in messages[start:end]]
-    last = chain[-1]
-    return SentRequest(last.url, {**fields, **({last.history: messages} if last.history else {})})
+def rebuilt(id: str, stored: Mapping[str, r.RequestSent]) -> SentRequest | None:
+    """None if a record that it rests on is missing."""
+    chain: list[r.RequestSent] = []
+    while id in stored and len(chain) <= len(stored):
+        chain.append(stored[id])
+        id = stored[id].base
+    if id or not chain:
+        return None
+    return functools.reduce(SentRequest.followed_by, reversed(chain), SentRequest())

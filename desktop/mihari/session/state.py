@@ -1,10 +1,13 @@
 """What the fold makes of a journal. Only the fold changes these objects."""
 
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from mihari.session import records as r
 from mihari.session.answers import AskedQuestion, Caller, PastAnswers, Request
+from mihari.session.context_changes import ContextChange
+from mihari.session.model_log import ModelCall, ModelLog
 from mihari.session.options import AgentRef, Options
 from mihari.session.question import Approval, Question
 from mihari.session.spending import Spending
@@ -102,16 +105,6 @@ class Speech:
 
 
 @dataclass(slots=True, eq=False)
-class ModelCall:
-    """A model call under way."""
-
-    start: r.ModelStarted
-    depth: int
-    iteration: int
-    speech: Speech | None = None
-
-
-@dataclass(slots=True, eq=False)
 class Ending:
     """How a run ended, with what the record says of its calls."""
 
@@ -146,6 +139,7 @@ Row = (
     | r.Paused
     | r.Output
     | r.Notice
+    | ContextChange
     | Ending
 )
 
@@ -203,7 +197,18 @@ class Session:
     prompt_delivered: bool = True
     unheard: list[str] = field(default_factory=list)
     model_calls: dict[str, ModelCall] = field(default_factory=dict)
+    """Those under way."""
+    model_log: ModelLog | None = None
+    """All of them, if the session was made with `rows`."""
+    model: str = ""
+    """That of its own agent's latest call."""
+    context: r.ModelEnded | None = None
+    """The end of that call, which tells how full the context was."""
     last_speech: Speech | None = None
+    last_line: str | None = None
+    """What a person has just typed to a chat, and the timeline shows already."""
+    recent_calls: deque[Call] = field(default_factory=lambda: deque(maxlen=3))
+    """The last few that have ended."""
     calls: dict[str, Call] = field(default_factory=dict)
     """Calls that have not ended."""
     past: PastAnswers = field(default_factory=PastAnswers)
@@ -224,6 +229,9 @@ class Session:
     seconds: float = 0.0
     """Working time up to the latest record."""
 
+    def __post_init__(self) -> None:
+        self.model_log = None if self.rows is None else ModelLog()
+
     def add_row(self, row: Row) -> None:
         if self.rows is not None:
             self.rows.append(row)
@@ -238,6 +246,11 @@ class Session:
     @property
     def questions(self) -> list[Question]:
         return [asking.question for asking in self.asked_questions.values() if asking.is_open]
+
+    @property
+    def chat_turn(self) -> Question | None:
+        """The plain `input` that waits for a line, if one does."""
+        return next((each for each in self.questions if each.is_chat_turn), None)
 
     @property
     def status(self) -> r.Status:

@@ -8,6 +8,7 @@ import msgspec
 from mihari import places
 from mihari.session import journal
 from mihari.session import records as r
+from mihari.session.activity import activity_of
 from mihari.session.question import Question
 from mihari.session.state import Session
 from mihari.words import MihariError, Words
@@ -46,6 +47,7 @@ class Summary(msgspec.Struct, frozen=True, omit_defaults=True):
     damaged: bool = False
     unsupervised: bool = False
     batch: r.BatchRef | None = None
+    activity: Words | None = None
 
 
 class _Cached(msgspec.Struct):
@@ -86,6 +88,7 @@ def summarize(session: Session) -> Summary:
         warning=session.banner is not None,
         damaged=session.damaged,
         unsupervised=session.unsupervised,
+        activity=activity.what if (activity := activity_of(session)) else None,
         batch=session.header.batch if session.header else None,
     )
 

@@ -64,8 +64,29 @@ def _answer(writer: Writer, command: Answer) -> None:
             rule = parse_rule(wanted).text
     if rule and reply.always:
         remembered.change(session.agent.spec, add={"allow": [rule]})
-    if isinstance(question, LimitQuestion) and question.budget and answered.verdict == "allow":
-        writer.append(r.Configured(budgets.raised(session, question.budget)))
+    if isinstance(question, LimitQuestion) and answered.verdict == "allow":
+        answered = _raise_limit(writer, question, answered, always=reply.always)
     writer.append(answered, sync=True)
     if rule and not reply.always:
         amend(writer, Change({"allow": [rule]}))
+
+
+def _raise_limit(
+    writer: Writer, question: LimitQuestion, answered: r.Answered, *, always: bool
+) -> r.Answered:
+    """More iterations for this prompt alone need no change of options: the fold adds them."""
+    session = writer.session
+    if question.budget:
+        options = budgets.raised(session, question.budget)
+    elif always:
+        more = session.options.max_iterations + question.more
+        options = msgspec.structs.replace(session.options, max_iterations=more)
+    else:
+        return answered
+    if always:
+        name, spec = f"max_{question.budget or 'iterations'}", session.agent.spec
+        remembered.change(
+            spec, limits=remembered.load(spec).limits | {name: getattr(options, name)}
+        )
+    writer.append(r.Configured(options))
+    return msgspec.structs.replace(answered, trust="mihari" if always else "")

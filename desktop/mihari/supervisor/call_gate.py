@@ -75,6 +75,8 @@ class CallGate:
         call = self._session.calls.get(done.id)
         if call is None:
             return
+        if call.by == _PERSON and any(map(_is_tools_own_yes_or_no, call.asked_questions)):
+            self._judge.remember_asking(call.tool)
         answers = [each.answer for each in call.asked_questions if each.answer]
         is_declined = any(answer.verdict != "allow" for answer in answers)
         outcome = call.outcome if call.outcome in ("denied", "blocked") else done.outcome
@@ -191,6 +193,7 @@ class CallGate:
             rule=ruling.rule or "",
             parkable=ask.parkable,
             holds_reply=ask.holds_reply,
+            asks_itself=ruling.why is None and self._judge.asks_itself(call.tool),
         )
         self._questions.ask(approval, ask.call)
 
@@ -219,6 +222,10 @@ class CallGate:
         for asked in call.asked_questions:
             if asked.is_open:
                 self._questions.withdraw(asked, why)
+
+
+def _is_tools_own_yes_or_no(asked: AskedQuestion) -> bool:
+    return asked.is_from_tool and not asked.question.wants_words
 
 
 def _shows(asked: AskedQuestion, call: Call, *, edited: bool = False) -> bool:

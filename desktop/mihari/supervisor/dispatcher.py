@@ -238,7 +238,9 @@ class Dispatcher:
         if not self._session.coverage.sees_agent:
             return say("No agent was seen in this program, so it ran unsupervised.")
         if not self._session.coverage.gates_models:
-            return say("No budget held, as Mihari can't see this agent's model calls.")
+            return say(
+                "Budgets were not enforced, since Mihari can't see this agent's model calls."
+            )
         if self._session.unheard:
             return say("The run ended before the model had heard your message.")
         return None

@@ -55,6 +55,16 @@ class Judge:
             )
         return p.Ruled(ruling.action == "deny", is_named)
 
+    def asks_itself(self, tool: str) -> bool:
+        with contextlib.suppress(MihariError):  # The ruling says so.
+            return tool in self._remembered.current().asking_tools
+        return False
+
+    def remember_asking(self, tool: str) -> None:
+        with contextlib.suppress(MihariError, OSError):  # It only spares a dialog.
+            if tool not in (known := self._remembered.current().asking_tools):
+                remembered.change(self._session.agent.spec, asking_tools=(*known, tool))
+
     def decides(self, question: Question) -> bool:
         """Whether a rule now decides the call that a question waits on."""
         if not isinstance(question, Approval) or question.tool is None:

@@ -169,7 +169,7 @@ class ModelGate:
             if asked and asked.is_open:
                 self._questions.withdraw(asked, say("The limit was raised."))
             return False
-        why = say("The iteration limit of {count} is reached.", count=allowance)
+        why = say("Reached the limit of {count} iterations.", count=allowance)
         if asked is None and self._session.run and self._session.run.attended:
             question = LimitQuestion(
                 id="",
@@ -178,6 +178,7 @@ class ModelGate:
                 agent=ask.agent,
                 within=ask.parent,
                 more=self._session.options.max_iterations,
+                raised_to=str(self._session.options.max_iterations * 2),
                 parkable=ask.owner is not None,
             )
             asked = self._questions.ask(question)
@@ -233,9 +234,15 @@ class ModelGate:
         if request is None:
             return
         ask, usage = request.ask, r.Usage(**vars(done.usage))
-        cost = prices.cost_of(usage, _model_of(done.served_by or ask), self._session.options.price)
+        model = _model_of(done.served_by or ask)
+        cost = prices.cost_of(usage, model, self._session.options.price)
         stop = done.stop if final_replies.is_early_stop(done.stop) else ""
-        self._writer.append(r.ModelEnded(done.id, usage, cost, done.error, stop))
+        details = (
+            "" if stop else done.stop,
+            round(done.first_token, 3),
+            prices.context_window(model),
+        )
+        self._writer.append(r.ModelEnded(done.id, usage, cost, done.error, stop, *details))
         if self._budget:
             self._budget.charge(usage, cost)
         if ask.aside:

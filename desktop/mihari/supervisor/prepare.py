@@ -37,15 +37,16 @@ def new_session(
 ) -> Request:
     """A request for a new session.
 
-    `choices` beat the environment, which beats the definition, which beats the settings.
+    `choices` beat the environment, then come the limits that were raised for this agent, its
+    definition, and the settings.
     """
     resolved = resolve(spec, args, python, folder, from_shell=from_shell)
-    moved.follow(resolved.agent.spec)
+    raised = checked(moved.follow(resolved.agent.spec).limits)
     given = checked(choices or {})
     defaults = checked(msgspec.to_builtins(settings.load().limits))
     if "max_cost" in defaults:
         defaults["max_cost_from"] = "settings"
-    options = Options().updated(defaults, resolved.choices, _from_environment(given), given)
+    options = Options().updated(defaults, resolved.choices, raised, _from_environment(given), given)
     prompt = prompt if prompt and prompt.strip() else resolved.prompt or None
     check_prompt(resolved.agent, prompt)
     session = store.new_folder()

@@ -93,6 +93,17 @@ def cost_of(usage: Usage, model: Model, own_price: Price | None) -> float | None
 
 
 @functools.lru_cache(maxsize=64)
+def context_window(model: Model) -> int:
+    """How many tokens the model takes; 0 if that is unknown."""
+    if not model.has_price_list or (listing := _listing(model)) is None:
+        return 0
+    from genai_prices import data_snapshot
+
+    _, listed = data_snapshot.get_snapshot().find_provider_model(listing[0], None, listing[1], None)
+    return listed.context_window or 0
+
+
+@functools.lru_cache(maxsize=64)
 def _listing(model: Model) -> tuple[str, str] | None:
     """The model's name in the price list, and its provider's."""
     from genai_prices import data_snapshot

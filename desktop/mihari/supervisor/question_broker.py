@@ -37,6 +37,7 @@ class QuestionBroker:
         self._secrets: dict[str, str] = {}
         """By question: the answers that are kept out of the journal."""
         self._printed = ""
+        self._chat_prompt: Words | None = None
         self._recent_text: dict[str, str] = {}
 
     def remember_recent_text(self, agent: str, text: str | None) -> None:
@@ -103,7 +104,10 @@ class QuestionBroker:
         """Put the agent's own question, if it is new. None while it has no answer."""
         if number not in self._by_ask:
             held = self._from_before_restart(ask)
-            self._by_ask[number] = held or self.ask(self._question_in(ask), ask.question.call)
+            new = self._question_in(ask)
+            if not ask.question.call and (line := self._message_for(new)) is not None:
+                return p.Answer(None, "text", False, line, line, None, None)
+            self._by_ask[number] = held or self.ask(new, ask.question.call)
             if isinstance(ask, p.AskInput) and ask.on_terminal:
                 self._on_terminal[ask.id] = self._by_ask[number]
         asked, options = self._by_ask[number], self._session.options
@@ -123,6 +127,21 @@ class QuestionBroker:
             refusal=to_model.refusal_in(asked),
             remark=to_model.remark_on(asked),
         )
+
+    def _message_for(self, question: Question) -> str | None:
+        """A message that was sent while a chat was still busy, as its next line.
+
+        Only the chat's first prompt takes it, or the same again: another may ask something else.
+        """
+        if not question.is_chat_turn:
+            return None
+        session, before, self._chat_prompt = self._session, self._chat_prompt, question.text
+        is_first = before is None and not session.turn.iterations
+        if not session.unheard or not (is_first or before == question.text):
+            return None
+        line = session.unheard[0]
+        self._writer.append(r.MessageRead())
+        return line
 
     def _is_trusted(self, question: CodeQuestion) -> bool:
         is_trusted = (question.name, question.tool) in self._session.trusted

@@ -17,6 +17,7 @@ from mihari.probe import protocol as p
 from mihari.session import records as r
 from mihari.session import restoring
 from mihari.session.lock import BusyError
+from mihari.session.question import Reply
 from mihari.session.writer import WriteError, Writer
 from mihari.supervisor import command_socket, commands, opening
 from mihari.supervisor.amendments import amend
@@ -251,6 +252,8 @@ class Run:
             case commands.Pause(on):
                 if on != self.session.paused:
                     self.writer.append(r.Paused(on))
+            case commands.Tell(text) if chat := self.session.chat_turn:
+                amend(self.writer, commands.Answer(chat.id, Reply("text", text)))
             case commands.Tell(text):
                 if not text.strip():
                     raise MihariError("The prompt is empty.")

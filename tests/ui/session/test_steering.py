@@ -137,7 +137,7 @@ async def test_a_script_shows_its_output_and_warns_before_it_runs_again(person, 
     await person.click("Continue")
     assert "from its top" in (await person.dialog()).message.text()
     assert mihari.effects == ["top"]
-    await person.click("Run from the Top")
+    await person.click("Restart")
     await until(lambda: mihari.effects == ["top", "top"])
 
 

@@ -132,7 +132,7 @@ def explain(tool: str, kind: Kind, count: int) -> Words:
         case Kind.EMPTY:
             return say("{tool} found nothing {count} times.", tool=tool, count=count)
         case Kind.REFUSED:
-            return say("{tool} was asked for {count} times, to no avail.", tool=tool, count=count)
+            return say("{tool} was called {count} times with no progress.", tool=tool, count=count)
         case Kind.RUNNING | Kind.THROTTLED:
             return say("{tool} was tried {count} times without a pause.", tool=tool, count=count)
         case _:

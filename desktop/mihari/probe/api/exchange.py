@@ -11,7 +11,7 @@ from ..kit.model_calls import ModelCall
 from ..kit.reporting import end_run, say
 from ..protocol import Json, to_json
 from ..wire import wire
-from . import codecs, histories, hosted_tools, open_calls, recording, tool_gate
+from . import codecs, histories, hosted_tools, open_calls, tool_gate
 from .codecs import ModelRequest
 from .codecs.base import MISSHAPEN, EventKind, Reply
 from .histories import Round
@@ -55,7 +55,7 @@ class _Exchange:
         while True:
             call = await self._permission()
             is_own = call is not self.place.adapter
-            recording.record(self._request, self._body, call.id)
+            call.record(self._request.url, self._body, self._codec.history if self._codec else "")
             try:
                 with call.under_way(self._body) if is_own else contextlib.nullcontext():
                     reader = await self._send()
@@ -175,6 +175,7 @@ class _Exchange:
             wire.raise_if_stopped()
             yield chunk
         self._sent += reader.sent
+        call.note_first_token(reader.first_token_at)
 
     def _show(self, call: ModelCall, text: str, reasoning: str) -> None:
         if not self.place.adapter:  # Else the adapter reports what the program gets.

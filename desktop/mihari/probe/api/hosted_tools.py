@@ -3,11 +3,11 @@
 import os
 
 from .. import protocol as p
+from ..kit.requests import SECRET_FIELDS
 from ..wire import wire
 from .codecs import ModelRequest
 from .codecs.base import HostedCall, Offer, without
 from .place import Place
-from .recording import SECRET_FIELDS
 from .upstream import Upstream
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import json
+import time
 from collections.abc import Callable
 
 from ..protocol import Json, Usage, to_json
@@ -23,6 +24,7 @@ class ReplyReader:
         content_type = upstream.headers.get("content-type", "")
         self._framing = framing_of(content_type, bool(request.body.get("stream")))
         self._held: list[Frame] = []
+        self.first_token_at: float | None = None
         self.sent: list[Json] = []
         """The events that were passed on."""
 
@@ -57,6 +59,8 @@ class ReplyReader:
             kind, delta = self._codec.kind_of(frame.event), self._codec.delta_in(frame.event)
         except MISSHAPEN:
             return frame.event == DONE or None in self._holds
+        if not self.first_token_at and (any(delta) or kind == "call"):
+            self.first_token_at = time.monotonic()
         on_delta(*delta)
         return kind in self._holds
 

@@ -3,13 +3,14 @@
 import contextlib
 import contextvars
 import dataclasses
-from collections.abc import Collection, Iterator, MutableMapping
+import time
+from collections.abc import Callable, Collection, Iterator, MutableMapping
 from concurrent.futures import Future
 
 from .. import protocol as p
 from ..protocol import Json
 from ..wire import wire
-from . import scope
+from . import requests, scope
 from .estimates import tokens_in
 from .reporting import mark_model_error
 
@@ -60,6 +61,9 @@ class ModelCall:
         """In a last call, the names of the tools that it is still offered."""
         self.request: Json = ()
         """All that is sent, for an estimate of its tokens."""
+        self.as_given: Callable[[], Json] | None = None
+        """Gives the request as the model's class got it, to record if no HTTP request is seen."""
+        self._sent_at = self._first_token = 0.0
         self._opening = ""
         self._streamed: list[str] = []
 
@@ -89,7 +93,7 @@ class ModelCall:
     @contextlib.contextmanager
     def under_way(self, request: Json) -> Iterator[None]:
         """Ends the call if the model fails, or is cancelled."""
-        self.request = request
+        self.request, self._sent_at = request, time.monotonic()
         try:
             yield
         except Exception as error:
@@ -100,7 +104,23 @@ class ModelCall:
             self.end()
             raise
 
+    def record(self, url: str, body: Json, history: str) -> None:
+        self.as_given, self._sent_at = None, time.monotonic()
+        requests.record(self.id, url, body, history)
+
+    def _record_as_given(self) -> None:
+        as_given, self.as_given = self.as_given, None
+        if as_given and not self._is_counted_elsewhere:
+            requests.record(self.id, "", as_given(), "messages")
+
+    def note_first_token(self, at: float | None) -> None:
+        """As the gate at the API saw it. None if the reply came whole."""
+        self._first_token = at - self._sent_at if at else 0.0
+
     def text(self, text: str, *, reasoning: bool = False) -> None:
+        if self.as_given:
+            self.note_first_token(time.monotonic())
+            self._record_as_given()
         if not reasoning and len(self._opening) < _KEPT_OF_RUNAWAY:
             self._opening += text
         self._streamed.append(text)
@@ -122,7 +142,7 @@ class ModelCall:
     def add_served(self, usage: p.Usage, model: str, provider: str, address: str) -> None:
         """Take the provider's own counts, which outrank the framework's."""
         self._target = p.ServedBy(model or self._target.model, provider, address)
-        for name in ("input", "output", "cache_read", "cache_write"):
+        for name in ("input", "output", "cache_read", "cache_write", "reasoning"):
             setattr(self._served, name, getattr(self._served, name) + getattr(usage, name))
 
     def give_way(self) -> None:
@@ -155,7 +175,8 @@ class ModelCall:
         self.is_over = True
         usage = p.Usage() if self._is_counted_elsewhere else usage
         served_by = self._target if self._target.address else None
-        wire.tell(p.ModelDone(self.id, usage, error, stop, is_empty, served_by))
+        self._record_as_given()
+        wire.tell(p.ModelDone(self.id, usage, error, stop, is_empty, served_by, self._first_token))
 
     def _completed(self, usage: p.Usage, reply: Json) -> p.Usage:
         input = usage.input or tokens_in(self.request)

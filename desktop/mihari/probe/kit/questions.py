@@ -87,7 +87,7 @@ def ask_input(prompt: str, from_terminal: Callable[[str], str] | None = None) ->
         inside = scope.current()
         question = p.CodeQuestion(turn=inside.turn if inside else "")
     ask = p.AskInput(question, prompt, wire.new_id())
-    if from_terminal and not (call or about):  # About a call, Mihari must show what is asked.
+    if from_terminal and not (about or question.gates):  # An approval must show its call.
         answer = _first_answer(ask, from_terminal)
     else:
         answer = wire.ask(ask).result()

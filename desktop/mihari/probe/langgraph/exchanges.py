@@ -49,6 +49,10 @@ class Exchange(BaseCallbackHandler):
         return self.call.only_tools is not None
 
     def under_way(self) -> contextlib.AbstractContextManager[None]:
+        self.call.as_given = lambda: {
+            "messages": list(map(_as_json, self.messages)),
+            "tools": self.options.get("tools") or [],
+        }
         return self.call.under_way((list(map(_payload, self.messages)), self.options.get("tools")))
 
     def add_part(self, part: BaseMessage) -> None:
@@ -192,6 +196,12 @@ def _may_stay(block: Json, call: ModelCall) -> bool:
     return not is_call or call.may_call(block.get("name"))
 
 
+def _as_json(message: BaseMessage) -> Json:
+    role = {"human": "user", "ai": "assistant"}.get(message.type, message.type)
+    extra = {name: getattr(message, name, None) for name in ("tool_calls", "tool_call_id")}
+    return {"role": role, "content": message.content} | {k: v for k, v in extra.items() if v}
+
+
 def _payload(message: BaseMessage) -> Json:
     return message.content, getattr(message, "tool_calls", None)
 
@@ -227,4 +237,5 @@ def _usage(usage: Json) -> p.Usage:
         output=usage.get("output_tokens") or 0,
         cache_read=total("cache_read"),
         cache_write=total("cache_creation") or total("5m_input_tokens", "1h_input_tokens"),
+        reasoning=(usage.get("output_token_details") or {}).get("reasoning") or 0,
     )

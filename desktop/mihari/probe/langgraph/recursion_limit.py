@@ -36,5 +36,5 @@ def hit(run: Run) -> None:
     if run.scope.call is None and run.scope.turn not in halted:
         halted.add(run.scope.turn)
         limit = run.loop.config["recursion_limit"]
-        why = say("The graph's own recursion_limit of {count} steps is reached.", count=limit)
+        why = say("Reached the graph's own recursion_limit of {count} steps.", count=limit)
         wire.tell(p.FrameworkLimitHit(run.scope.turn, why))

@@ -1,25 +1,36 @@
 """`strands_tools` asks on the terminal, without `input`. Here it asks through Mihari."""
 
+import functools
 import re
 from types import ModuleType
 
-from ..kit import questions, scope
+from .. import console
+from ..kit import scope
+from ..kit.wrapping import Method
 
 _MARKUP = re.compile(r"</?\w+>")
 _CONSENT_HINT = "[y/*]"
 
 
+def _read(prompt: str) -> str:
+    return console.ask(_MARKUP.sub("", prompt).rstrip(" ") + " ")
+
+
 async def _ask(
-    prompt: str, default: str = "", keyboard_interrupt_return_default: bool = True
+    original: Method, prompt: str, default: str = "", *args: object, **options: object
 ) -> str:
+    if _CONSENT_HINT not in prompt and console.is_terminal:  # A chat keeps its line editor.
+        return str(await original(prompt, default, *args, **options))
     if _CONSENT_HINT not in prompt:
-        return questions.ask_input(_MARKUP.sub("", prompt)) or default
+        return _read(prompt) or default
     call = scope.current_call()
     if call and call.by_person:
         return "y"
-    answer = questions.ask_input(_MARKUP.sub("", prompt))
+    answer = _read(prompt)
     return "no" if answer == "n" else answer  # After a bare "n", the tool would ask why.
 
 
 def take_over(user_input: ModuleType) -> None:
-    user_input.__dict__["get_user_input_async"] = _ask
+    vars(user_input)["get_user_input_async"] = functools.partial(
+        _ask, user_input.get_user_input_async
+    )

@@ -46,6 +46,7 @@ async def gate(context: Context, run: Method) -> AsyncIterator[Event]:
     # Bedrock's class adds "noop" where a history holds calls and no tool is offered.
     call.gated_tools = {"noop", *(spec["name"] for spec in context.tool_specs)}
     stop, request = None, (context.system_prompt, context.messages, context.tool_specs)
+    call.as_given = lambda: dict(zip(("system", "messages", "tools"), request, strict=True))
     with call.under_way(request), making(call):
         async with contextlib.aclosing(run(context)) as events:
             async for event in events:

@@ -76,7 +76,7 @@ class AgentForm(FormDialog):
         code = self.with_code.isChecked()
         self.model_page.setVisible(not code)
         self.code_page.setVisible(code)
-        hint = tr("Beside the file") if code else tr("Where its tools work")
+        hint = tr("Beside the file") if code else tr("The folder that its tools work in")
         self.folder.edit.setPlaceholderText(hint)
         self.problem.hide()
 

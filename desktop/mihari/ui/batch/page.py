@@ -134,8 +134,8 @@ class BatchPage(QFrame):
 
     async def _ask_and_run_again(self, report: Report, numbers: list[int]) -> None:
         text = tr(
-            "Tasks chosen: {count}. Each starts from its top in a new session, so it may do "
-            "again what it did before.",
+            "Tasks chosen: {count}. Each restarts in a new session, so it may repeat what it "
+            "did before.",
             count=len(numbers),
         )
         wanted = await choose(self, tr("Run these tasks again?"), text, tr("Run Again"))

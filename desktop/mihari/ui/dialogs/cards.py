@@ -1,7 +1,7 @@
 """Cards that show the parts of a question or a rule, and a list for many cards."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QTimer, Signal
@@ -20,6 +20,7 @@ from mihari.words import tr
 _MOST_FIELDS = 24
 _LONGEST_TITLE = 60
 _LONGEST_PREVIEW = 280
+_LINES_OF_A_RESULT = 2
 Key = TypeVar("Key", bound=Hashable)
 _AT_A_TIME = 3
 _PIXELS_AHEAD = 1500
@@ -100,6 +101,35 @@ class _ContextCard(QWidget):
         self._preview.hide()
         self._more.hide()
         self._column.addWidget(text_view(self._text))
+
+
+class RecentCalls(QWidget):
+    """The calls just before a question, with the beginning of each result until it is unfolded."""
+
+    def __init__(self, calls: Sequence[tuple[str, str]]) -> None:
+        super().__init__()
+        self._calls = calls
+        self._text = TextBlock(self._listed(in_brief=True), theme.mono_font(), syntax="calls")
+        self._more = button(tr("Show all"), self._unfold, kind="flat", icon="chevron-down")
+        self.setLayout(
+            column(row(_caption(tr("Latest calls")), self._more), framed(self._text), spacing=3)
+        )
+        self._more.setHidden(self._listed(in_brief=True) == self._listed(in_brief=False))
+
+    def _listed(self, *, in_brief: bool) -> str:
+        lines = []
+        for call, result in self._calls:
+            shown = result.split("\n") if result else []
+            if in_brief:
+                is_cut = len(shown) > _LINES_OF_A_RESULT
+                shown = [one_line(each, 70) for each in shown[:_LINES_OF_A_RESULT]]
+                shown[-1:] = [each + " …" * is_cut for each in shown[-1:]]
+            lines += [call, *(f"    {each}" for each in shown)]
+        return "\n".join(lines)
+
+    def _unfold(self) -> None:
+        self._more.hide()
+        self._text.show_text(self._listed(in_brief=False))
 
 
 class CardList(QWidget, Generic[Key]):

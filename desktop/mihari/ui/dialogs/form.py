@@ -2,20 +2,20 @@
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QDialog, QFrame, QLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QScrollArea, QWidget
 
 from mihari.render import display
 from mihari.ui import background
 from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.layout import STRETCH, Item, column, keep_on_screen, row, tab_through
-from mihari.ui.widgets.messages import choose
+from mihari.ui.widgets.messages import Dialog, choose
 from mihari.ui.widgets.text import Label, TextEdit
 from mihari.words import MihariError, tr
 
 _TITLE_BAR = 40
 
 
-class FormDialog(QDialog):
+class FormDialog(Dialog):
     confirms_discard = False
     """Whether Esc and the close button ask before they discard what was typed."""
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication, QDialog, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from mihari.render.display import one_line
 from mihari.ui.dialogs.text_view import TextBlock
@@ -10,6 +10,7 @@ from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import IconLabel, button, separator
 from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import STRETCH, column, keep_on_screen, row
+from mihari.ui.widgets.messages import Dialog
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
 
@@ -41,7 +42,7 @@ class ScrollingBody(QScrollArea):
         return max(page.heightForWidth(width), page.minimumSizeHint().height()) if page else 0
 
 
-class FramedDialog(QDialog):
+class FramedDialog(Dialog):
     """A dialog with no default button, so that Enter does nothing."""
 
     def __init__(self, parent: QWidget, icon: str, heading: str, subheading: str) -> None:
@@ -49,7 +50,8 @@ class FramedDialog(QDialog):
         self.setWindowTitle("Mihari")
         self.addActions(parent.window().actions())  # Quit works from here too.
         self.setAccessibleName(heading)
-        self.setMinimumWidth(_WIDTH - 60)
+        self._width = min(round(_WIDTH * theme.zoom()), self.screen().availableSize().width() - 20)
+        self.setMinimumWidth(self._width - 60)
         self.titles = column(
             TextBlock(heading, theme.font(1.35, bold=True)),
             TextBlock(subheading, color="muted"),
@@ -81,14 +83,9 @@ class FramedDialog(QDialog):
         self._scroll_hint.hide()
 
     def done(self, result: int) -> None:
-        """Close, and activate the window behind, which not every window manager does."""
-        inner = self.findChildren(FramedDialog)
-        behind = self.parentWidget() if QApplication.activeWindow() in (self, *inner) else None
-        for each in inner:
-            each.reject()
+        for inner in self.findChildren(FramedDialog):
+            inner.reject()
         super().done(result)
-        if behind and not QApplication.activeModalWidget():
-            behind.activateWindow()
 
     def show_problem(self, text: str) -> None:
         self._problem.setText(one_line(text, 600))
@@ -105,7 +102,7 @@ class FramedDialog(QDialog):
         self.ensurePolished()
         self.head.invalidate()
         self.foot.invalidate()
-        width = self.width() if self.isVisible() else _WIDTH
+        width = self.width() if self.isVisible() else self._width
         foot = max(self.foot.heightForWidth(width), self.foot.sizeHint().height())
         needed = self.head.heightForWidth(width) + self.body.needed_height(width) + foot + 4
         room = self.screen().availableGeometry()

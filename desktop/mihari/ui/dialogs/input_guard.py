@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QPlainTextEdit, QWidget
 
 DELAY_MS = 550
+_NEVER_STRAY = (Qt.Key.Key_Escape, Qt.Key.Key_Control, Qt.Key.Key_Shift, Qt.Key.Key_Meta)
 _CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
 
 
@@ -14,6 +15,7 @@ class InputGuard(QObject):
     """Disables a dialog's controls for a short delay. A stray key or click restarts the delay."""
 
     unlocked = Signal()
+    stray_key = Signal(QKeyEvent)
 
     def __init__(self, dialog: QWidget, controls: list[QWidget], focus_target: QWidget) -> None:
         """`focus_target` has the focus while the controls are disabled."""
@@ -46,12 +48,13 @@ class InputGuard(QObject):
             self.lock()
         elif kind == QEvent.Type.KeyPress and self._is_stray(cast(QKeyEvent, event)):
             self.lock()
+            self.stray_key.emit(event)
             return True
         return False
 
     def _is_stray(self, event: QKeyEvent) -> bool:
         if self._timer.isActive():
-            return event.key() != Qt.Key.Key_Escape
+            return event.key() not in _NEVER_STRAY
         focus = self._dialog.focusWidget()
         presses = event.key() == Qt.Key.Key_Space and isinstance(focus, QAbstractButton)
         is_text = event.text().isprintable() and bool(event.text())

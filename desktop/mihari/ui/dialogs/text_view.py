@@ -149,7 +149,7 @@ class PagedText(QWidget):
         carried_over = "… " if start and self._text[start - 1] != "\n" else ""
         self._block.show_text(carried_over + self._text[start:end].removesuffix("\n"))
         self._page_label.setText(tr("Long text: page {page} of {pages}", page=page, pages=pages))
-        self._more_label.setText(tr("It goes on: see Next, above this text."))
+        self._more_label.setText(tr("Click Next, above, for the rest."))
         self._more_label.setVisible(page < pages)
         self._previous.setEnabled(page > 1)
         self._next.setEnabled(page < pages)
@@ -161,7 +161,12 @@ def _write_colored(document: QTextDocument, text: str, syntax: str, color: str) 
     cursor, colors = QTextCursor(document), theme.colors()
     cursor.beginEditBlock()
     if syntax == "diff":
-        _write_diff(cursor, text, colors)
+        write_diff(cursor, text, document.defaultFont())
+    elif syntax == "calls":  # Their results are indented.
+        for line in text.splitlines(keepends=True):
+            cursor.insertText(
+                line, _format(_TextStyle("muted" if line[0] == " " else color), colors)
+            )
     else:
         for run, style in (
             highlight_command(text) if syntax == "command" else [(text, _TextStyle(color))]
@@ -186,7 +191,8 @@ def _format(style: _TextStyle, colors: theme.Colors) -> QTextCharFormat:
     return made
 
 
-def _write_diff(cursor: QTextCursor, text: str, colors: theme.Colors) -> None:
+def write_diff(cursor: QTextCursor, text: str, font: QFont) -> None:
+    colors = theme.colors()
     for number, line in enumerate(text.split("\n")):
         style = _DIFF_STYLES.get(line[:1], _TextStyle("muted"))
         block = QTextBlockFormat()
@@ -195,7 +201,9 @@ def _write_diff(cursor: QTextCursor, text: str, colors: theme.Colors) -> None:
         if number:
             cursor.insertBlock()
         cursor.setBlockFormat(block)
-        cursor.insertText(line, _format(_TextStyle(style.color), colors))
+        characters = QTextCharFormat(_format(_TextStyle(style.color), colors))
+        characters.setFont(font)
+        cursor.insertText(line, characters)
 
 
 @functools.lru_cache(maxsize=32)

@@ -29,17 +29,24 @@ class HistoryController:
 
     async def rename(self, session: Session) -> None:
         folder = self._watcher.folder(session.id)
-        RenameDialog(self._window, folder, session.title, session.agent.name).open()
+        RenameDialog(
+            self._window,
+            folder,
+            session.title,
+            display.title_of("", session.prompt, session.agent.name),
+        ).open()
 
     async def delete(self, session: Session) -> None:
         folder = self._watcher.folder(session.id)
-        name = session.title or (session.agent.name if session.header else session.id)
+        name = display.title_of(
+            session.title, session.prompt, session.agent.name if session.header else session.id
+        )
         remarks = [tr("Its question has not been answered.")] if session.questions else []
         if await self._may_trash(name, *remarks):
             await background.call(trash.delete, folder)
 
     async def delete_batch(self, batch: Report) -> None:
-        remark = tr("Its sessions go with it: {counts}", counts=wording.counts_line(batch))
+        remark = tr("Its sessions are deleted too: {counts}", counts=wording.counts_line(batch))
         if await self._may_trash(wording.title(batch), remark):
             await background.call(trash.delete_batch, batch.folder)
 

@@ -75,7 +75,7 @@ class ClearOutDialog(FormDialog):
         self.age.setCurrentIndex(2)
         self.age.currentIndexChanged.connect(self._list)
         self.listing = TextEdit(placeholder=tr("No finished session is that old."))
-        self.listing.setAccessibleName(tr("Sessions that would go"))
+        self.listing.setAccessibleName(tr("Sessions to be removed"))
         self.listing.setReadOnly(True)
         self.listing.setLineWrapMode(TextEdit.LineWrapMode.NoWrap)
         self.listing.setFixedHeight(self.fontMetrics().lineSpacing() * 12)
@@ -83,8 +83,8 @@ class ClearOutDialog(FormDialog):
         self.lay_out(
             row(Label(tr("Finished, and untouched for more than")), self.age, STRETCH),
             *(self.count, self.listing),
-            Label(tr("A session that runs, or waits for you, always stays."), tone="muted"),
-            Label(tr("A batch goes whole, once all its tasks are that old."), tone="muted"),
+            Label(tr("Running and waiting sessions are always kept."), tone="muted"),
+            Label(tr("A batch is removed only when all its tasks are that old."), tone="muted"),
             width=32,
         )
         self.ok.setDefault(False)
@@ -98,7 +98,7 @@ class ClearOutDialog(FormDialog):
         if len(old) > _LISTED:
             lines.append(tr("…and {count} older ones", count=len(old) - _LISTED))
         self.listing.setPlainText("\n".join(lines))
-        self.count.setText(tr("Sessions that would go: {count}", count=len(old)))
+        self.count.setText(tr("Sessions to be removed: {count}", count=len(old)))
         self.ok.setEnabled(bool(old))
 
     async def perform(self) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any
@@ -12,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from mihari import client
 from mihari.agents import remembered, source
-from mihari.render.question import Presentation, present
+from mihari.render.question import Presentation, present, recent_calls
 from mihari.session import journal, origin
 from mihari.session.question import Question, Reply
 from mihari.session.state import Session
@@ -24,6 +25,7 @@ from mihari.ui.questions.pending import PendingQuestion, PendingQuestions
 from mihari.ui.rules.confirm import confirm_foreign
 from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.widgets.messages import finished
+from mihari.ui.widgets.text import is_typing
 from mihari.words import MihariError
 
 _SECONDS_TO_RECONSIDER = 4
@@ -44,15 +46,19 @@ class DialogController:
         self._acting: asyncio.Task[bool] | None = None
         self._edit_lock = asyncio.Lock()
 
-    async def run(self, followed: Session | None, stop_all: Callable[[], object]) -> Outcome:
+    async def run(
+        self, followed: Session | None, stop_all: Callable[[], object], *, is_requested: bool
+    ) -> Outcome:
         """Open the dialog and wait for its outcome. `followed` saves reading the journal again."""
         self._session = followed or await background.call(journal.load, self._folder, rows=False)
+        self._recent = list(self._session.recent_calls)
         shown, tools_to_offer = await background.call(self._load)
         if self._dismissed:  # The window may have gone.
             return "dismissed"
         dialog = QuestionDialog(self._window, self._group, shown, tools_to_offer)
         await asyncio.sleep(0.002)  # Let the window paint between two slow steps.
-        if self._dismissed or not self._still_waiting():
+        began_typing = not is_requested and is_typing(self._window)
+        if self._dismissed or began_typing or not self._still_waiting():
             dialog.deleteLater()
             return "dismissed"
         self.dialog = dialog
@@ -62,6 +68,8 @@ class DialogController:
             lambda: self._act(dialog, background.call(client.stop, self._folder))
         )
         dialog.stop_all_wanted.connect(stop_all)
+        if not is_requested:
+            dialog.give_way_to_typing()
         # Someone who is typing in another program keeps their keyboard.
         away = not self._window.isActiveWindow()
         dialog.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, away)
@@ -115,6 +123,9 @@ class DialogController:
         self._is_foreign = origin.is_foreign(session)
         digest = source.digest(session.agent)
         shown = [present(_without_edit(each.question), digest) for each in self._group]
+        shown[0] = dataclasses.replace(
+            shown[0], recent_calls=recent_calls(self._recent, session.agent.folder)
+        )
         for part in (part for each in shown for part in each.parts if part.kind == "command"):
             highlight_command(first_page(part.text))
         tools = sum(tool.trait != "internal" for tool in list(session.tools.values()))

@@ -6,11 +6,12 @@ from typing import Literal
 
 import msgspec
 from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from mihari.render.display import one_line
-from mihari.render.question import Presentation, present
-from mihari.session.question import Reply
+from mihari.render.question import Presentation, asks_itself_note, present
+from mihari.session.question import Approval, Reply
 from mihari.ui.dialogs import cards
 from mihari.ui.dialogs.cards import CardList
 from mihari.ui.dialogs.framed import FramedDialog
@@ -22,7 +23,7 @@ from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import IconLabel, action, button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label, is_writing
-from mihari.words import tr
+from mihari.words import sentences, tr
 
 Outcome = Literal["later", "done", "dismissed", "queue", "together", "tools"]
 """`tools`: ask again after `ToolsDialog`. `dismissed`: Mihari closed it; it is not postponed."""
@@ -98,21 +99,35 @@ class QuestionDialog(CloseThroughDialog):
         self.body.addAction(action(self, tr("Stop"), self.stop_wanted.emit, "Ctrl+."))
         self._stop_all = button(tr("Stop All"), self.stop_all_wanted.emit, kind="danger")
         later = button(tr("Later"), self.reject)
-        later.setToolTip(tr("The question goes on waiting."))
+        later.setToolTip(tr("Answer it later. The agent waits."))
         self._controls = QWidget()
         actions = row(later, stop, self._stop_all, STRETCH, self._panel.buttons)
-        self._controls.setLayout(column(self._panel, actions, spacing=12))
+        self._controls.setLayout(column(self._panel, 4, actions, self._panel.key_hint(), spacing=6))
         self.foot.addWidget(self._controls)
         self.head.setStretch(1, 1)
         self._fill()
         gated: list[QWidget] = [self._panel, self._panel.buttons, stop, self._stop_all]
         self._guard = InputGuard(self, gated, self.body)
+        self._panel.add_chords(self)
         if not is_writing(parent):  # Or the rest of their sentence would become the answer.
             self._guard.unlocked.connect(self._panel.take_focus)
         self._others_shown: tuple[int, int, bool] | None = None
         self.show_others(0, 0)
         if question.edit is not None:
             self._panel.edit_given.emit(question.edit)
+
+    def give_way_to_typing(self) -> None:
+        """If the person goes on with their draft, it gets the key, and the dialog comes again."""
+        window = self.parentWidget()
+        if not (window and is_writing(window) and (box := window.focusWidget())):
+            return
+
+        def pass_on(key: QKeyEvent) -> None:
+            if key.text().isprintable() and key.text():
+                self.leave("dismissed")
+                box.keyPressEvent(key)
+
+        self._guard.stray_key.connect(pass_on)
 
     def open(self) -> None:
         self.fit()
@@ -160,7 +175,26 @@ class QuestionDialog(CloseThroughDialog):
             calls.show_cards(range(len(self._group)))
             calls.grew.connect(self.fit_soon)
             body = [calls]
+        recent = self._shown[0].recent_calls
+        if (
+            isinstance(self.question, Approval)
+            and self.question.asks_itself
+            and len(self._group) == 1
+        ):
+            body.append(self._offer_to_start_unasked(self.question))
+        body += [cards.RecentCalls(recent)] if recent else []
         self.body.fill([*body, *filter(None, [self._offer])])
+
+    def _offer_to_start_unasked(self, question: Approval) -> QWidget:
+        def allow() -> None:
+            if self._panel.isEnabled():  # Not before the dialog is armed.
+                self.replied.emit(Reply("allow", rule=question.tool, always=True))
+
+        caveat = tr("Let it start unasked only if it asks every time.")
+        text = Label(sentences(asks_itself_note(), caveat), wrap=True)
+        line = row(IconLabel(16, "info", "accent"), text, button(tr("Always let it start"), allow))
+        line.setStretch(1, 1)
+        return cards.framed(line, kind="note", tone="accent", padding=6)
 
     def _numbered_call(self, place: int) -> QWidget:
         shown, agent = self._shown[place], self._group[place].question.agent

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from mihari.guard import replies
 from mihari.guard.rules import Rule, offered_rule, suggest_rule
@@ -30,6 +31,8 @@ from mihari.words import MihariError, tr
 
 MOST_TOGETHER = 20
 
+_APPROVE_KEYS, _DENY_KEYS = "Ctrl+Shift+Y", "Ctrl+Shift+N"
+
 
 class Panel(QWidget):
     """The controls of one question: `fields` above the dialog's last row, and `buttons` in it."""
@@ -51,6 +54,7 @@ class Panel(QWidget):
         self._row = row()
         self.buttons.setLayout(self._row)
         self.first_field: QWidget | None = None
+        self._by_chord: dict[str, QPushButton] = {}
 
     def take_focus(self) -> None:
         if self.first_field:
@@ -59,7 +63,27 @@ class Panel(QWidget):
     def add_button(self, text: str, reply: Callable[[], Reply], kind: str = "") -> QPushButton:
         made = button(text, lambda: self.replied.emit(reply()), kind=kind)
         self.place(made)
+        if kind == "primary":
+            self._by_chord[_APPROVE_KEYS] = made
         return made
+
+    def add_no(self, text: str, reply: Callable[[], Reply] = lambda: Reply("deny")) -> None:
+        self._by_chord[_DENY_KEYS] = self.add_button(text, reply)
+
+    def add_chords(self, dialog: QWidget) -> None:
+        """A chord clicks its button, and so does nothing while that is disabled."""
+        for keys, made in self._by_chord.items():
+            QShortcut(QKeySequence(keys), dialog, made.click, autoRepeat=False)
+
+    def key_hint(self) -> Label:
+        native = QKeySequence.SequenceFormat.NativeText
+        hints = (
+            f"{made.text()}: {QKeySequence(keys).toString(native)}"
+            for keys, made in self._by_chord.items()
+        )
+        hint = Label("    ".join(hints), tone="muted", kind="small")
+        hint.setAlignment(Qt.AlignmentFlag.AlignRight)
+        return hint
 
     def place(self, made: QPushButton) -> None:
         self._row.addWidget(made)
@@ -68,7 +92,7 @@ class Panel(QWidget):
         reason = LineEdit(placeholder=tr("If you deny: a reason for the model (optional)"))
         reason.setAccessibleName(reason.placeholderText())
         self.fields.addWidget(reason)
-        self.add_button(text, lambda: Reply("deny", reason.text()))
+        self.add_no(text, lambda: Reply("deny", reason.text()))
 
     def add_trust(self) -> QPushButton:
         trust = self.add_button(tr("Trust for this session"), lambda: Reply("allow", trust=True))
@@ -108,15 +132,16 @@ def _limit_panel(question: LimitQuestion) -> Panel:
     panel = Panel()
     if question.budget:
         hint = tr("No model is called and no tool starts until you answer.")
-        raise_it = tr("Raise to {amount}", amount=question.raised_to)
-        panel.fields.addWidget(Label(hint, tone="muted", wrap=True))
-        panel.add_button(tr("End the run"), lambda: Reply("deny"))
-        panel.add_button(raise_it, lambda: Reply("allow"), "primary")
-        return panel
-    hint = tr("Wrap up gives the model one last call, with no tools, to say what it has found.")
+        no, yes = tr("End the run"), tr("Raise to {amount}", amount=question.raised_to)
+    else:
+        hint = tr("Wrap up gives the model one last call, with no tools, to say what it has found.")
+        no, yes = tr("Wrap up"), tr("{count} more", count=question.more)
+    amount = question.raised_to or question.more * 2
+    keep = QCheckBox(tr("Keep {amount} as this agent's limit", amount=amount))
     panel.fields.addWidget(Label(hint, tone="muted", wrap=True))
-    panel.add_button(tr("Wrap up"), lambda: Reply("deny"))
-    panel.add_button(tr("{count} more", count=question.more), lambda: Reply("allow"), "primary")
+    panel.fields.addWidget(keep)
+    panel.add_no(no)
+    panel.add_button(yes, lambda: Reply("allow", always=keep.isChecked()), "primary")
     return panel
 
 
@@ -232,7 +257,7 @@ class ApprovalPanel(Panel):
         self.fields.addLayout(row(allow, self._duration, STRETCH, self._edit.button))
         self.fields.addWidget(self._rule_part)
         if question.is_offer:  # The model never hears of the tool, so it needs no reason.
-            self.add_button(tr("Deny"), lambda: Reply("deny"))
+            self.add_no(tr("Deny"))
         else:
             self.add_deny(tr("Deny"))
         self._approve = self.add_button(tr("Approve"), self._approval, "primary")

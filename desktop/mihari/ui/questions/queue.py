@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from mihari.session.summary import Summary
 from mihari.ui import background
+from mihari.ui.questions.banner import WaitingBanner
 from mihari.ui.questions.pending import PendingQuestion, PendingQuestions
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets.messages import finished
+from mihari.ui.widgets.text import is_typing
 
 if TYPE_CHECKING:
     from mihari.ui.questions.controller import DialogController
@@ -36,11 +38,13 @@ class QuestionQueue(QObject):
         self._window, self._watcher = window, watcher
         self._pending = PendingQuestions(watcher)
         self._requested: list[list[PendingQuestion]] = []
-        self._wants_queue = self._closed = self._suspended = False
+        self._wants_queue = self._is_requested = self._closed = self._suspended = False
         self._only: Collection[str] | None = None
         self._controller: DialogController | None = None
         self._queue_dialog: QueueDialog | None = None
         self._work: asyncio.Task[bool] | None = None
+        self.banner = WaitingBanner()
+        self.banner.wanted.connect(self.show_for)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._advance)
         watcher.changed.connect(self._on_changed)
@@ -99,6 +103,7 @@ class QuestionQueue(QObject):
     def _advance(self) -> None:
         if self._closed or self._suspended or (self._work and not self._work.done()):
             return
+        self._is_requested = False
         if self._wants_queue:
             self._wants_queue = False
             self._work = background.spawn(self._window, self._show_queue_dialog())
@@ -111,16 +116,21 @@ class QuestionQueue(QObject):
     def _next_group(self) -> list[PendingQuestion]:
         while self._requested:
             if group := self._pending.still_waiting(self._requested.pop(0)):
+                self.banner.hide()
+                self._is_requested = True
                 return group
         if not self._watcher.is_loaded or not self._watcher.is_own_store:
             return []
         due = [
             each
             for each in self._pending.all()
-            if each.key not in self._pending.postponed and not each.session.batch
+            if each.key not in self._pending.postponed
+            and not (each.session.batch or (each.question.is_chat_turn and each.session.live))
         ]
         busy = QApplication.activeModalWidget() or QApplication.activePopupWidget()
-        if due and (busy or self._window.isMinimized()):
+        typing = not busy and is_typing(self._window)
+        self.banner.show_for(due[0] if due and typing else None)
+        if due and (busy or typing or self._window.isMinimized()):
             self._timer.start(_RETRY_MS)
             return []
         return due[:1]
@@ -135,7 +145,9 @@ class QuestionQueue(QObject):
         try:
             self.about_to_ask.emit(self._controller.session_id)
             followed = self._watcher.followed(self._controller.session_id)
-            outcome = await self._controller.run(followed, self.stop_all_wanted.emit)
+            outcome = await self._controller.run(
+                followed, self.stop_all_wanted.emit, is_requested=self._is_requested
+            )
         finally:
             self._controller = None
         match outcome:

@@ -53,8 +53,8 @@ async def confirm_foreign(parent: QWidget, session: Session) -> bool:
         return True
     heading = tr("This session came from someone else")
     warning = tr(
-        "Going on runs the program below on this computer, with your rights and your keys. "
-        "Do so only if you trust where the session came from."
+        "Continuing runs the program below on this computer, with your permissions and "
+        "your keys. Do so only if you trust where the session came from."
     )
     parts = review.launch_parts(session.agent) + review.rule_parts(session.options)
     return bool(await finished(ConfirmDialog(parent, heading, session.agent, warning, parts)))

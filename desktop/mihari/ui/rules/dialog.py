@@ -102,6 +102,11 @@ class RulesDialog(FramedDialog):
             tr("All tools…"), lambda: self._spawn(self._open_tools_dialog()), icon="sliders"
         )
         self.spelling_warning = Label(tone="warning", wrap=True, selectable=True)
+        self.limits = Label(tone="muted", wrap=True)
+        self._reset = button(tr("Reset"), lambda: self._spawn(self._reset_limits()))
+        limits = row(self.limits, self._reset)
+        limits.setStretch(0, 1)
+        self.foot.addLayout(limits)
         self.foot.addWidget(self.spelling_warning)
         self.foot.addWidget(self._form)
         self.foot.addLayout(row(self._all_tools, STRETCH, button(tr("Close"), self.reject)))
@@ -141,7 +146,8 @@ class RulesDialog(FramedDialog):
 
     def _show_scope(self) -> None:
         self._stop_editing()
-        self.spelling_warning.hide()
+        for part in (self.spelling_warning, self.limits, self._reset):
+            part.hide()
         self.scope_box.setVisible(bool(self._scopes))
         self._form.setEnabled(bool(self._scopes))
         self._all_tools.setEnabled(bool(self._scopes and self._session_with_tools()))
@@ -168,7 +174,17 @@ class RulesDialog(FramedDialog):
         self._cards.show_cards(listed)
         self._cards.setVisible(bool(listed))
         self._no_rules.setVisible(not listed)
+        raised = rules.limits if isinstance(rules, remembered.Remembered) else {}
+        named = ", ".join(f"{name} = {value:,}" for name, value in raised.items())
+        self.limits.setText(tr("Limits that you raised for it: {limits}", limits=named))
+        for part in (self.limits, self._reset):
+            part.setVisible(bool(raised))
         self._spawn(self._check_spelling(scope, rules))
+
+    async def _reset_limits(self) -> None:
+        if isinstance(scope := self._scope, AgentRules):
+            await background.call(remembered.change, scope.spec, limits={})
+            await self._show_rules()
 
     async def _check_spelling(self, scope: RuleScope, rules: RuleSet) -> None:
         if not isValid(self):

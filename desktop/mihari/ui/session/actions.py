@@ -46,7 +46,9 @@ class SessionActions(QObject):
         stopping = session.id in self._sessions.stopping
         resting = bool(status) and not session.live and session.id not in self._sessions.starting
         can_kill = stopping and session.options.grace > _NOTICEABLE_GRACE
-        self.answer.setEnabled(status == "waiting")
+        self.answer.setEnabled(
+            any(not (q.is_chat_turn and session.live) for q in session.questions)
+        )
         self.pause.setEnabled(status == "running" and not stopping)
         self.resume.setEnabled(session.paused and not stopping)
         self.stop.setEnabled((session.live or status == "waiting") and not can_kill)

@@ -33,9 +33,9 @@ class WarningBanner(QFrame):
         self.setLayout(
             row(
                 column(self._icon, STRETCH),
-                column(self.text, buttons),
+                column(self.text, buttons, spacing=4),
                 spacing=10,
-                margins=(12, 10, 12, 10),
+                margins=(12, 6, 12, 6),
             )
         )
         self.hide()
@@ -63,7 +63,7 @@ class WarningBanner(QFrame):
 def _about_loop(loop: Banner) -> str:
     why = display.one_line(str(loop.why), 400)
     if loop.step == 3:
-        return tr("{why} The agent stayed stuck, so Mihari halted it for your review.", why=why)
+        return tr("{why} The agent was still stuck, so Mihari halted it.", why=why)
     return tr("{why} The agent was told to change course.", why=why) if loop.step == 2 else why
 
 

@@ -153,11 +153,11 @@ class SessionController(QObject):
 
     async def _confirm_rerun(self) -> bool:
         warning = tr(
-            "A script can't go on from where it ended. It starts from its top, so it may do again "
-            "what it did before. No earlier approval carries over."
+            "A script can't continue from where it ended. It restarts from the beginning, so "
+            "it may repeat what it did before. Earlier approvals don't carry over."
         )
-        title = tr("Run the script from its top?")
-        return bool(await choose(self._window, title, warning, tr("Run from the Top")))
+        title = tr("Restart the script?")
+        return bool(await choose(self._window, title, warning, tr("Restart")))
 
     def _folder(self, session: Session) -> Path:
         return self._watcher.folder(session.id)

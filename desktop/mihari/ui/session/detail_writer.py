@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, QUrl
+from PySide6.QtCore import QBuffer, QByteArray, QRectF, QSize, Qt, QUrl
 from PySide6.QtGui import (
     QFont,
     QGuiApplication,
+    QImage,
     QImageReader,
+    QPainter,
     QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
@@ -18,11 +20,13 @@ from PySide6.QtGui import (
     QTextFrameFormat,
     QTextImageFormat,
     QTextTable,
+    QTextTableFormat,
 )
 
 from mihari.render import display
 from mihari.render.row_filter import RowFilter
 from mihari.session import records as r
+from mihari.ui.dialogs.text_view import write_diff
 from mihari.ui.widgets import markdown, theme
 from mihari.ui.widgets.markdown import MarkdownParts
 from mihari.words import tr
@@ -119,6 +123,59 @@ class DetailWriter:
         with self.box():
             self.write(shown.rstrip("\r\n"), font=theme.mono_font())
 
+    def diff(self, text: str, key: str) -> None:
+        """`text` has its hidden characters spelled out already."""
+        shown = self._page_of(text, key)
+        with self.box():
+            write_diff(self._cursor, shown, theme.mono_font())
+
+    def facts(self, facts: dict[str, str]) -> None:
+        """Names and short values, in two columns."""
+        shape = QTextTableFormat()
+        shape.setBorder(0)
+        shape.setCellSpacing(0)
+        shape.setCellPadding(1)
+        shape.setTopMargin(4)
+        shape.setBottomMargin(14)
+        self._cursor.insertTable(len(facts), 2, shape)
+        for name, value in facts.items():
+            for text, color in ((f"{name}    ", "muted"), (value[:_SHORT_STRING], "text")):
+                self.write(text, color)
+                self._cursor.movePosition(QTextCursor.MoveOperation.NextCell)
+        self._cursor.movePosition(QTextCursor.MoveOperation.End)
+
+    def bar(self, shares: list[tuple[float, str]]) -> None:
+        """A bar of the pane's width, with a part in each colour."""
+        ratio, height = 2, 8
+        picture = QImage(self._width * ratio, height * ratio, QImage.Format.Format_ARGB32)
+        picture.fill(theme.colors().named("border"))
+        with QPainter(picture) as painter:
+            left = 0.0
+            for share, color in shares:
+                width = share * picture.width()
+                painter.fillRect(
+                    QRectF(left, 0, width, picture.height()), theme.colors().named(color)
+                )
+                left += width
+        self._insert(picture, QSize(self._width, height))
+
+    def _insert(self, picture: QImage, size: QSize) -> None:
+        name = f"image:{self._cursor.position()}"
+        self.document.addResource(self.document.ResourceType.ImageResource, QUrl(name), picture)
+        shape = QTextImageFormat()
+        shape.setName(name)
+        shape.setWidth(size.width())
+        shape.setHeight(size.height())
+        self.new_line(4)
+        self._cursor.insertImage(shape)
+
+    def is_unfolded(self, key: object, label: str, *, by_default: bool = False) -> bool:
+        """Write a link that folds or unfolds what follows."""
+        is_open: bool = self.state.get(key, by_default)
+        self.write("    ")
+        self.state_link(tr("Hide") if is_open else label, key, not is_open, theme.font(0.88))
+        return is_open
+
     def box(self) -> contextlib.AbstractContextManager[None]:
         shape = QTextFrameFormat()
         shape.setBackground(theme.colors().named("window"))
@@ -134,18 +191,10 @@ class DetailWriter:
         if picture is None or picture.isNull():
             self.line(tr("An image that can't be shown."), "muted")
             return
-        name = f"image:{len(self.actions)}"
-        self.document.addResource(self.document.ResourceType.ImageResource, QUrl(name), picture)
         room = QSize(self._width, 600).boundedTo(picture.size())
-        size = picture.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
-        shape = QTextImageFormat()
-        shape.setName(name)
-        shape.setWidth(size.width())
-        shape.setHeight(size.height())
         self.heading(tr("Image"))
         self.heading_link(tr("Copy"), lambda: QGuiApplication.clipboard().setImage(picture))
-        self.new_line(4)
-        self._cursor.insertImage(shape)
+        self._insert(picture, picture.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio))
 
     @contextlib.contextmanager
     def _frame(self, shape: QTextFrameFormat) -> Iterator[None]:
@@ -160,14 +209,17 @@ class DetailWriter:
         return text[page * _PAGE : (page + 1) * _PAGE]
 
     def _pager(self, name: str, text: str, starts: Sequence[int]) -> int:
-        """Write the links between pages, and return the current page's number.
+        """Long text comes a page at a time, since laying out all of it would stall the window."""
+        is_searched = len(starts) > 1 and f"{name}, page" not in self.state
+        first = (
+            _page_with(self._row_filter, text, starts) if self._row_filter and is_searched else 0
+        )
+        return self.pager(name, len(starts), first)
 
-        Long text comes a page at a time, since laying out all of it would stall the window.
-        """
-        key, pages = f"{name}, page", len(starts)
-        if self._row_filter and pages > 1 and key not in self.state:
-            self.state[key] = _page_with(self._row_filter, text, starts)
-        page: int = max(min(self.state.get(key, 0), pages - 1), 0)
+    def pager(self, name: str, pages: int, first: int = 0) -> int:
+        """Write the links between pages, and return the current page's number."""
+        key = f"{name}, page"
+        page: int = max(min(self.state.get(key, first), pages - 1), 0)
         if pages > 1:
             self.line(tr("Part {n} of {total}", n=page + 1, total=pages), "muted", theme.font(0.88))
             for word, step in ((tr("Previous"), -1), (tr("Next"), 1)):
@@ -191,10 +243,17 @@ def _style(color: str, font: QFont | None) -> QTextCharFormat:
     return style
 
 
-def write_value(writer: DetailWriter, heading: str, value: Any) -> None:
+def write_value(
+    writer: DetailWriter,
+    heading: str,
+    value: Any,
+    *,
+    as_text: bool = False,
+    open_depth: int = _OPEN_DEPTH,
+) -> None:
     """Write arguments or a result: JSON highlighted and folded, anything else as text."""
     writer.heading(heading, copies=lambda: display.as_text(value, indent=2))
-    tree = _parsed(value) if isinstance(value, str) else value
+    tree = None if as_text else _parsed(value) if isinstance(value, str) else value
     if isinstance(tree, dict | list):
         key = f"{heading}, as text"
         as_text = writer.state[key] if key in writer.state else writer.hides_match(value)
@@ -204,7 +263,7 @@ def write_value(writer: DetailWriter, heading: str, value: Any) -> None:
         )
         if not as_text:
             with writer.box():
-                _Tree(writer).write(tree, (heading,))
+                _Tree(writer, open_depth).write(tree, (heading,))
             return
     writer.code(display.as_text(value, indent=2), heading)
 
@@ -219,8 +278,8 @@ def _parsed(text: str) -> Any:
 class _Tree:
     """Writes JSON, folded where it is deep or late. A click on a bracket folds or unfolds."""
 
-    def __init__(self, writer: DetailWriter) -> None:
-        self._writer = writer
+    def __init__(self, writer: DetailWriter, open_depth: int) -> None:
+        self._writer, self._open_depth = writer, open_depth
         self._font = theme.mono_font()
         self._lines = 0
 
@@ -234,7 +293,7 @@ class _Tree:
 
     def _container(self, value: dict[str, Any] | list[Any], path: Path) -> None:
         opening, closing = "{}" if isinstance(value, dict) else "[]"
-        usual = len(path) <= _OPEN_DEPTH and self._lines < _OPEN_LINES
+        usual = len(path) <= self._open_depth and self._lines < _OPEN_LINES
         if not self._writer.state.get(path, usual):
             self._writer.state_link(f"{opening} … {len(value)} {closing}", path, True, self._font)
             return
@@ -257,7 +316,9 @@ class _Tree:
     def _string(self, text: str, path: Path) -> None:
         unfolded = self._writer.state.get(path, False)
         most = _LONG_STRING if unfolded else _SHORT_STRING
-        self._write(_quoted(text[:most]), "ok")
+        lines = map(_quoted, text[:most].split("\n"))  # With real line breaks.
+        indent = "\n" + "  " * len(path)
+        self._write('"' + indent.join(line[1:-1] for line in lines) + '"', "ok")
         if len(text) > most:
             more = tr("… {count} more", count=len(text) - most)
             key = f"{path[0]}, as text" if unfolded else path

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from mihari.render import display
+from mihari.session import records as r
 from mihari.session.state import Session
 from mihari.ui.widgets import icons, paint, theme
 from mihari.ui.widgets.layout import row
@@ -23,19 +24,22 @@ class Gauge(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.used, self.limit, self.share = "", "", 0.0
+        self.warns = True
 
     @property
     def tone(self) -> str:
-        return paint.gauge_tone(self.share)
+        return paint.gauge_tone(self.share) if self.warns else "accent"
 
     def set(self, used: str, limit: str, share: float) -> None:
         if (used, limit, share) != (self.used, self.limit, self.share):
             self.used, self.limit, self.share = used, limit, share
-            self.setAccessibleDescription(tr("{used} of {limit}", used=used, limit=limit))
+            self.setAccessibleDescription(
+                tr("{used} of {limit}", used=used, limit=limit) if limit else used
+            )
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(130, self.fontMetrics().height() + 22)
+        return QSize(110, self.fontMetrics().height() + 19)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -46,13 +50,16 @@ class Gauge(QAbstractButton):
             inner = self.rect().adjusted(8, 4, -8, -7)
             line = paint.Line(painter, inner.adjusted(0, 0, 0, -7), gap=4)
             calm = self.tone == "accent"
-            line.right(f"/ {self.limit}", theme.font(0.88))
+            line.right(self.limit and f"/ {self.limit}", theme.font(0.88))
             line.right(self.used, theme.font(0.95, bold=True), "text" if calm else self.tone)
             if not calm:
                 icons.draw(painter, line.take_right(14), "warning", self.tone)
             line.left(self.text(), theme.font(0.88), "muted")
             paint.bar(
-                painter, QRect(inner.left(), inner.bottom() - 3, inner.width(), 4), self.share
+                painter,
+                QRect(inner.left(), inner.bottom() - 3, inner.width(), 4),
+                self.share,
+                self.tone,
             )
 
 
@@ -66,7 +73,10 @@ class Gauges(QWidget):
         self.cost = self._gauge(tr("Cost"), "max_cost")
         self.tokens = self._gauge(tr("Tokens"), "max_tokens")
         self.time = self._gauge(tr("Time"), "max_time")
-        self.setLayout(row(self.iterations, self.cost, self.tokens, self.time, spacing=4))
+        self.context = Gauge(tr("Context"))
+        self.context.setToolTip(tr("The size of the latest request. Click to see what fills it."))
+        self._all = self.iterations, self.context, self.cost, self.tokens, self.time
+        self.setLayout(row(*self._all, spacing=4))
         self._session = Session("")
         self._clock = QTimer(self, singleShot=True, interval=250)
         self._clock.timeout.connect(self._show_time)
@@ -88,7 +98,14 @@ class Gauges(QWidget):
         )
         for gauge in (self.cost, self.tokens):
             gauge.setToolTip(sentences(hint, tr("Change the limits")))
+        ended = session.context or r.ModelEnded("")
+        size, window = ended.usage.input, ended.context_window
+        used = display.roughly(display.count(size), ended.usage.estimated)
+        self.context.set(used, display.count(window) if window else "", _share(size, window))
+        for gauge in self._all:  # A limit that a finished run came near is nothing to act on.
+            gauge.warns = session.status != "done"
         self._show_time()
+        self.update()
 
     def _show_time(self) -> None:
         seconds, most = self._session.working_time(time.time()), self._session.options.max_time

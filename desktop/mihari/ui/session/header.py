@@ -1,27 +1,36 @@
 """A session's name and status, and the buttons that apply to it now."""
 
+import os
+import time
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mihari.render import display
 from mihari.render.coverage import coverage_line, python_choice
+from mihari.session.activity import Activity, activity_of
 from mihari.session.state import Session
 from mihari.ui.session.actions import SessionActions
 from mihari.ui.widgets import icons, theme
 from mihari.ui.widgets.controls import IconLabel, action_button, button, icon_button
 from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import ElidedLabel, Label
-from mihari.words import tr
+from mihari.words import sentences, tr
 
 
 class Header(QWidget):
     def __init__(self, actions: SessionActions) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.title = ElidedLabel(kind="title")
+        self.title = ElidedLabel(kind="title", cut=Qt.TextElideMode.ElideRight)
         self._icon = IconLabel(16)
         self.status = Label(kind="heading")
         self.source = ElidedLabel(tone="muted")
-        self.coverage = ElidedLabel(tone="muted")
+        self.coverage = ElidedLabel(tone="muted", kind="small")
+        self.activity = Label()
+        self._activity: Activity | None = None
+        self._clock = QTimer(self, singleShot=True, interval=250)
+        self._clock.timeout.connect(self._show_activity)
         self.find_button = icon_button("search", tr("Find in this session"))
         self.answer = action_button(actions.answer, kind="primary", icon="question")
         self.go_on = action_button(actions.go_on, kind="primary", icon="play")
@@ -33,27 +42,44 @@ class Header(QWidget):
         actions.stop.enabledChanged.connect(self.stop.setEnabled)
         self.stop.setEnabled(actions.stop.isEnabled())
         self.kill = action_button(actions.kill, kind="danger", icon="close")
-        state = row(self._icon, self.status, 4, self.source, spacing=5)
+        state = row(self._icon, self.status, 4, self.activity, 4, self.source, spacing=5)
         state.setStretchFactor(self.source, 1)
         layout = row(
-            column(self.title, state, spacing=2),
+            self.title,
             self.find_button,
             *(self.answer, self.go_on, self.run_again, self.pause, self.resume),
             *(self.kill, self.stop),
         )
         layout.setStretch(0, 1)
-        self.setLayout(column(layout, self.coverage, spacing=2))
+        self.setLayout(column(layout, state, self.coverage, spacing=1))
 
     def show_session(self, session: Session, *, stopping: bool) -> None:
         agent, icon = session.agent, icons.STATUS[session.status]
-        self.title.set_text(session.title or agent.name)
+        self.title.set_text(display.title_of(session.title, session.prompt, agent.name))
         self._icon.set(*icon)
         status = display.status_word(session.status, session.reason)
         self.status.setText(tr("Stopping…") if stopping and session.live else status)
         theme.restyle(self.status, tone=icon.tone)
+        self._activity = None if stopping else activity_of(session)
+        self._show_activity()
         is_demo = agent.spec.startswith("demo:")
-        source = tr("Demo on a scripted model") if is_demo else agent.spec
-        self.coverage.set_text(coverage_line(session))
-        python = python_choice(agent) if agent.python_from else ""
-        source += python and f" · Python: {python}"
-        self.source.set_text(f"{session.id} · {source}")
+        where = (
+            [tr("Demo on a scripted model")] if is_demo else [session.model, _short(agent.folder)]
+        )
+        self.source.set_text(" · ".join(filter(None, [agent.name, *where, session.id])))
+        python = python_choice(agent) if agent.python_from and not is_demo else ""
+        self.coverage.set_text(sentences(coverage_line(session), python and f"Python: {python}"))
+
+    def _show_activity(self) -> None:
+        self.activity.setVisible(self._activity is not None)
+        if self._activity:
+            what = display.one_line(str(self._activity.what), 40)
+            self.activity.setText(
+                f"{what} · {display.clock(max(time.time() - self._activity.since, 0))}"
+            )
+            self._clock.start()
+
+
+def _short(folder: str) -> str:
+    home = os.path.join(os.path.expanduser("~"), "")
+    return os.path.join("~", folder.removeprefix(home)) if folder.startswith(home) else folder

@@ -1,5 +1,6 @@
 """Puts a session's header, gauges, timeline, pane and message box together."""
 
+import sys
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -12,12 +13,12 @@ from mihari.ui.session.actions import SessionActions
 from mihari.ui.session.banner import WarningBanner
 from mihari.ui.session.composer import Composer
 from mihari.ui.session.controller import SessionController
-from mihari.ui.session.detail_pane import DetailPane
 from mihari.ui.session.feed import SessionFeed
 from mihari.ui.session.find_bar import FindBar
 from mihari.ui.session.gauges import Gauges
 from mihari.ui.session.header import Header
 from mihari.ui.session.row_summary import is_truncated
+from mihari.ui.session.side_pane import SidePane
 from mihari.ui.session.strip import OverviewStrip
 from mihari.ui.session.timeline import TimelineView
 from mihari.ui.widgets.controls import IconLabel, separator
@@ -41,7 +42,8 @@ class SessionPage(QFrame):
         self.strip = OverviewStrip()
         self.find_bar = FindBar()
         self.timeline = TimelineView()
-        self.pane = DetailPane()
+        self.side = SidePane()
+        self.pane = self.side.details
         self.composer = Composer()
         self.placeholder = Placeholder()
         self._lay_out()
@@ -82,12 +84,12 @@ class SessionPage(QFrame):
     def _lay_out(self) -> None:
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self.splitter.addWidget(self.timeline)
-        self.splitter.addWidget(self.pane)
-        self.splitter.setSizes([600, 350])
+        self.splitter.addWidget(self.side)
+        self.splitter.setSizes([560, 400])
         layout = column(
-            column(self.header, margins=(20, 14, 20, 8)),
-            column(self.gauges, margins=(12, 0, 12, 4)),
-            column(self.strip, self.banner, margins=(20, 0, 20, 10)),
+            column(self.header, margins=(20, 8, 20, 2)),
+            column(self.gauges, margins=(12, 0, 12, 2)),
+            column(self.strip, self.banner, spacing=6, margins=(20, 0, 20, 6)),
             *(self.find_bar, separator(), self.splitter, separator(), self.composer),
             spacing=0,
         )
@@ -106,6 +108,9 @@ class SessionPage(QFrame):
         self.banner.hint_wanted.connect(self.composer.ask_for_hint)
         self.banner.calls_wanted.connect(self._show_loop)
         self.strip.jumped.connect(self.jump)
+        self.side.switched.connect(self._show_details)
+        self.timeline.iteration_clicked.connect(self.side.inspect)
+        self.gauges.context.clicked.connect(self._inspect_latest)
         self.pane.jumped.connect(self.jump)
         self.find_bar.changed.connect(self._apply_filter)
         self.find_bar.closed.connect(self._leave_find)
@@ -159,8 +164,18 @@ class SessionPage(QFrame):
         call = row if isinstance(row, Call) else None
         self.timeline.link_to(call)
         self.strip.draw(self.feed.overview, call)
-        row_filter = self.timeline.rows.row_filter if row else None
-        self.pane.show_row(row or self._default_detail_row(), self.feed.overview, row_filter)
+        if not self.side.is_inspecting:
+            row_filter = self.timeline.rows.row_filter if row else None
+            self.pane.show_row(row or self._default_detail_row(), self.feed.overview, row_filter)
+        elif log := self.session.model_log:
+            position = self.timeline.selected_position()
+            self.side.inspector.follow(
+                log, log.call_at(row, sys.maxsize if position is None else position)
+            )
+
+    def _inspect_latest(self) -> None:
+        self.timeline.follow()
+        self.side.inspect()
 
     def _default_detail_row(self) -> Row | None:
         """The pane's row while none is selected: a failure, a long answer or the last call."""

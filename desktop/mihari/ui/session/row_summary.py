@@ -7,8 +7,11 @@ from typing import Literal
 import msgspec
 
 from mihari.render import display
+from mihari.render.call_gist import gist_of
+from mihari.render.context_change import summary_of
 from mihari.session import records as r
 from mihari.session.answers import AskedQuestion
+from mihari.session.context_changes import ContextChange
 from mihari.session.state import Call, Ending, Row, Speech
 from mihari.ui.widgets import icons
 from mihari.ui.widgets.icons import StateIcon
@@ -44,15 +47,29 @@ class RowSummary:
         return "  ".join(part for part in parts if part)
 
 
-def summarize_row(row: Row, before: Row | None = None) -> RowSummary:
+def summarize_row(row: Row, before: Row | None = None, folder: str = "") -> RowSummary:
     """Summarize a row. `before` is the row above, so that a reason is not shown twice."""
     match row:
         case Call():
-            return _call(row)
+            return _call(row, folder)
         case Speech():
             return _speech(row)
+        case AskedQuestion(answer=r.Answered(value=str(line))) if row.question.is_chat_turn:
+            body = _truncate(line) if line.strip() else tr("(empty)")
+            return RowSummary(StateIcon("person", "accent"), body=body, tint="accent")
+        case AskedQuestion() if row.question.is_chat_turn and row.is_open:
+            prompt = _truncate(str(row.question.text))
+            return RowSummary(StateIcon("speech", "accent"), tr("Your turn"), body=prompt)
         case AskedQuestion():
             return _question(row)
+        case ContextChange():
+            return RowSummary(
+                StateIcon("swap", "accent"),
+                body=summary_of(row),
+                style="aside",
+                iteration=row.iteration,
+                depth=row.depth,
+            )
         case Ending():
             return _ending(row, before)
         case r.Prompted(by="continue"):
@@ -78,10 +95,10 @@ def summarize_row(row: Row, before: Row | None = None) -> RowSummary:
             )
         case r.Recovered():
             return RowSummary(
-                StateIcon("done", "ok"), tr("The agent got out of the loop"), tint="ok"
+                StateIcon("done", "ok"), tr("The agent recovered from the loop"), tint="ok"
             )
         case r.Halted():
-            titles = {"loop": tr("The loop guard stepped in"), "price": tr("A price is needed")}
+            titles = {"loop": tr("Halted by the loop guard"), "price": tr("A price is needed")}
             title = titles.get(row.reason) or tr("Limit reached")
             return RowSummary(
                 StateIcon("halted", "danger"), title, body=_truncate(str(row.why)), tint="danger"
@@ -94,7 +111,7 @@ def summarize_row(row: Row, before: Row | None = None) -> RowSummary:
 
 def state_of(call: Call) -> tuple[StateIcon, str]:
     if call.outcome == "pending" and any(asked.is_open for asked in call.asked_questions):
-        return icons.STATUS["waiting"], tr("waits for you")
+        return icons.STATUS["waiting"], tr("needs approval")
     if call.running_since is not None:
         return icons.STATUS["running"], tr("running")
     if call.outcome == "ok" and call.related:
@@ -108,13 +125,13 @@ def answer_status(asked: AskedQuestion) -> str:
     """What became of a question."""
     answer = asked.answer
     if answer is None:
-        return tr("withdrawn") if asked.withdrawn else tr("waits for you")
+        return tr("withdrawn") if asked.withdrawn else tr("waiting for you")
     if answer.by == "trust":
         return tr("trusted")
     if answer.by == "rule":
         return tr("answered by a rule")
     if asked.question.kind == "limit":
-        return tr("more allowed") if answer.verdict == "allow" else tr("wrap up")
+        return tr("raised") if answer.verdict == "allow" else tr("not raised")
     return {"allow": tr("approved"), "deny": tr("denied"), "text": tr("answered")}[answer.verdict]
 
 
@@ -122,17 +139,17 @@ def is_truncated(reply: str | None) -> bool:
     return _truncate_reply(reply or "").endswith(_truncation_note())
 
 
-def _call(call: Call) -> RowSummary:
+def _call(call: Call, folder: str) -> RowSummary:
     icon, note = state_of(call)
     if call.outcome in ("ok", "error") and call.has_started:
         took = display.duration(call.seconds)
         note = took if call.outcome == "ok" else f"{note} · {took}"
     note = " · ".join(filter(None, [display.remark_on(call), note]))
-    result = f"→ {display.one_line(call.result)}" if call.result and call.has_started else ""
+    gist = gist_of(call, folder)
     return RowSummary(
         icon,
-        display.one_line(call.tool),
-        code=f"{display.brief_args(call.args)} {result}".strip(),
+        gist.name,
+        code=gist.rest,
         note=note,
         badge=f"×{call.repeat + 1}" if call.repeat else "",
         iteration=call.iteration,
@@ -185,7 +202,7 @@ def _ending(ending: Ending, before: Row | None) -> RowSummary:
         problem and problem.cause,
         problem and problem.advice,
         display.cut_off_line(ending),
-        tr("The record says — {tally}", tally=display.tally_line(ending.tally)),
+        display.tally_sentence(ending.tally),
     ]
     return RowSummary(
         icons.STATUS[record.status],

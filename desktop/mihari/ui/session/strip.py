@@ -23,9 +23,9 @@ class OverviewStrip(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedHeight(52)
+        self.setFixedHeight(44)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setAccessibleName(tr("The run at a glance"))
+        self.setAccessibleName(tr("Overview of the tool calls"))
         self._overview = Overview(Session(""))
         self._marked: int | None = None
 
@@ -46,7 +46,7 @@ class OverviewStrip(QWidget):
             paint.box(painter, self.rect(), "window", 8)
             if not self._overview.calls:
                 line = paint.Line(painter, self.rect().adjusted(12, 0, 0, 0))
-                line.left(tr("Each tool call leaves a mark here."), theme.font(0.9), "muted")
+                line.left(tr("Tool calls appear here."), theme.font(0.9), "muted")
                 return
             marks = [self._call_of(mark) for mark in range(self._marks())]
             self._paint_cost(painter, marks)
@@ -120,7 +120,7 @@ class OverviewStrip(QWidget):
 
     def _paint_mark(self, painter: QPainter, mark: int, call: Call) -> None:
         gap = self._slot() / 6
-        body = QRectF(self._left(mark) + gap, 29, self._slot() - 2 * gap, 16)
+        body = QRectF(self._left(mark) + gap, 22, self._slot() - 2 * gap, 16)
         color = _TOOL_COLORS[self._overview.tools.get(call.tool, 0) % len(_TOOL_COLORS)]
         (paint.box if call.has_started else paint.outline)(painter, body, color, 2)
         if (tone := state_of(call)[0].tone) in ("warning", "danger"):

@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
+    QMouseEvent,
     QPainter,
     QPalette,
     QResizeEvent,
@@ -77,7 +78,7 @@ class TimelineModel(QAbstractListModel):
     def summary_at(self, number: int) -> RowSummary:
         position = self.positions[number]
         before = self.rows[position - 1] if position and self.row_filter.is_open else None
-        return summarize_row(self.rows[position], before)
+        return summarize_row(self.rows[position], before, self.session.agent.folder)
 
     def number_of(self, position: int) -> int | None:
         number = bisect.bisect_left(self.positions, position)
@@ -137,6 +138,8 @@ class TimelineView(RowsView):
     """Follows the end unless it is scrolled up. Rows are measured only near the screen."""
 
     picked = Signal()
+    iteration_clicked = Signal()
+    """Its number, in the margin of the row that is now selected."""
 
     def __init__(self) -> None:
         super().__init__(tr("Timeline"), plain_row_height())
@@ -157,6 +160,7 @@ class TimelineView(RowsView):
         self.rows.synced.connect(self._fit)
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.selectionModel().selectionChanged.connect(self.picked)
+        theme.changed.connect(self._follow_zoom)
 
     def selected_position(self) -> int | None:
         chosen = self.selectionModel().selectedIndexes()
@@ -203,6 +207,16 @@ class TimelineView(RowsView):
             self.setCurrentIndex(self.rows.index(last_seen % self.rows.rowCount()))
         else:
             super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        if event.position().x() < _MARGIN + _GUTTER and hasattr(self.selected(), "iteration"):
+            self.iteration_clicked.emit()
+
+    def _follow_zoom(self) -> None:
+        _document.cache_clear()
+        self.verticalHeader().setDefaultSectionSize(plain_row_height())
+        self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         following = self.following
@@ -352,12 +366,12 @@ def _paint_heading(room: paint.Line, summary: RowSummary) -> None:
     room.badge(summary.badge, "warning")
     room.badge(summary.agent, "accent", at_left=True)
     room.left(summary.title, theme.font(bold=True))
-    room.left(summary.code, theme.mono_font(), "muted")
+    room.left(summary.code, theme.mono_font(), "text" if summary.title == "$" else "muted")
 
 
 def _texts(summary: RowSummary, width: int) -> list[markdown.SealedDocument]:
     parts = ((summary.body, summary.style), (summary.footnote, "plain"))
-    texts = [_document(text, style, theme.is_dark()) for text, style in parts if text]
+    texts = [_document(text, style) for text, style in parts if text]
     for text in texts:
         if text.textWidth() != max(width, _NARROWEST):  # Setting it lays all of it out again.
             text.setTextWidth(max(width, _NARROWEST))
@@ -365,7 +379,7 @@ def _texts(summary: RowSummary, width: int) -> list[markdown.SealedDocument]:
 
 
 @functools.lru_cache(maxsize=128)
-def _document(text: str, style: str, dark: bool) -> markdown.SealedDocument:
+def _document(text: str, style: str) -> markdown.SealedDocument:
     if style == "markdown":
         return markdown.render(text)
     font = theme.mono_font() if style == "mono" else theme.font()

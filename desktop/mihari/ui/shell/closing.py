@@ -33,7 +33,9 @@ async def confirm_close(
             "limits, and any question waits until you are back.",
             names=one_line(", ".join(names), 200),
         )
-        choice = await choose(window, tr("Stop the agents before you go?"), text, leave, stop)
+        choice = await choose(
+            window, tr("Stop the running agents before quitting?"), text, leave, stop
+        )
         if choice is None:
             return False
         if choice == stop:

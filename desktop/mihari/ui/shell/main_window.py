@@ -1,12 +1,13 @@
 """The main window: builds its parts, connects them, and chooses which page is shown."""
 
+import contextlib
 import fnmatch
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from mihari import places, settings
 from mihari.batch import orders
@@ -28,6 +29,7 @@ from mihari.ui.shell.welcome import WelcomePage
 from mihari.ui.watcher import SessionWatcher
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import Keys, action
+from mihari.ui.widgets.layout import column
 from mihari.ui.widgets.messages import MessageDialog, ask_for_path
 from mihari.ui.widgets.text import is_writing
 from mihari.words import tr
@@ -168,7 +170,9 @@ class MainWindow(QMainWindow):
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self.setCentralWidget(self.splitter)
         self.splitter.addWidget(self.sidebar)
-        self.splitter.addWidget(self.pages)
+        beside = QWidget()
+        beside.setLayout(column(self.questions.banner, self.pages, spacing=0))
+        self.splitter.addWidget(beside)
         self.splitter.setStretchFactor(1, 1)
         for page in (self.blank, self.welcome, self.page):
             self.pages.addWidget(page)
@@ -184,12 +188,15 @@ class MainWindow(QMainWindow):
         for name, splitter in self._splitters.items():
             if isinstance(state := self._saved.value(name), QByteArray):
                 splitter.restoreState(state)
+        with contextlib.suppress(ValueError):
+            theme.set_zoom(float(str(self._saved.value("zoom", 1))))
 
     def _save_layout(self) -> None:
         places.private_folder(places.home())
         self._saved.setValue("geometry", self.saveGeometry())
         for name, splitter in self._splitters.items():
             self._saved.setValue(name, splitter.saveState())
+        self._saved.setValue("zoom", theme.zoom())
         self._saved.sync()
 
     def _add_menus(self) -> None:
@@ -205,6 +212,18 @@ class MainWindow(QMainWindow):
 
         def step(by: int) -> None:
             self.show_session(sidebar.neighbour(by))
+
+        def in_list(do: Callable[[], object]) -> Callable[[], object]:
+            def show_list_first() -> None:
+                sidebar.show()
+                do()
+
+            return show_list_first
+
+        def zoom(text: str, by: float, *keys: str) -> QAction:
+            made = entry(text, lambda: theme.set_zoom(theme.zoom() + by if by else 1))
+            made.setShortcuts([QKeySequence(each) for each in keys])
+            return made
 
         session, history = self.session_actions, self.history
         page, sidebar, spawn = self.page, self.sidebar, self.sessions.spawn
@@ -250,16 +269,30 @@ class MainWindow(QMainWindow):
         add_menu(
             self,
             tr("&View"),
-            entry(tr("Search Sessions"), sidebar.search.open, "Ctrl+K"),
+            entry(tr("Search Sessions"), in_list(sidebar.search.open), "Ctrl+K"),
             page_entry(tr("Find in Session"), page.find_bar.open, key.Find),
             entry(tr("Waiting Questions…"), self.questions.show_queue, "Ctrl+J"),
+            SEPARATOR,
+            page_entry(
+                tr("Model Call or Details"),
+                lambda: page.side.inspect(not page.side.is_inspecting),
+                "Ctrl+I",
+            ),
+            entry(
+                tr("Show or Hide the List"),
+                lambda: sidebar.setVisible(sidebar.isHidden()),
+                "Ctrl+Shift+L",
+            ),
+            zoom(tr("Zoom In"), 0.1, "Ctrl++", "Ctrl+=", "Ctrl+;"),  # The last is on Japanese keys.
+            zoom(tr("Zoom Out"), -0.1, "Ctrl+-"),
+            zoom(tr("Actual Size"), 0, "Ctrl+0"),
             SEPARATOR,
             entry(tr("Next Session"), lambda: step(1), "Ctrl+PgDown"),
             entry(tr("Previous Session"), lambda: step(-1), "Ctrl+PgUp"),
             SEPARATOR,
-            entry(tr("Go to the Sessions"), sidebar.view.setFocus, "Ctrl+1"),
+            entry(tr("Go to the Sessions"), in_list(sidebar.view.setFocus), "Ctrl+1"),
             page_entry(tr("Go to the Timeline"), page.timeline.setFocus, "Ctrl+2"),
-            page_entry(tr("Go to the Details"), page.pane.setFocus, "Ctrl+3"),
+            page_entry(tr("Go to the Details"), page.side.setFocus, "Ctrl+3"),
             page_entry(tr("Go to the Message Box"), page.composer.box.setFocus, "Ctrl+4"),
         )
         add_menu(self, tr("&Help"), entry(tr("Demos"), lambda: self.show_session(None)), about)

@@ -29,7 +29,7 @@ class Heading:
 
 
 def title_of(session: Summary) -> str:
-    return display.one_line(session.title or (session.name if session.name != "?" else session.id))
+    return display.title_of(session.title, session.prompt, session.name.strip("?") or session.id)
 
 
 def status_of(session: Summary) -> str:
@@ -39,12 +39,22 @@ def status_of(session: Summary) -> str:
 
 
 def subtitle_of(session: Summary) -> str:
-    """A session's question, or else its problem, or else its prompt."""
-    if session.questions and not isinstance(session, BatchEntry):
+    """Beside its status: what it asks, what it is doing, or what went wrong."""
+    if isinstance(session, BatchEntry):
+        return session.prompt
+    if session.questions:
         question = session.questions[0]
         asks = tr("{tool}?", tool=question.tool) if question.tool else str(question.text)
-        return display.one_line(asks)
-    return display.one_line(str(session.problem.cause) if session.problem else session.prompt)
+        return tr("Your turn") if question.is_chat_turn else display.one_line(asks)
+    return display.one_line(
+        str(session.problem.cause if session.problem else session.activity or "")
+    )
+
+
+def progress_of(session: Summary) -> str:
+    cost = display.roughly(display.money(session.cost), session.estimated) if session.cost else ""
+    steps = f"{session.iterations}/{session.limit}" if session.limit else ""
+    return " · ".join(filter(None, [steps, cost]))
 
 
 class SessionsModel(QAbstractListModel):
@@ -74,7 +84,18 @@ class SessionsModel(QAbstractListModel):
         entry = self.entries[index.row()]
         if isinstance(entry, Heading):
             return entry.text
-        return f"{title_of(entry)}, {status_of(entry)}, {subtitle_of(entry)}"
+        return ", ".join(
+            filter(
+                None,
+                [
+                    title_of(entry),
+                    status_of(entry),
+                    subtitle_of(entry),
+                    entry.name,
+                    progress_of(entry),
+                ],
+            )
+        )
 
     def regroup(self) -> None:
         self._regroup_timer.stop()
@@ -154,14 +175,18 @@ def _paint_session(painter: QPainter, rect: QRect, session: Summary) -> None:
     if (session.warning and session.status != "halted") or session.damaged or session.unsupervised:
         icons.draw(painter, first.take_right(14), "warning", "warning")
     first.left(title_of(session), theme.font(bold=True))
-    second.left(subtitle_of(session), theme.font(0.92), "text" if session.questions else "muted")
-    if session.limit:
-        third.right(f"{session.iterations}/{session.limit}", small)
-        gauge = third.take_right(40)
+    second.left(status_of(session), theme.font(0.92), icon.tone)
+    third.right(progress_of(session), small)
+    if isinstance(session, BatchEntry):
+        third.left(subtitle_of(session), small, "muted")
+        gauge = second.take_right(40)
         gauge = QRect(gauge.left(), gauge.center().y() - 1, gauge.width(), 4)
-        tone = "accent" if isinstance(session, BatchEntry) else ""  # A full batch is no warning.
-        paint.bar(painter, gauge, session.iterations / session.limit, tone)
-    third.left(status_of(session), small, icon.tone)
+        paint.bar(painter, gauge, session.iterations / (session.limit or 1), "accent")
+    else:
+        second.left(
+            subtitle_of(session), theme.font(0.92), "text" if session.questions else "muted"
+        )
+        third.left(display.one_line(session.name), small, "muted")
 
 
 def _when(moment: float) -> str:

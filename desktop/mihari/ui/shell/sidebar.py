@@ -1,17 +1,23 @@
 """The left side of the window: New Session, the search, and the list of sessions."""
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
 from mihari.session.summary import Summary
 from mihari.ui.batch.watcher import BatchWatcher
 from mihari.ui.history.search import SearchBar
 from mihari.ui.shell.session_list import SessionDelegate, SessionsModel
+from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.rows_view import Index, RowsView
 from mihari.ui.widgets.text import Label
 from mihari.words import tr
+
+
+def _row_height() -> int:
+    return QFontMetrics(theme.font()).height() * 3 + 18
 
 
 class Sidebar(QWidget):
@@ -23,7 +29,7 @@ class Sidebar(QWidget):
         self.setMinimumWidth(220)
         self.new = button(tr("New Session"), kind="primary", icon="plus")
         self.search = SearchBar(watcher.sessions)
-        self.view = RowsView(tr("Sessions"), self.fontMetrics().height() * 3 + 18)
+        self.view = RowsView(tr("Sessions"), _row_height())
         hint = tr("Sessions appear here, also those started in a terminal.")
         self.empty = Label(hint, tone="muted", wrap=True)
         self.empty.setContentsMargins(16, 12, 16, 0)
@@ -50,6 +56,7 @@ class Sidebar(QWidget):
         self.search.text.submitted.connect(self._pick_first)
         self.model.modelAboutToBeReset.connect(self._remember_place)
         self.model.modelReset.connect(self._restore_place)
+        theme.changed.connect(self._follow_zoom)
 
     def select(self, session_id: str | None) -> None:
         """Select a session, now or as soon as it is listed."""
@@ -66,6 +73,11 @@ class Sidebar(QWidget):
         if self._selected not in self.model.row_of:
             return next(iter(ids), None)
         return ids[(ids.index(self._selected) + step) % len(ids)]
+
+    def _follow_zoom(self) -> None:
+        if self.view.verticalHeader().defaultSectionSize() != _row_height():
+            self.view.verticalHeader().setDefaultSectionSize(_row_height())
+            self.model.regroup()
 
     def _picked(self, index: Index) -> None:
         if index.row() - 1 in self.model.heading_rows:

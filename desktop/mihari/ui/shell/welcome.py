@@ -3,7 +3,15 @@
 import functools
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QGridLayout,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QWidget,
+)
 
 from mihari.agents import catalog
 from mihari.ui.widgets.controls import IconLabel, button
@@ -20,17 +28,18 @@ _ICONS = {
 }
 
 
-class WelcomePage(QFrame):
+class WelcomePage(QScrollArea):
     demo_chosen = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setProperty("kind", "page")
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         logo = QLabel()
         logo.setPixmap(app_icon().pixmap(QSize(52, 52), self.devicePixelRatioF()))
         pitch = tr("Approve what they do, catch them in a loop, and stop them at once.")
         title = Label(tr("Watch over your agents"), kind="title")
-        words = column(STRETCH, title, Label(pitch, tone="muted"), STRETCH, spacing=2)
+        words = column(STRETCH, title, Label(pitch, tone="muted", wrap=True), STRETCH, spacing=2)
         self.tiles = {demo.spec: _Tile(demo) for demo in catalog.demos()}
         grid = QGridLayout()
         grid.setSpacing(12)
@@ -41,12 +50,14 @@ class WelcomePage(QFrame):
         self.open_agent = button(tr("Run an Agent…"), icon="folder")
         self.new_agent = button(tr("New Agent…"), icon="plus")
         scripted = tr("Each is a real agent on a scripted model. It needs no key and no network.")
-        own = tr("Drop its .py or .toml file here, or put “mihari run” where you had “python”.")
+        own = tr("Drop a .py, .toml or langgraph.json file here, or run it with “mihari run”.")
+        top = row(logo, words, spacing=14)
+        top.setStretch(1, 1)
         body = QWidget()
-        body.setMaximumWidth(self.fontMetrics().height() * 36)
+        body.setMaximumWidth(self.fontMetrics().height() * 44)
         body.setLayout(
             column(
-                row(logo, words, STRETCH, spacing=14),
+                top,
                 22,
                 _section(tr("Try a demo"), scripted),
                 grid,
@@ -58,7 +69,10 @@ class WelcomePage(QFrame):
         )
         middle = row(STRETCH, body, STRETCH)
         middle.setStretchFactor(body, 100)
-        self.setLayout(column(STRETCH, middle, STRETCH, margins=(24, 8, 24, 24)))
+        page = QFrame()
+        page.setProperty("kind", "page")
+        page.setLayout(column(STRETCH, middle, STRETCH, margins=(24, 8, 24, 24)))
+        self.setWidget(page)
 
 
 class _Tile(QPushButton):
@@ -72,12 +86,17 @@ class _Tile(QPushButton):
         icon = IconLabel(22, _ICONS.get(demo.spec, "swap"), "accent")
         about = Label(demo.description, tone="muted", wrap=True)
         words = column(Label(demo.name, kind="heading"), about, STRETCH, spacing=2)
-        layout = row(column(icon, STRETCH), words, spacing=12, margins=(14, 14, 14, 8))
+        layout = row(column(icon, STRETCH), words, spacing=12, margins=(14, 12, 14, 12))
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
+        policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
     def sizeHint(self) -> QSize:
-        return QSize(200, self.fontMetrics().height() * 3 + 34)
+        """A button would ask only for the room of its own text."""
+        return QSize(200, self.fontMetrics().height() * 3)
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

@@ -67,6 +67,7 @@ def _tab_stops(layout: QLayout) -> Iterator[QWidget]:
         if inner := widget.layout() if widget else item.layout():
             yield from _tab_stops(inner)
         elif isinstance(widget, QSplitter):
-            yield from filter(None, map(widget.widget, range(widget.count())))
+            for each in filter(None, map(widget.widget, range(widget.count()))):
+                yield from _tab_stops(inside) if (inside := each.layout()) else [each]
         elif widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
             yield widget

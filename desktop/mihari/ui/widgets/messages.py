@@ -1,11 +1,12 @@
 """Small dialogs that tell, ask or choose a file, with no nested event loop."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
 from mihari.render import display
 from mihari.ui.widgets.controls import button
@@ -14,7 +15,21 @@ from mihari.ui.widgets.text import Label
 from mihari.words import tr
 
 
-class MessageDialog(QDialog):
+class Dialog(QDialog):
+    _closed_at = 0.0
+    """When an active dialog last closed. The one behind may close before it has become active."""
+
+    def done(self, result: int) -> None:
+        """Close, and activate the window behind, which not every window manager does."""
+        behind = self.parentWidget()
+        was_active = self.isActiveWindow() or time.monotonic() - Dialog._closed_at < 0.5
+        super().done(result)
+        if behind and was_active:
+            Dialog._closed_at = time.monotonic()
+            (QApplication.activeModalWidget() or behind).activateWindow()
+
+
+class MessageDialog(Dialog):
     """Finishes with the number of the chosen button, from 1; with 0 if it is dismissed."""
 
     def __init__(self, parent: QWidget, title: str, text: str, *choices: str) -> None:
@@ -51,7 +66,7 @@ async def choose(parent: QWidget, title: str, text: str, *choices: str) -> str |
 
 
 def show_error(parent: QWidget, error: Exception | str) -> None:
-    MessageDialog(parent, tr("Mihari could not do that"), str(error)).open()
+    MessageDialog(parent, tr("Something went wrong"), str(error)).open()
 
 
 def ask_for_path(

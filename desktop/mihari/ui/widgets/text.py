@@ -1,15 +1,18 @@
 """Labels that never read HTML, and text boxes that are safe under an input method."""
 
 import html
+import math
 import time
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from mihari.render import display
 
-_TYPING_SECONDS = 5
+_WRITING_SECONDS = 5
+_PAUSE_SECONDS = 2
+"""With no key for so long, a person is no longer typing."""
 
 
 class Label(QLabel):
@@ -38,8 +41,15 @@ class Label(QLabel):
 class ElidedLabel(Label):
     """One line that takes what room there is, with the whole of it in a tooltip."""
 
-    def __init__(self, *, tone: str = "", kind: str = "") -> None:
+    def __init__(
+        self,
+        *,
+        tone: str = "",
+        kind: str = "",
+        cut: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle,
+    ) -> None:
         super().__init__(tone=tone, kind=kind)
+        self._cut = cut
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._whole = ""
 
@@ -51,9 +61,7 @@ class ElidedLabel(Label):
         self._elide()
 
     def _elide(self) -> None:
-        shown = self.fontMetrics().elidedText(
-            self._whole, Qt.TextElideMode.ElideMiddle, self.width()
-        )
+        shown = self.fontMetrics().elidedText(self._whole, self._cut, self.width())
         self.setText(shown)
         self.setToolTip("" if shown == self._whole else tooltip(self._whole))
 
@@ -68,6 +76,11 @@ def _is_enter(event: QKeyEvent) -> bool:
     return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
+def _time_of(event: QInputMethodEvent, before: float) -> float:
+    """Now, unless the event is an empty one, as a change of focus brings."""
+    return time.monotonic() if event.preeditString() or event.commitString() else before
+
+
 class LineEdit(QLineEdit):
     """One line. `submitted` is Enter, but never the Enter that confirms a conversion."""
 
@@ -79,21 +92,18 @@ class LineEdit(QLineEdit):
         self.setText(text)
         self.setPlaceholderText(placeholder)
         self._composing = False
-        self._typing_until = 0.0
-        self.textEdited.connect(self._note_typing)
+        self.typed_at = -math.inf
         self.returnPressed.connect(self.submitted)
 
-    def is_being_typed(self) -> bool:
-        return self._composing or time.monotonic() < self._typing_until
-
-    def _note_typing(self) -> None:
-        self._typing_until = time.monotonic() + _TYPING_SECONDS
+    def is_composing(self) -> bool:
+        return self._composing
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
-        self._composing = bool(event.preeditString())
+        self._composing, self.typed_at = bool(event.preeditString()), _time_of(event, self.typed_at)
         super().inputMethodEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.typed_at = -math.inf if _is_enter(event) else time.monotonic()
         if not (self._composing and _is_enter(event)):
             super().keyPressEvent(event)
 
@@ -116,6 +126,8 @@ class TextEdit(QPlainTextEdit):
         self.setPlaceholderText(placeholder)
         self.setTabChangesFocus(True)
         self._enter_submits = enter_submits
+        self._hidden_placeholder = ""
+        self.typed_at = -math.inf
 
     def text(self) -> str:
         """The text as it was typed. `toPlainText` would change no-break spaces."""
@@ -124,8 +136,22 @@ class TextEdit(QPlainTextEdit):
     def is_composing(self) -> bool:
         return bool(self.textCursor().block().layout().preeditAreaText())
 
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self.typed_at = _time_of(event, self.typed_at)
+        super().inputMethodEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would leave the placeholder under the first word that is being converted."""
+        hint = self.placeholderText()
+        if hint and self.is_composing():
+            self._hidden_placeholder = hint
+            self.setPlaceholderText("")
+        elif not (hint or self.is_composing()) and self._hidden_placeholder:
+            self.setPlaceholderText(self._hidden_placeholder)
+        super().paintEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        held = event.modifiers()
+        held, self.typed_at = event.modifiers(), time.monotonic()
         if not _is_enter(event) or self.isReadOnly():
             super().keyPressEvent(event)
         elif self.is_composing():
@@ -133,15 +159,23 @@ class TextEdit(QPlainTextEdit):
         elif held & Qt.KeyboardModifier.ControlModifier or (
             self._enter_submits and not held & Qt.KeyboardModifier.ShiftModifier
         ):
+            self.typed_at = -math.inf
             self.submitted.emit()
         else:
             self.insertPlainText("\n")
             self.ensureCursorVisible()
 
 
-def is_writing(window: QWidget) -> bool:
-    """Whether the person is in the middle of some text in this window."""
+def is_typing(window: QWidget, pause: float = _PAUSE_SECONDS) -> bool:
+    """Whether keys are going into a box of this window just now."""
     box = window.focusWidget()
-    if isinstance(box, TextEdit):
-        return box.isVisible() and (bool(box.text()) or box.is_composing())
-    return isinstance(box, LineEdit) and box.is_being_typed()
+    if not (isinstance(box, LineEdit | TextEdit) and box.isVisible()):
+        return False
+    return box.is_composing() or time.monotonic() - box.typed_at < pause
+
+
+def is_writing(window: QWidget) -> bool:
+    """Whether the person is in the middle of some text in this window, even if they have paused."""
+    box = window.focusWidget()
+    has_draft = isinstance(box, TextEdit) and box.isVisible() and bool(box.text())
+    return has_draft or is_typing(window, _WRITING_SECONDS if isinstance(box, LineEdit) else 0)

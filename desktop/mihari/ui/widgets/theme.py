@@ -3,7 +3,7 @@
 Widgets choose a style with a property, and then follow the theme by themselves:
 
 - a button's `kind`: primary, danger, flat
-- a label's `tone`: muted, accent, ok, warning, danger; its `kind`: title, heading
+- a label's `tone`: muted, accent, ok, warning, danger; its `kind`: title, heading, small
 - a frame's `kind`: card; or its `tone`, for a soft background
 """
 
@@ -86,11 +86,12 @@ class _Theme(QObject):
     colors = LIGHT
     choice: Choice | None = None
     fallback: str | None = None
+    zoom = 1.0
 
 
 _theme = _Theme()
 changed = _theme.changed
-"""Emitted after the colours have changed, for widgets that keep a copy of one."""
+"""Emitted after the colours or the zoom have changed, for widgets that keep a copy of one."""
 
 
 def colors() -> Colors:
@@ -148,6 +149,19 @@ def apply(app: QApplication, choice: Choice = "system") -> None:
     choose(choice)
 
 
+def zoom() -> float:
+    return _theme.zoom
+
+
+def set_zoom(factor: float) -> None:
+    """Scale all text. Sizes that depend on it follow `changed`."""
+    factor = min(max(round(factor, 1), 0.7), 2.0)
+    if factor != _theme.zoom:
+        QApplication.setFont(font(factor / _theme.zoom))
+        _theme.zoom = factor
+        _repaint()
+
+
 def choose(choice: Choice) -> None:
     _theme.choice = choice
     _repaint()
@@ -166,6 +180,7 @@ def _repaint() -> None:
             asdict(colors()),
             icons=places.resource("icons").as_posix(),
             title_size=f"{app.font().pointSizeF() * 1.35:.1f}pt",
+            small_size=f"{app.font().pointSizeF() * 0.88:.1f}pt",
         )
     )
     changed.emit()

@@ -179,4 +179,6 @@ def _usage(counts: Json) -> Usage:
     # Some servers count reasoning in the total, but not in the completion.
     output = max(count(counts, "completion_tokens"), count(counts, "total_tokens") - input)
     read = count(counts, "prompt_tokens_details", "cached_tokens")
-    return Usage(input, output, read, count(counts, "prompt_tokens_details", "cache_write_tokens"))
+    written = count(counts, "prompt_tokens_details", "cache_write_tokens")
+    reasoning = count(counts, "completion_tokens_details", "reasoning_tokens")
+    return Usage(input, output, read, written, reasoning)

@@ -78,6 +78,7 @@ class Gemini(BlockCodec):
             count(counts, "promptTokenCount") + count(counts, "toolUsePromptTokenCount"),
             count(counts, "candidatesTokenCount") + count(counts, "thoughtsTokenCount"),
             count(counts, "cachedContentTokenCount"),
+            reasoning=count(counts, "thoughtsTokenCount"),
         )
         if not whole.get("candidates"):
             return Reply([], usage, f"refused: {whole['promptFeedback'].get('blockReason')}")

@@ -102,6 +102,7 @@ class Responses(Codec):
                 count(counts, "input_tokens"),
                 count(counts, "output_tokens"),
                 count(counts, "input_tokens_details", "cached_tokens"),
+                reasoning=count(counts, "output_tokens_details", "reasoning_tokens"),
             ),
             "refusal" if is_refused else stop,
             "".join(text_of(item.get("summary")) for item in items),

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from .. import protocol as p
 from ..protocol import Json
 from ..wire import wire
-from .codecs import ModelRequest
 
 SECRET_FIELDS = ("authorization", "authorization_token", "headers")
 """Of a tool that the provider runs: what it sends to an MCP server."""
@@ -28,8 +27,8 @@ _latest: deque[_Sent] = deque(maxlen=64)
 _lock = threading.Lock()
 
 
-def record(request: ModelRequest, body: Json, model_call: str) -> None:
-    history = request.codec.history if request.codec else ""
+def record(model_call: str, url: str, body: Json, history: str) -> None:
+    """`history` is the field that holds the messages. `url` is empty if no HTTP was seen."""
     history = history if isinstance(body.get(history), list) else ""
     fields = {name: _masked(name, value) for name, value in body.items() if name != history}
     sent = _Sent(wire.new_id(), fields, body.get(history, []))
@@ -39,9 +38,7 @@ def record(request: ModelRequest, body: Json, model_call: str) -> None:
         spans, added = spans_in(base.messages, sent.messages)
         changed = {name: value for name, value in fields.items() if name not in same}
         wire.tell(
-            p.RequestSent(
-                sent.id, model_call, request.url, base.id, same, changed, history, spans, added
-            )
+            p.RequestSent(sent.id, model_call, url, base.id, same, changed, history, spans, added)
         )
         _latest.appendleft(sent)
 
