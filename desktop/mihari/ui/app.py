@@ -14,7 +14,7 @@ from mihari import settings
 from mihari.history.strands_sessions import open_folder
 from mihari.session.store import Store
 from mihari.ui import background
-from mihari.ui.shell import language
+from mihari.ui.shell import input_method, language
 from mihari.ui.shell.instance import SingleInstance
 from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
@@ -24,7 +24,8 @@ from mihari.words import MihariError
 
 
 def main(sessions: Path | None = None) -> int:
-    app = QApplication(sys.argv[:1])
+    with input_method.fcitx_fallback():
+        app = QApplication(sys.argv[:1])
     app.setApplicationName("Mihari")
     app.setDesktopFileName("mihari")
     app.setQuitOnLastWindowClosed(False)
