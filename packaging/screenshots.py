@@ -85,6 +85,9 @@ async def tour() -> None:
             await window.sessions.start_demo(demo)
             await until(lambda: window.page.session.status == "halted")
             await shoot(name, window)
+        window.page.timeline.pick(window.page.feed.overview.positions[-2])
+        window.page.side.inspect()
+        await shoot("inspector", window)
 
 
 async def tour_in_japanese() -> None:

@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 from mihari.session import records as r
+from mihari.session.question import Question
 from mihari.session.state import Call, Ending, Tally
 from mihari.words import tr
 
@@ -137,6 +139,12 @@ def status_word(status: r.Status, reason: r.Reason | None = None) -> str:
     if reason in (None, "error"):
         return word
     return tr("{status} ({reason})", status=word, reason=reason_word(reason))
+
+
+def status_of(status: r.Status, reason: r.Reason | None, questions: Sequence[Question]) -> str:
+    """As `status_word`, and more exact where an approval waits."""
+    needs_approval = status == "waiting" and any(each.kind == "approval" for each in questions)
+    return tr("Needs approval") if needs_approval else status_word(status, reason)
 
 
 def reason_word(reason: r.Reason | None) -> str:

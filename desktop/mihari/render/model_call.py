@@ -132,11 +132,15 @@ def figures_of(call: ModelCall) -> dict[str, str]:
         tr("Stop reason"): end.stop or end.usual_stop,
         tr("First token"): display.duration(end.first_token) if end.first_token else "",
         tr("Duration"): display.duration(max(end.at - call.start.at, 0)),
-        tr("Input tokens"): " · ".join(filter(None, input)),
-        tr("Output tokens"): " · ".join(filter(None, output)),
+        tr("Input tokens"): _with_details(*input),
+        tr("Output tokens"): _with_details(*output),
         tr("Cost"): display.roughly(display.money(end.cost), usage.estimated),
     }
     return {name: value for name, value in figures.items() if value}
+
+
+def _with_details(total: str, *details: str) -> str:
+    return f"{total} ({', '.join(filter(None, details))})" if any(details) else total
 
 
 def asked_args(call: Call) -> Any:

@@ -69,12 +69,9 @@ def recent_calls(calls: Iterable[Call], folder: str) -> list[tuple[str, str]]:
         end = gist.result if gist.name == "$" and result != call.result else ""
         end = end or ("" if call.outcome == "ok" else outcome_word(call.outcome))
         line = str(Gist(gist.name, one_line(gist.subject, 120), end))
-        shown.append(
-            (
-                line,
-                visible(result[:_LONGEST_RESULT].strip()) + " …" * (len(result) > _LONGEST_RESULT),
-            )
-        )
+        if len(result) > _LONGEST_RESULT:
+            result = f"{result[: _LONGEST_RESULT // 2]}\n…\n{result[-_LONGEST_RESULT // 2 :]}"
+        shown.append((line, visible(result.replace("\r\n", "\n").strip())))
     return shown
 
 

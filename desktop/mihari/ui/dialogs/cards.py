@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -20,7 +20,6 @@ from mihari.words import tr
 _MOST_FIELDS = 24
 _LONGEST_TITLE = 60
 _LONGEST_PREVIEW = 280
-_LINES_OF_A_RESULT = 2
 Key = TypeVar("Key", bound=Hashable)
 _AT_A_TIME = 3
 _PIXELS_AHEAD = 1500
@@ -111,19 +110,19 @@ class RecentCalls(QWidget):
         self._calls = calls
         self._text = TextBlock(self._listed(in_brief=True), theme.mono_font(), syntax="calls")
         self._more = button(tr("Show all"), self._unfold, kind="flat", icon="chevron-down")
-        self.setLayout(
-            column(row(_caption(tr("Latest calls")), self._more), framed(self._text), spacing=3)
-        )
+        caption = _caption(tr("Latest calls"))
+        top = row(caption, self._more)
+        top.setAlignment(caption, Qt.AlignmentFlag.AlignVCenter)
+        self.setLayout(column(top, framed(self._text), spacing=3))
         self._more.setHidden(self._listed(in_brief=True) == self._listed(in_brief=False))
 
     def _listed(self, *, in_brief: bool) -> str:
         lines = []
         for call, result in self._calls:
             shown = result.split("\n") if result else []
-            if in_brief:
-                is_cut = len(shown) > _LINES_OF_A_RESULT
-                shown = [one_line(each, 70) for each in shown[:_LINES_OF_A_RESULT]]
-                shown[-1:] = [each + " …" * is_cut for each in shown[-1:]]
+            if in_brief:  # The end of a result often says what went wrong.
+                ends = shown if len(shown) < 3 else [shown[0], f"… {shown[-1]}"]
+                shown = [one_line(each, 70) for each in ends]
             lines += [call, *(f"    {each}" for each in shown)]
         return "\n".join(lines)
 

@@ -182,8 +182,8 @@ class QuestionDialog(CloseThroughDialog):
             and len(self._group) == 1
         ):
             body.append(self._offer_to_start_unasked(self.question))
-        body += [cards.RecentCalls(recent)] if recent else []
-        self.body.fill([*body, *filter(None, [self._offer])])
+        body += filter(None, [self._offer])
+        self.body.fill([*body, cards.RecentCalls(recent)] if recent else body)
 
     def _offer_to_start_unasked(self, question: Approval) -> QWidget:
         def allow() -> None:

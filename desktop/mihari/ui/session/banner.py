@@ -1,8 +1,8 @@
 """The warning above a session that loops, is damaged, is read-only or ran unsupervised."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from mihari.history.strands_sessions import is_read_only
 from mihari.render import display
@@ -30,10 +30,12 @@ class WarningBanner(QFrame):
         self.stop = button(tr("Stop"), actions.stop.trigger, kind="danger", icon="stop")
         buttons = row(self.show_calls, self.hint, self.not_a_loop, self.stop, STRETCH, spacing=6)
         self._buttons = buttons
+        self._words_and_buttons = column(self.text, buttons, spacing=4)
+        self._words_and_buttons.setStretch(0, 1)
         self.setLayout(
             row(
-                column(self._icon, STRETCH),
-                column(self.text, buttons, spacing=4),
+                self._icon,
+                self._words_and_buttons,
                 spacing=10,
                 margins=(12, 6, 12, 6),
             )
@@ -47,6 +49,16 @@ class WarningBanner(QFrame):
         self._buttons.insertWidget(self._buttons.indexOf(self.hint) + 1, offered)
         self.setTabOrder(self.hint, offered)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Side by side where there is room, which leaves the timeline more height."""
+        room = self.width() - self._buttons.sizeHint().width()
+        is_wide = room > self.fontMetrics().height() * 22
+        ways = QBoxLayout.Direction
+        self._words_and_buttons.setDirection(ways.LeftToRight if is_wide else ways.TopToBottom)
+
     def show_session(self, session: Session) -> None:
         loop = session.banner
         self.text.setText(_about_loop(loop) if loop else _other_warning(session))
@@ -58,6 +70,7 @@ class WarningBanner(QFrame):
         self.hint.setVisible(loop is not None and not is_read_only(session))
         self.stop.setVisible(loop is not None and session.live)
         self.setVisible(bool(self.text.text()))
+        self._arrange()
 
 
 def _about_loop(loop: Banner) -> str:

@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
-from mihari.render.display import one_line
 from mihari.session.state import Session
 from mihari.supervisor.prepare import takes_prompt
 from mihari.ui.widgets import theme
@@ -87,7 +86,7 @@ class Composer(QWidget):
 
 def _placeholder_for(session: Session) -> str:
     if session.live and session.chat_turn:
-        return tr("Your turn: {prompt}", prompt=one_line(str(session.chat_turn.text), 80))
+        return tr("The program waits for your reply…")
     if session.live:
         return tr("Message the agent. It reads this before its next step.")
     if not takes_prompt(session.agent):

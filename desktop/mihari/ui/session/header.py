@@ -15,18 +15,20 @@ from mihari.ui.widgets import icons, theme
 from mihari.ui.widgets.controls import IconLabel, action_button, button, icon_button
 from mihari.ui.widgets.layout import column, row
 from mihari.ui.widgets.text import ElidedLabel, Label
-from mihari.words import sentences, tr
+from mihari.words import tr
+
+_AT_THE_END = Qt.TextElideMode.ElideRight
 
 
 class Header(QWidget):
     def __init__(self, actions: SessionActions) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.title = ElidedLabel(kind="title", cut=Qt.TextElideMode.ElideRight)
+        self.title = ElidedLabel(kind="title", cut=_AT_THE_END)
         self._icon = IconLabel(16)
         self.status = Label(kind="heading")
-        self.source = ElidedLabel(tone="muted")
-        self.coverage = ElidedLabel(tone="muted", kind="small")
+        self.source = ElidedLabel(tone="muted", cut=_AT_THE_END)
+        self.coverage = ElidedLabel(tone="muted", kind="small", cut=_AT_THE_END)
         self.activity = Label()
         self._activity: Activity | None = None
         self._clock = QTimer(self, singleShot=True, interval=250)
@@ -51,13 +53,13 @@ class Header(QWidget):
             *(self.kill, self.stop),
         )
         layout.setStretch(0, 1)
-        self.setLayout(column(layout, state, self.coverage, spacing=1))
+        self.setLayout(column(layout, state, self.coverage, spacing=2))
 
     def show_session(self, session: Session, *, stopping: bool) -> None:
         agent, icon = session.agent, icons.STATUS[session.status]
         self.title.set_text(display.title_of(session.title, session.prompt, agent.name))
         self._icon.set(*icon)
-        status = display.status_word(session.status, session.reason)
+        status = display.status_of(session.status, session.reason, session.questions)
         self.status.setText(tr("Stopping…") if stopping and session.live else status)
         theme.restyle(self.status, tone=icon.tone)
         self._activity = None if stopping else activity_of(session)
@@ -66,9 +68,10 @@ class Header(QWidget):
         where = (
             [tr("Demo on a scripted model")] if is_demo else [session.model, _short(agent.folder)]
         )
-        self.source.set_text(" · ".join(filter(None, [agent.name, *where, session.id])))
         python = python_choice(agent) if agent.python_from and not is_demo else ""
-        self.coverage.set_text(sentences(coverage_line(session), python and f"Python: {python}"))
+        facts = [agent.name, *where, session.id, python and f"Python: {python}"]
+        self.source.set_text(" · ".join(filter(None, facts)))
+        self.coverage.set_text(coverage_line(session))
 
     def _show_activity(self) -> None:
         self.activity.setVisible(self._activity is not None)

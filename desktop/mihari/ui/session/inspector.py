@@ -2,7 +2,8 @@
 
 import functools
 
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QGuiApplication, QResizeEvent
 from shiboken6 import isValid
 
 from mihari.render import display, model_call
@@ -27,9 +28,16 @@ class Inspector(DocumentView):
         self._log = ModelLog()
         self._sent: Sent | None = None
         self._asked_for: object = ()
+        self._resized = QTimer(self, singleShot=True, interval=100)
+        self._resized.timeout.connect(self.rewrite)  # The bar has the pane's width.
         self._is_loading = False
         self._selected: object = ()
         self._wanted: ModelCall | None = None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._resized.start()
 
     def follow(self, log: ModelLog, selected: ModelCall | None) -> None:
         """Show the selected row's call, unless Previous or Next has led on from there."""
@@ -128,7 +136,7 @@ def _write_context(writer: DetailWriter, call: ModelCall, sent: Sent) -> None:
     )
     writer.heading(tr("Context"))
     if window:
-        share = f"{total / window:.0%}"
+        share = f"{total / window:.0%}" if total * 100 >= window else "<1%"
         writer.line(
             tr(
                 "{used} of {window} tokens ({share})",

@@ -19,6 +19,8 @@ from mihari.ui.widgets.markdown import MarkdownParts
 from mihari.words import tr
 
 _LONGEST_REPLY, _MOST_REPLY_LINES = 6000, 150
+_BARE_PROMPT = re.compile(r"\W*(you|user|human|me|あなた|ユーザー)?\W*", re.IGNORECASE)
+"""Such as "You:" or ">", which says nothing that the row doesn't."""
 _NOT_BLANK = re.compile(r"\S")
 
 
@@ -56,7 +58,9 @@ def summarize_row(row: Row, before: Row | None = None, folder: str = "") -> RowS
             return _speech(row)
         case AskedQuestion(answer=r.Answered(value=str(line))) if row.question.is_chat_turn:
             body = _truncate(line) if line.strip() else tr("(empty)")
-            return RowSummary(StateIcon("person", "accent"), body=body, tint="accent")
+            prompt = display.one_line(str(row.question.text))
+            title = "" if _BARE_PROMPT.fullmatch(prompt) else prompt
+            return RowSummary(StateIcon("person", "accent"), title, body=body, tint="accent")
         case AskedQuestion() if row.question.is_chat_turn and row.is_open:
             prompt = _truncate(str(row.question.text))
             return RowSummary(StateIcon("speech", "accent"), tr("Your turn"), body=prompt)

@@ -22,7 +22,7 @@ class SidePane(QWidget):
         self._stack.addWidget(self.details)
         self._stack.addWidget(self.inspector)
         self.setLayout(
-            column(row(self._tabs, STRETCH, margins=(14, 8, 8, 0)), self._stack, spacing=0)
+            column(row(self._tabs, STRETCH, margins=(14, 6, 8, 4)), self._stack, spacing=0)
         )
         self._tabs.chosen.connect(lambda: self.inspect(self.is_inspecting))
         self.setFocusProxy(self.details)

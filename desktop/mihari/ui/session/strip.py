@@ -23,7 +23,7 @@ class OverviewStrip(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedHeight(44)
+        self.setFixedHeight(50)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName(tr("Overview of the tool calls"))
         self._overview = Overview(Session(""))
@@ -120,7 +120,7 @@ class OverviewStrip(QWidget):
 
     def _paint_mark(self, painter: QPainter, mark: int, call: Call) -> None:
         gap = self._slot() / 6
-        body = QRectF(self._left(mark) + gap, 22, self._slot() - 2 * gap, 16)
+        body = QRectF(self._left(mark) + gap, 28, self._slot() - 2 * gap, 16)
         color = _TOOL_COLORS[self._overview.tools.get(call.tool, 0) % len(_TOOL_COLORS)]
         (paint.box if call.has_started else paint.outline)(painter, body, color, 2)
         if (tone := state_of(call)[0].tone) in ("warning", "danger"):

@@ -35,7 +35,7 @@ def title_of(session: Summary) -> str:
 def status_of(session: Summary) -> str:
     if isinstance(session, BatchEntry):
         return session.word
-    return display.status_word(session.status, session.reason)
+    return display.status_of(session.status, session.reason, session.questions)
 
 
 def subtitle_of(session: Summary) -> str:
