@@ -6,16 +6,16 @@ import sys
 from tests.benchmarks.commands import compile_as_installed
 from tests.benchmarks.rig import is_quick, ms, scratch, table
 
-# It alternates between the two, and starts each without `subprocess`, which puts the probe back.
+# It alternates the two, and starts each by `posix`, where Mihari doesn't put the probe back.
 TIMER = """
-import json, os, statistics, sys, time
+import json, os, posix, statistics, sys, time
 alone = {k: v for k, v in os.environ.items() if k != "PYTHONPATH" and "MIHARI" not in k}
 alone["PYTHONPATH"] = os.environ["PYTHONPATH"].partition(os.pathsep)[2]
 times = [], []
 for round in range(2 * int(sys.argv[2])):
     began = time.perf_counter()
     command = [sys.executable, "-c", sys.argv[1]]
-    os.waitpid(os.posix_spawn(sys.executable, command, (alone, os.environ)[round % 2]), 0)
+    os.waitpid(posix.posix_spawn(sys.executable, command, (alone, os.environ)[round % 2]), 0)
     times[round % 2].append(time.perf_counter() - began)
 print(json.dumps([statistics.median(each) for each in times]))
 """

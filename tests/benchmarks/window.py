@@ -17,8 +17,8 @@ from mihari.session.store import Store
 from mihari.ui import background
 from mihari.ui.shell.main_window import MainWindow
 from mihari.ui.widgets import theme
-from tests.benchmarks.rig import ms, scratch, table
-from tests.support.journals import call, done, reply, store
+from tests.benchmarks.rig import is_quick, ms, scratch, table
+from tests.support.journals import Conversation, call, done, reply, store
 
 CLICK_WHEN_SHOWN = """
 import os, time
@@ -104,7 +104,10 @@ def time_launch(code):
 
 def time_launches(title):
     """They take turns, so that a busy moment costs each the same. The first round fills caches."""
-    rounds = [(time_launch(EMPTY_WINDOW), time_launch(MIHARI_WINDOW)) for _ in range(22)][1:]
+    rounds = [
+        (time_launch(EMPTY_WINDOW), time_launch(MIHARI_WINDOW))
+        for _ in range(2 if is_quick() else 22)
+    ][1:]
     rows = []
     for clock, name in enumerate(("time", "CPU time")):
         empty, own = (statistics.median(each[n][clock] for each in rounds) for n in range(2))
@@ -139,7 +142,13 @@ def fill_store():
     rows = [{"id": n, "tags": ["a", "b"], "note": "x" * 60} for n in range(50_000)]
     nested = store("nested", *call("save", {"rows": rows}), *done())
     answers = [store(f"answer{n}", *done(text)) for n, text in enumerate(ANSWERS.values())]
-    for folder in (long, big, nested, *answers, store("newest", *done())):
+    talk, history, calls = Conversation(), [], []
+    for n in range(1000):
+        history += [{"role": "user", "content": f"{n} {'words ' * 400}"}] * 2
+        calls += talk.call({"system": f"Part {n // 100}", "messages": history})
+    huge = {"messages": [{"role": "tool", "content": "A line of a log.\n" * 300_000}]}
+    requests = store("calls", *calls, *done()), store("huge", *Conversation().call(huge), *done())
+    for folder in (long, big, nested, *requests, *answers, store("newest", *done())):
         summary.save(folder, journal.load(folder))
 
 
@@ -167,6 +176,26 @@ async def run():
     await measure_opening("5 MB of nested arguments", "nested")
     for n, name in enumerate(ANSWERS):
         await measure_opening(f"a long answer: {name}", f"answer{n}")
+
+    inspector = page.side.inspector
+    for name, id, number in (("1,000 model calls", "calls", 1000), ("a 5 MB request", "huge", 1)):
+        await measure_opening(name, id)
+        page.jump(len(page.session.rows) - 3)
+        await measure(
+            "Inspect it",
+            page.side.inspect,
+            lambda n=number: inspector.call and inspector.call.number == n,
+        )
+        QApplication.clipboard().clear()
+        await measure(
+            "Copy it as JSON",
+            inspector.copy_json,
+            lambda: (
+                QApplication.clipboard().mimeData()
+                and QApplication.clipboard().mimeData().hasText()
+            ),
+        )
+        page.side.inspect(False)
 
     streams = subprocess.Popen([sys.executable, "-c", STREAMS], cwd=Path(__file__).parents[2])
     await measure("20 streams begin", lambda: None, lambda: "stream19" in known)

@@ -73,7 +73,7 @@ def test_parked_tasks_that_a_new_rule_frees_take_turns_for_the_slots(mihari):
 
 def test_a_trial_never_advises_allowing_what_a_misspelt_rule_was_to_deny(mihari):
     trial = mihari(*batch_of(mihari, "ok 1"), *ALLOW, "--deny", "lookup(promt=ok*)", "--try", 1)
-    assert "would spare this question: The rule lookup(promt=ok*)" in trial.err
+    assert "can skip this question: The rule lookup(promt=ok*)" in trial.err
     assert "Rules needed" not in trial.err and not mihari.effects
 
 

@@ -171,3 +171,48 @@ def test_a_killed_supervisor_leaves_no_process_on_the_terminal(mihari):
     terminal.process.kill()
     terminal.status()
     eventually(lambda: not mihari.processes(), timeout=10)
+
+
+def test_a_line_that_is_read_unseen_is_not_recorded(mihari):
+    code = """
+import termios
+mode = termios.tcgetattr(0)
+mode[3] &= ~termios.ECHO
+termios.tcsetattr(0, termios.TCSANOW, mode)
+effect(input("Token: "))
+"""
+    terminal = start(mihari, code)
+    terminal.sees("Token: ")
+    terminal.type("sesame\r")
+    assert (terminal.status(), mihari.effects) == (0, ["sesame"])
+    assert "sesame" not in journal_of(mihari.latest).read_text()
+
+
+@pytest.mark.parametrize(("then", "status"), [("pass", 0), ("raise", 4)])
+def test_ctrl_c_at_an_input_lets_a_chat_save_its_work(mihari, then, status):
+    code = f"try:\n    input('You: ')\nexcept KeyboardInterrupt:\n    effect('saved')\n    {then}"
+    terminal = start(mihari, code)
+    terminal.sees("You: ")
+    mihari.questions()
+    terminal.type("\x03")
+    assert (terminal.status(), mihari.effects) == (status, ["saved"])
+
+
+def test_a_full_screen_is_put_aside_for_a_question_and_at_stop(mihari):
+    on, off = "\x1b[?1049h\x1b[?25l\x1b[?1003h", "\x1b[?1003l\x1b[?25h\x1b[?1049l"
+    code = f"""
+import signal
+signal.signal(signal.SIGWINCH, lambda *_: effect("redrawn"))
+print({on!r}, flush=True)
+agent("Pay.")
+time.sleep(100)
+"""
+    terminal = start(mihari, code)
+    terminal.sees("[y] approve")
+    assert terminal.screen.index(off) < terminal.screen.index("Allow pay?")
+    terminal.type("y\r")
+    terminal.sees(on, count=2)
+    eventually(lambda: "redrawn" in mihari.effects)
+    terminal.type("\x03")
+    assert terminal.status() == 4
+    terminal.sees(off, count=2)

@@ -133,7 +133,11 @@ def test_a_branch_inherits_no_batch_approval_later_rule_or_unheard_message():
     assert (new.asked_questions, new.calls, new.unheard, new.status) == ({}, {}, [], "stopped")
     assert new.options == Options(allow=("read",), deny=("erase",), max_cost=9)
     assert [row.text for row in new.rows if isinstance(row, r.Told)] == ["heard"]
-    assert (new.spending.cost_by_day, new.seconds, new.title) == ({}, 0, "Branch of Orders")
+    assert (new.spending.cost_by_day, new.seconds, new.title) == (
+        {},
+        0,
+        "Branch of Find the order.",
+    )
     assert new.created > 1_000_000
     assert next(row for row in new.rows if isinstance(row, Call)).seconds == 2
 

@@ -119,7 +119,7 @@ def test_a_stuck_agent_is_halted_though_its_model_can_not_be_told(mihari):
 
 def test_a_run_says_so_if_its_model_calls_were_not_seen(mihari, agent, adapter):
     done = mihari("run", agent('agent = make(Scripted("Done."), [])'), "Go")
-    assert (done.code, "No budget held" in done.err) == (0, "models" not in ADAPTERS[adapter][1])
+    assert (done.code, "were not enforced" in done.err) == (0, "models" not in ADAPTERS[adapter][1])
 
 
 @needs("models")

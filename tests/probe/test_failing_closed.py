@@ -63,7 +63,7 @@ def test_a_result_that_nobody_allowed_ends_the_run(mihari, langgraph):
 def test_code_may_answer_a_call_that_a_rule_allows_and_the_record_says_so(mihari, langgraph):
     done = mihari("run", langgraph(ANSWERING), "Go", "--allow", "delete")
     assert (done.code, done.err.count("answered by the agent's code")) == (0, 3)
-    assert "On record: answered by the agent's code: delete ×2" in done.err
+    assert "Tool calls: answered by the agent's code: delete ×2" in done.err
 
 
 def test_a_misspelt_deny_rule_asks_and_a_name_may_hold_spaces(mihari, langgraph):

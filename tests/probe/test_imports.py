@@ -60,8 +60,9 @@ def test_a_layout_loads_once_under_its_own_name(mihari, name):
         ({"a.py": "import absent", "uv.lock": ""}, "uv sync"),
         ({"desk/a.py": "from . import b", "desk/__init__.py": ""}, "mihari run -m desk.a"),
         ({"bin/a.py": "import desk", "src/desk/b.py": ""}, "desk is your own"),
-        ({"a.py": "import httpx.auth", "httpx.py": ""}, "httpx.py hides the package"),
-        ({"httpx.py": "from httpx import Client"}, "httpx.py imports itself"),
+        ({"a.py": "import httpx.auth", "httpx.py": ""}, "httpx.py is named like a library"),
+        ({"httpx.py": "from httpx import Client"}, "looked for in"),
+        ({"a.py": "from strands import Agent", "strands.py": ""}, "strands.py. If the file"),
         ({"a.py": "from httpx import Absent"}, "installed version of httpx"),
     ],
 )

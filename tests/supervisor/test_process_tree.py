@@ -10,6 +10,7 @@ import pytest
 from mihari.probe import environment
 from mihari.session.state import Call
 from mihari.supervisor import control
+from tests.support.agent_path.plain_loops import LOOPS
 from tests.support.bench import eventually
 from tests.support.systems import posix_only
 
@@ -33,17 +34,19 @@ def in_pool(method):
 CHILD = [sys.executable, "-c", "import agent; agent.work()"]
 NEEDED = {name: os.environ[name] for name in ("TEST_LOGS", "SYSTEMROOT") if name in os.environ}
 OWN_PATH = os.path.dirname(sys.modules["scripted_model"].__file__)
+BARE = NEEDED | {"PYTHONPATH": OWN_PATH}
 '''
 WAYS = {
     "spawn": "in_pool('spawn')",
     "fork": "in_pool('fork')",
     "forkserver": "in_pool('forkserver')",
     "subprocess": "subprocess.run(CHILD)",
-    "own environment": "subprocess.run(CHILD, env=NEEDED | {'PYTHONPATH': OWN_PATH})",
+    "own environment": "subprocess.run(CHILD, env=BARE)",
     "changed path": "os.environ['PYTHONPATH'] = OWN_PATH; in_pool('spawn')",
-    "exec": "os.execv(sys.executable, CHILD)",
+    "exec": "os.execve(sys.executable, CHILD, BARE)",
+    "posix_spawn": "os.waitpid(os.posix_spawn(CHILD[0], CHILD, BARE), 0)",
 }
-ONLY_POSIX = ("fork", "forkserver", "exec")
+ONLY_POSIX = ("fork", "forkserver", "exec", "posix_spawn")
 PYTHON = shlex.quote(sys.executable)
 
 
@@ -168,3 +171,34 @@ def test_a_python_that_leaves_the_probe_out_ends_the_run(mihari, line):
     finished = mihari("exec", "--json", "--", "sh", "-c", command)
     assert (finished.code, "PYTHONPATH=src:$PYTHONPATH" in finished.json["error"]) == (1, True)
     assert mihari.effects == []
+
+
+@posix_only
+def test_a_python_that_passes_unseen_is_in_the_coverage(mihari):
+    unseen = ["sh", "-c", f"PYTHONPATH=. {PYTHON} -c 'import time; time.sleep(1)'"]
+    finished = mihari(
+        "run", script(mihari, f"work(); subprocess.run({unseen})"), "--deny", "*", "--json"
+    )
+    assert (finished.code, finished.json["coverage"]["tools_gated"]) == (0, False)
+    assert "was not supervised" in finished.err
+
+
+@posix_only
+def test_an_agent_under_gevent_is_supervised(mihari):
+    code = f"""
+from gevent import joinall, monkey, spawn
+monkey.patch_all()
+from served_model import Scripted
+from plain_loops import {next(iter(LOOPS))} as make
+from traces import call, effect
+
+def pay():
+    "Pay."
+    effect("paid")
+
+agent = make(Scripted(call("pay"), "Over."), [pay])
+joinall([spawn(agent, "Pay.")], raise_error=True)
+"""
+    running = mihari.start("run", mihari.agent(code, prelude="").removesuffix(":agent"))
+    mihari.answer("allow")
+    assert (mihari.finish(running).code, mihari.effects) == (0, ["paid"])

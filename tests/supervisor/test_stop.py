@@ -220,7 +220,7 @@ def test_time_in_which_nothing_ran_is_no_working_time(mihari):
     running.send_signal(signal.SIGSTOP)
     time.sleep(2.5)  # Longer than the shortest sleep that counts as one.
     running.send_signal(signal.SIGCONT)
-    eventually(lambda: any("did not run for" in str(row) for row in mihari.session().rows))
+    eventually(lambda: any("was suspended for" in str(row) for row in mihari.session().rows))
     now = time.time()
     assert mihari.session().working_time(now) - before < now - began - 2
 

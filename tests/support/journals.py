@@ -5,6 +5,7 @@ import time
 
 import msgspec
 
+from mihari.probe.kit.requests import spans_in
 from mihari.session import origin
 from mihari.session import records as r
 from mihari.session.options import AgentRef, Options
@@ -69,3 +70,27 @@ def call(tool, args, result="ok", outcome="ok", *, id=None, inside=(), ended=Non
 
 def done(answer="Found it."):
     return [*reply(answer), r.RunEnded("done", answer=answer)]
+
+
+class Conversation:
+    """Makes the records of model calls, each request as its difference from the last."""
+
+    def __init__(self):
+        self._id, self._messages = "", []
+
+    def call(self, body, text="Done.", *, tokens=100, model="gpt", **started):
+        id, base = f"m{next(_ids)}", self._id
+        spans, added = spans_in(self._messages, body["messages"])
+        self._id, self._messages = f"{id}.request", list(body["messages"])
+        fields = {name: _raw(value) for name, value in body.items() if name != "messages"}
+        sent = base, (), fields, "messages", tuple(spans), tuple(map(_raw, added))
+        return [
+            r.ModelStarted(id, "t1", model, **started),
+            r.RequestSent(self._id, id, "http://127.0.0.1/v1/messages", *sent),
+            r.Text(id, text),
+            r.ModelEnded(id, r.Usage(tokens), 0.01, context_window=200_000),
+        ]
+
+
+def _raw(value):
+    return msgspec.Raw(msgspec.json.encode(value))

@@ -113,8 +113,8 @@ class Person:
         middle = view.visualRect(index).center()
         QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=middle)
 
-    def follow_link(self, text, nth=0):
-        pane = self.page.pane
+    def follow_link(self, text, nth=0, pane=None):
+        pane = pane or self.page.pane
         found = pane.document().find(text)
         for _ in range(nth):
             found = pane.document().find(text, found)

@@ -3,11 +3,12 @@
 import json
 import re
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QAction, QTextDocumentFragment
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit, QWidget
 
 from mihari import places
+from mihari.ui.dialogs.framed import FramedDialog
 
 _WORD = re.compile(r"[A-Za-z]{3,}")
 _ID = r"batch-[0-9a-f]{6}|\b[0-9a-f]{10}\b"
@@ -51,3 +52,13 @@ def _is_clipped(widget):
         needed = metrics.boundingRect(QRect(0, 0, room.width(), 9999), wrap, widget.text())
         return needed.width() > room.width() + 2 or needed.height() > room.height() + 2
     return False
+
+
+def finish_layout(screen):
+    """Do now what Qt would do over the next turns of the event loop."""
+    before = None
+    while (now := [each.geometry() for each in screen.findChildren(QWidget)]) != before:
+        before = now
+        if isinstance(screen, FramedDialog):
+            screen.fit()
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)

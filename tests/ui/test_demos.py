@@ -16,17 +16,15 @@ async def test_cleanup_is_denied_then_run_again_and_approved(person, until):
     await person.click("Answer…")
     await person.answer("Deny")
     await person.sees_status("Done")
-    assert "asked you and got a no: delete_files" in person.rows[-1]
+    assert "1 went on after your no" in person.rows[-1]
     assert any("you said no to its question" in row for row in person.rows)
 
     await person.click("Run Again")
     await person.answer("Approve")
     await person.sees_status("Done")
-    assert "ran: list_files, delete_files" in person.rows[-1]
+    assert person.rows[-1].endswith("2 tool calls")
     assert sum("delete_files  paths=" in row for row in person.rows) == 1
-    await until(
-        lambda: [row.split(",")[0] for row in person.listed] == ["Earlier", *["Clean-up"] * 2]
-    )
+    await until(lambda: ["Clean-up" in row for row in person.listed] == [False, True, True])
 
 
 async def test_counter_is_closed_at_three_and_goes_on_from_there(person, until, mihari):
@@ -61,7 +59,7 @@ async def test_lookup_shows_each_step_of_the_guard(person, until):
     ]
     assert sorted(steps, key=timeline.index) == steps
     await until(lambda: person.listed[0] == "Needs review")
-    assert "halted it for your review" in page.banner.text.text()
+    assert "so Mihari halted it" in page.banner.text.text()
     assert "Loops: 1" in page.strip.accessibleDescription()
 
     await person.click("Show the Calls")
@@ -78,7 +76,7 @@ async def test_lookup_shows_each_step_of_the_guard(person, until):
 async def test_pingpong_from_a_terminal_appears_and_takes_a_hint(person, until, mihari):
     await person.open_window()
     terminal = mihari.start("run", "demo:pingpong")
-    await until(lambda: any(row.startswith("Ping-pong, Halted (loop)") for row in person.listed))
+    await until(lambda: any("Halted (loop)" in row for row in person.listed))
     assert mihari.finish(terminal).code == 3
 
     person.open_session("Ping-pong")

@@ -1,7 +1,7 @@
 """The real window in Japanese, at its smallest: every screen, and every text box."""
 
 import pytest
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QInputMethodEvent, QTextLayout
 from PySide6.QtTest import QSignalSpy, QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QPushButton, QWidget
@@ -12,14 +12,13 @@ from mihari.batch.records import Terms
 from mihari.batch.task_file import TaskFile
 from mihari.session.question import Input, Interrupt, LimitQuestion
 from mihari.ui.dialogs.form import FormDialog
-from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.shell import language
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.text import LineEdit, TextEdit
 from mihari.words import say
 from tests.support.journals import approval, parked
-from tests.support.proofreading import clipped_in, english_in
+from tests.support.proofreading import clipped_in, english_in, finish_layout
 
 CONTENT = """
     cleanup counter lookup pingpong night refund orders scripted paths confirm delete next step
@@ -34,16 +33,6 @@ def reader(person, themed_app):
     language.apply(themed_app, "ja")
     yield Reader(person)
     language.apply(themed_app, "en")
-
-
-def finish_layout(screen):
-    """Do now what Qt would do over the next turns of the event loop."""
-    before = None
-    while (now := [each.geometry() for each in screen.findChildren(QWidget)]) != before:
-        before = now
-        if isinstance(screen, FramedDialog):
-            screen.fit()
-        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
 
 class Reader:

@@ -87,8 +87,9 @@ def _text_of(path: Path) -> str:
 
 def _of_poetry(folder: Path) -> str | None:
     """Ask Poetry itself, since its settings can put the environment anywhere."""
-    if not (
-        (folder / "poetry.lock").exists() or "[tool.poetry" in _text_of(folder / "pyproject.toml")
+    if (
+        not re.search(r"\[tool\.poetry|poetry.core", _text_of(folder / "pyproject.toml"))
+        and not (folder / "poetry.lock").exists()
     ):
         return None
     search = os.pathsep.join([os.environ.get("PATH", ""), str(Path.home() / ".local/bin")])
@@ -115,7 +116,13 @@ def _of_conda(folder: Path) -> str | None:
     if not (name := re.search(r"""^name:\s*["']?([^\s"'#]+)""", text, re.MULTILINE)):
         return None
     known = [Path(line) for line in _text_of(Path.home() / ".conda/environments.txt").splitlines()]
-    named = (each for each in reversed(known) if each.name == name[1])
+    named = [each for each in reversed(known) if each.name == name[1]]
+    roots = [
+        os.environ.get("MAMBA_ROOT_PREFIX"),
+        Path.home() / ".conda",
+        Path.home() / "micromamba",
+    ]
+    named += [Path(root, "envs", name[1]) for root in roots if root]
     return next(filter(None, map(_python_in, named)), None)
 
 

@@ -82,6 +82,10 @@ def _with_python(agent: AgentRef, from_shell: bool) -> AgentRef:
             "./run.sh, or name its interpreter first.",
             file=name,
         )
+    if not program and "=" in name:
+        raise MihariError(
+            "Set {name} before mihari, or in a .env file.", name=name.partition("=")[0]
+        )
     if not program:
         raise MihariError("There is no command {name}.", name=name)
     return replace(agent, command=(os.path.abspath(program), *arguments))

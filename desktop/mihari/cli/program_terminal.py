@@ -5,8 +5,12 @@ import os
 import select
 import signal
 import sys
+import threading
 import time
+from collections.abc import Callable
 
+from mihari.cli.output import write_to_terminal
+from mihari.cli.terminal_modes import TerminalModes
 from mihari.supervisor.connection import Terminal
 
 assert sys.platform != "win32"
@@ -15,12 +19,15 @@ import termios  # noqa: E402
 import tty  # noqa: E402
 
 _PAUSE_IN_TYPING = 1.0
-_LOCAL_FLAGS, _SPECIAL_KEYS = 3, 6
+_OUTPUT_FLAGS, _LOCAL_FLAGS, _SPECIAL_KEYS = 1, 3, 6
 """Places in what `tcgetattr` gives."""
 
 
 class ProgramTerminal:
-    def __init__(self, *, has_stdout: bool) -> None:
+    def __init__(self, *, has_stdout: bool, takes_interrupt: Callable[[], bool]) -> None:
+        """`takes_interrupt` is asked at Ctrl-C. If it says yes, the program gets the signal."""
+        self._takes_interrupt = takes_interrupt
+        self.modes = TerminalModes()
         ours, theirs = os.openpty()
         self.ends = Terminal(ours, theirs, has_stdout)
         self._usual_mode = termios.tcgetattr(0)
@@ -39,22 +46,43 @@ class ProgramTerminal:
     def is_being_typed_to(self) -> bool:
         return time.monotonic() < self._typing_until
 
+    def show(self, output: bytes) -> None:
+        self.modes.follow(output)
+        write_to_terminal(output)
+
     def give_keyboard(self) -> None:
         """Call this often: after Ctrl-Z, the shell has put its own mode back."""
         with contextlib.suppress(OSError, termios.error):
             is_raw = not termios.tcgetattr(0)[_LOCAL_FLAGS] & termios.ICANON
-            if _is_in_foreground() and not is_raw:
-                tty.setraw(0, termios.TCSANOW)
-                # A program that draws its whole screen must do so again.
-                if (group := os.tcgetpgrp(self.ends.ours)) > 1:
-                    os.killpg(group, signal.SIGWINCH)
+            if _is_in_foreground() and not (is_raw and self.has_keyboard):
+                self._make_raw()
+                write_to_terminal(self.modes.restoring())
+                if self.modes.is_full_screen:
+                    self._have_redrawn()
         self.has_keyboard = True
 
     def take_keyboard(self) -> None:
-        self.has_keyboard = False
+        """Leave the terminal as the program found it."""
+        had_keyboard, self.has_keyboard = self.has_keyboard, False
         with contextlib.suppress(OSError, termios.error):
-            if _is_in_foreground():
+            if had_keyboard and _is_in_foreground():
+                write_to_terminal(self.modes.undoing())
                 termios.tcsetattr(0, termios.TCSANOW, self._usual_mode)
+
+    def _make_raw(self) -> None:
+        tty.setraw(0, termios.TCSANOW)
+        if not self.ends.has_stdout:  # Whatever reads that may print to this terminal too.
+            mode = termios.tcgetattr(0)
+            mode[_OUTPUT_FLAGS] = self._usual_mode[_OUTPUT_FLAGS]
+            termios.tcsetattr(0, termios.TCSANOW, mode)
+
+    def _have_redrawn(self) -> None:
+        """A program draws its whole screen again only when the size has really changed."""
+        rows, columns = termios.tcgetwinsize(0)
+        termios.tcsetwinsize(self.ends.ours, (rows, max(columns - 1, 1)))
+        restore = threading.Timer(0.1, self._copy_size)
+        restore.daemon = True
+        restore.start()
 
     def wait_for_keys(self) -> None:
         """Meanwhile, pass on the keys for which the program had no room."""
@@ -71,7 +99,10 @@ class ProgramTerminal:
         with contextlib.suppress(termios.error):
             mode = termios.tcgetattr(self.ends.ours)
             if mode[_LOCAL_FLAGS] & termios.ISIG and mode[_SPECIAL_KEYS][termios.VINTR] in keys:
-                os.kill(os.getpid(), signal.SIGINT)
+                if self._takes_interrupt():
+                    self._send(keys)
+                else:
+                    os.kill(os.getpid(), signal.SIGINT)
                 return
             if mode[_LOCAL_FLAGS] & termios.ISIG and mode[_SPECIAL_KEYS][termios.VSUSP] == keys:
                 self.take_keyboard()

@@ -1,30 +1,30 @@
 """A run as it happens, on the terminal. Standard output is for the answer, or a script's own."""
 
-import re
+import dataclasses
 import sys
+from typing import TYPE_CHECKING
 
 from mihari.cli import lines
-from mihari.cli.output import is_one_stream, write, write_answer, write_exactly, write_to_terminal
+from mihari.cli.output import is_one_stream, write, write_answer, write_exactly
 from mihari.session import records as r
 from mihari.session.answers import AskedQuestion
 from mihari.session.state import Call, Ending, Row, Session, Speech
 from mihari.supervisor.connection import Printed
 
-_MOVES_CURSOR = re.compile(rb"\x1b\[(?:\d*[AF]|[\d;]*H|\?1049h|\?25l)")
+if TYPE_CHECKING:
+    from mihari.cli.program_terminal import ProgramTerminal
+
 _MOST_HELD = 10_000
 """Pieces of output that wait for a question's answer. More are shown all the same."""
 
 
 class Progress:
     def __init__(
-        self, session: Session, *, keep_stdout_clean: bool, has_own_terminal: bool
+        self, session: Session, program: "ProgramTerminal | None", *, keep_stdout_clean: bool
     ) -> None:
-        self._session = session
+        """A program with a terminal of its own shows its prompts and replies itself."""
+        self._session, self._program = session, program
         self._clean = keep_stdout_clean
-        self._has_own_terminal = has_own_terminal
-        """The program shows its own prompts and its model's replies."""
-        self._draws_screen = False
-        """It moves the cursor, so a line for each call would spoil what it shows."""
         self._held: list[Printed] | None = None
         self._unfinished: list[Call | AskedQuestion] = []
         self._mid_line = False
@@ -36,6 +36,9 @@ class Progress:
         assert self._session.rows is not None
         if isinstance(record, r.Saved | r.RequestSent | r.ModelStarted | r.CallStarted):
             return
+        if isinstance(record, r.RunEnded) and self._program:
+            self.release()
+            self._program.take_keyboard()
         fresh, self._session.rows = self._session.rows, []
         if isinstance(record, r.Text):
             self._stream(record, begins=fresh[0] if fresh else None)
@@ -48,7 +51,7 @@ class Progress:
                 if isinstance(row, Ending):
                     self._unfinished.clear()
             self._show_banner()
-            if isinstance(record, r.ModelEnded) and not self._has_own_terminal:
+            if isinstance(record, r.ModelEnded) and not self._program:
                 self.say([])
 
     def on_print(self, printed: Printed) -> None:
@@ -59,9 +62,8 @@ class Progress:
             self._held.append(printed)
             return
         self.release()
-        if printed.stream == "terminal":
-            self._draws_screen |= bool(_MOVES_CURSOR.search(printed.data))
-            write_to_terminal(printed.data)
+        if printed.stream == "terminal" and self._program:
+            self._program.show(printed.data)
         elif printed.stream == "stderr" or self._clean:
             self._aside(printed.text)
             return
@@ -85,14 +87,18 @@ class Progress:
             self.on_print(printed)
 
     def _show(self, row: Row) -> None:
-        if self._has_own_terminal:
+        if isinstance(row, Ending) and self._session.agent.prints_its_answer:
+            row = dataclasses.replace(row, unsaid_answer="")
+        if self._program:
             is_shown_already = isinstance(row, r.Prompted | AskedQuestion)
             is_routine = isinstance(row, Call) and row.outcome in ("ok", "error")
-            if is_shown_already or (is_routine and self._draws_screen):
+            if is_shown_already or (is_routine and self._program.modes.is_drawn):
                 return
         self.say(lines.lines_of(row))
 
     def say(self, said: list[lines.Line]) -> None:
+        if self._program and self._program.has_keyboard and self._program.modes.is_full_screen:
+            return
         if self._mid_line:
             self._aside("\n")
         for text, colour in said:
@@ -116,7 +122,7 @@ class Progress:
         prints_itself = (
             model_call and model_call.start.echo and not self._session.coverage.restorable
         )
-        if prints_itself or self._has_own_terminal:
+        if prints_itself or self._program:
             return
         if isinstance(begins, Speech):
             self.say([])

@@ -57,6 +57,8 @@ class Prompter:
         self._line = b""
         if program:
             program.give_keyboard()
+        if interactive and sys.platform != "win32":  # After Ctrl-Z, show the question again.
+            signal.signal(signal.SIGCONT, lambda *_: setattr(self, "_shown", None))
         if interactive:
             threading.Thread(target=self._read_keys, daemon=True).start()
 

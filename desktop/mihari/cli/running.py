@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -151,11 +152,11 @@ def _supervise(request: Request, as_json: bool, *, accept_foreign: bool = False)
     run = client.supervise(request, accept_foreign=accept_foreign)
     session = run.session
     interactive = has_terminal() and not request.park
-    program = _terminal_for(session.agent, as_json) if interactive else None
+    program = _terminal_for(session.agent, run.pass_interrupt, as_json) if interactive else None
     run.foreground = Foreground(
         _piped_input() if session.agent.script else None, program.ends if program else None
     )
-    progress = Progress(session, keep_stdout_clean=as_json, has_own_terminal=bool(program))
+    progress = Progress(session, program, keep_stdout_clean=as_json)
 
     def show(record: r.Record) -> None:
         progress.on_record(record)
@@ -172,13 +173,17 @@ def _supervise(request: Request, as_json: bool, *, accept_foreign: bool = False)
     _conclude(run.writer.folder, session, as_json)
 
 
-def _terminal_for(agent: AgentRef, as_json: bool) -> "ProgramTerminal | None":
+def _terminal_for(
+    agent: AgentRef, takes_interrupt: Callable[[], bool], as_json: bool
+) -> "ProgramTerminal | None":
     """A terminal for a program that runs as it would by itself."""
-    if sys.platform == "win32" or not agent.script or agent.attribute:
+    if sys.platform == "win32" or not agent.prints_its_answer:
         return None
     from mihari.cli.program_terminal import ProgramTerminal
 
-    return ProgramTerminal(has_stdout=sys.stdout.isatty() and not as_json)
+    return ProgramTerminal(
+        has_stdout=sys.stdout.isatty() and not as_json, takes_interrupt=takes_interrupt
+    )
 
 
 def _piped_input() -> int | None:
@@ -201,10 +206,9 @@ def _introduce(session: Session) -> None:
 
 def _conclude(folder: Path, session: Session, as_json: bool) -> NoReturn:
     # On one stream, an answer has just been seen as it came; a script prints its own.
-    is_own_output = not session.coverage.restorable and not session.agent.attribute
     if as_json:
         print_json(session_json(journal.load(folder) if folder.exists() else session))
-    elif session.answer and not is_own_output and not is_one_stream():
+    elif session.answer and not session.agent.prints_its_answer and not is_one_stream():
         write_answer(session.answer + "\n")
     if coverage := coverage_line(session):
         write(coverage, err=True, fg="bright_black")

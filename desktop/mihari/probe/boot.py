@@ -6,6 +6,7 @@ imported, not even `typing`, and the code must run on Python 3.7.
 
 from __future__ import annotations
 
+import _thread
 import builtins
 import os
 import sys
@@ -25,6 +26,7 @@ _SIGNS_OF_AN_AGENT = (
 )
 _HOOKED_BY = {
     "subprocess": "children",
+    "uvloop": "children",
     "botocore.auth": "api.signing",
     **dict.fromkeys(("httpx", "httpx2", "urllib3", "aiohttp"), "api.hooks"),
 }
@@ -36,11 +38,17 @@ inherited = {name: value for name, value in os.environ.items() if name.startswit
 reads_from_person = environment.has_session_input() and environment.CALL not in inherited
 """Not in a command that a tool runs, which would wait where it now finds its input empty."""
 native_input = builtins.input
+start_native_thread = _thread.start_new_thread
+"""gevent replaces it with one that starts a greenlet."""
 
 
 def start() -> None:
     os.environ.pop(environment.MAIN, None)
     _keep_python_path()
+    for name in ("execve", "spawnve", "posix_spawn", "posix_spawnp"):
+        if hasattr(os, name):
+            setattr(os, name, _passing_probe_on(getattr(os, name), 3 if name == "spawnve" else 2))
+    after_import("blockbuster.blockbuster", _allow_blocking)
     for library, hook in _HOOKED_BY.items():
         after_import(library, _attaching(hook))
     for package in _SIGNS_OF_AN_AGENT:
@@ -83,6 +91,25 @@ def _take_over_getpass(module: Any) -> None:
         return str(console.read_password(prompt, lambda: native(prompt, stream, **options)))
 
     module.getpass = getpass
+
+
+def _allow_blocking(blockbuster: Any) -> None:
+    """`langgraph dev` raises at any blocking call in its event loop, and the probe makes some."""
+    blockbuster.BlockBusterFunction.activate = lambda self: self
+
+
+def _passing_probe_on(start: Callable[..., object], place: int) -> Callable[..., object]:
+    """For a function that starts a program with the environment at this place of its arguments."""
+
+    def start_with_probe(*args: Any, **options: Any) -> object:
+        with_probe = _module("children").with_probe
+        if len(args) > place:
+            args = (*args[:place], with_probe(args[place]), *args[place + 1 :])
+        elif "env" in options:
+            options["env"] = with_probe(options["env"])
+        return start(*args, **options)
+
+    return start_with_probe
 
 
 def _keep_python_path() -> None:

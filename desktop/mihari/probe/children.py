@@ -17,17 +17,30 @@ if TYPE_CHECKING:
 _PASSED_ON = (environment.MARKER, environment.ADDRESS, environment.CALL)
 
 
-def attach(subprocess: ModuleType) -> None:
-    wrap(subprocess.Popen, "__init__", _start)
+def attach(library: ModuleType) -> None:
+    if library.__name__ == "uvloop":  # It starts processes by itself.
+        for name in ("subprocess_exec", "subprocess_shell"):
+            wrap(library.Loop, name, _start)
+    else:
+        wrap(library.Popen, "__init__", _start_and_tell_keeper)
 
 
-def _start(original: Method, child: Any, *args: object, **options: Any) -> None:
-    given = os.environ if options.get("env") is None else options["env"]
-    variables = {os.fsdecode(name): value for name, value in given.items()}
+def with_probe(given: Any) -> Any:
+    """The environment that a child is given, with whatever it lacks. None stands for our own."""
+    variables = {os.fsdecode(k): v for k, v in (os.environ if given is None else given).items()}
     needed = _needed_beside(variables)
-    if any(variables.get(name) != value for name, value in needed.items()):
-        options["env"] = {**variables, **needed}
-    original(child, *args, **options)
+    is_whole = all(variables.get(name) == value for name, value in needed.items())
+    return given if is_whole else {**variables, **needed}
+
+
+def _start(original: Method, starter: object, *args: object, **options: Any) -> object:
+    if (variables := with_probe(options.get("env"))) is not None:
+        options["env"] = variables
+    return original(starter, *args, **options)
+
+
+def _start_and_tell_keeper(original: Method, child: Any, *args: object, **options: Any) -> None:
+    _start(original, child, *args, **options)
     _tell_keeper(child.pid)
 
 

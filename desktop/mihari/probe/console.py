@@ -10,7 +10,7 @@ from typing import Any
 
 from . import boot, environment
 from . import protocol as p
-from .kit import questions
+from .kit import questions, scope
 from .kit.wrapping import Method, wrap
 from .wire import wire
 
@@ -22,7 +22,16 @@ def read_line(prompt: object = "") -> str:
     is_redirected = not (sys.stdin is sys.__stdin__ or isinstance(sys.stdin, _FromPerson))
     if is_redirected:
         return boot.native_input(prompt)
+    if is_terminal and not _shows_keys():
+        return read_password(str(prompt), lambda: boot.native_input(prompt))
     return ask(str(prompt))
+
+
+def _shows_keys() -> bool:
+    assert sys.platform != "win32"
+    import termios
+
+    return bool(termios.tcgetattr(0)[3] & termios.ECHO)
 
 
 def ask(prompt: str) -> str:
@@ -72,18 +81,35 @@ def install() -> None:
 
 
 def attach_to_toolkit(prompt_toolkit: Any) -> None:
-    """With no terminal, have prompt_toolkit's prompts ask as `input` does."""
+    """With no terminal, its prompts ask as `input` does. With one, each line is only noted."""
 
-    def prompt(_original: Method, session: Any, message: object = None, **options: Any) -> str:
+    def is_password(session: Any, options: dict[str, Any]) -> bool:
+        given = options.get("is_password") or session.is_password
+        return bool(prompt_toolkit.filters.to_filter(given)())
+
+    def asked(session: Any, message: object = None, **options: Any) -> str:
         shown = prompt_toolkit.formatted_text.to_plain_text(message or session.message)
-        is_password = options.get("is_password") or session.is_password
-        if prompt_toolkit.filters.to_filter(is_password)():
+        if is_password(session, options):
             return read_password(shown, str)
         return read_line(shown) or str(options.get("default", ""))
 
-    def prompt_async(original: Method, session: object, *args: Any, **options: Any) -> object:
-        return asyncio.to_thread(prompt, original, session, *args, **options)
+    def noted(line: object, session: object) -> object:
+        inside = scope.current()
+        if isinstance(line, str) and is_password(session, {}):
+            wire.tell(p.SecretRead(line))
+        elif isinstance(line, str) and inside and not inside.call:
+            wire.tell(p.LineRead(inside.turn, line))
+        return line
 
-    if not is_terminal:
-        wrap(prompt_toolkit.PromptSession, "prompt", prompt)
-        wrap(prompt_toolkit.PromptSession, "prompt_async", prompt_async)
+    def prompt(original: Method, session: object, *args: Any, **options: Any) -> object:
+        if is_terminal:
+            return noted(original(session, *args, **options), session)
+        return asked(session, *args, **options)
+
+    async def prompt_async(original: Method, session: object, *args: Any, **options: Any) -> object:
+        if is_terminal:
+            return noted(await original(session, *args, **options), session)
+        return await asyncio.to_thread(asked, session, *args, **options)
+
+    wrap(prompt_toolkit.PromptSession, "prompt", prompt)
+    wrap(prompt_toolkit.PromptSession, "prompt_async", prompt_async)

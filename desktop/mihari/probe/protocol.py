@@ -314,6 +314,14 @@ class LineTyped(Message):
 
 
 @dataclass
+class LineRead(Message):
+    """A line editor has read this line from a person, inside a turn that goes on."""
+
+    turn: str
+    line: str
+
+
+@dataclass
 class TypeLine(Message):
     """Type an answer that came from elsewhere on the terminal, to end the program's read."""
 
@@ -429,6 +437,8 @@ class AskModel(Ask[ModelVerdict]):
     address: str = ""
     new_prompt: str | None = None
     """It begins a turn, which saves the wait for `BeginTurn`."""
+    node: str = ""
+    """Of a graph."""
 
 
 @dataclass

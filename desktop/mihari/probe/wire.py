@@ -1,10 +1,13 @@
 """This process's connection to the supervisor: reports, and asks that wait for a reply."""
 
+import _thread
 import asyncio
 import concurrent.futures
 import contextlib
 import itertools
-import threading
+import os
+import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from multiprocessing.connection import Client
@@ -22,6 +25,15 @@ class Stopped(BaseException):
     """The supervisor has ended the run, or is gone. No `except Exception` swallows it."""
 
 
+class Reply(Future[T]):
+    """What another thread will give. A greenlet must not wait for that thread on a lock."""
+
+    def result(self, timeout: float | None = None) -> T:
+        while timeout is None and "gevent.monkey" in sys.modules and not self.done():
+            time.sleep(0.001)
+        return super().result(timeout)
+
+
 class Wire:
     """It connects at its first use, and again in the child of a fork."""
 
@@ -37,7 +49,7 @@ class Wire:
         self._connection: Any = None
         self._start: p.Start | None = None
         self._waiting: dict[int, Future[Any]] = {}
-        self._writing = threading.RLock()
+        self._writing = _thread.RLock()
 
     def after_fork(self) -> None:
         if self._connection:
@@ -59,6 +71,8 @@ class Wire:
                 return self._start
             try:
                 connection = Client(boot.inherited[environment.ADDRESS])
+                if sys.platform != "win32":  # gevent leaves every socket non-blocking.
+                    os.set_blocking(connection.fileno(), True)
                 join = p.Join(boot.is_main, boot.inherited.get(environment.CALL))
                 connection.send_bytes(p.encode(0, join))
                 _, start = p.decode(connection.recv_bytes())
@@ -67,7 +81,7 @@ class Wire:
                 raise Stopped(_NO_SUPERVISOR) from None
             assert isinstance(start, p.Start)
             self._connection, self._start = connection, start
-            threading.Thread(target=self._listen, args=[connection], daemon=True).start()
+            boot.start_native_thread(self._listen, (connection,))
             return start
 
     def new_id(self) -> str:
@@ -79,7 +93,7 @@ class Wire:
     def ask(self, ask: p.Ask[T]) -> "Future[T]":
         open_files.flush()  # The next tool may hold the GIL until the process is killed.
         number = next(self._numbers)
-        reply = self._waiting[number] = Future()
+        reply = self._waiting[number] = Reply()
         if self.stopped and self._start:
             raise Stopped
         self._write(p.encode(number, ask))

@@ -1,5 +1,7 @@
 """What Mihari could promise of a session's latest run, in plain words."""
 
+import os
+
 from mihari.session.options import AgentRef
 from mihari.session.state import Coverage, Session
 from mihari.words import sentences, tr
@@ -11,6 +13,9 @@ def coverage_line(session: Session) -> str:
     if not coverage.sees_agent:
         return ""
     return sentences(
+        tr("One of its Pythons was not supervised. In the others:")
+        if coverage.has_unseen_process
+        else "",
         _about_tools(coverage),
         tr("Budgets are enforced.") if coverage.gates_models else tr("Model calls were not seen."),
         tr("A question can wait while Mihari is closed.")
@@ -32,9 +37,10 @@ def _about_tools(coverage: Coverage) -> str:
 
 def coverage_json(session: Session) -> dict[str, bool]:
     coverage = session.coverage
+    is_whole = not coverage.has_unseen_process
     return {
-        "tools_gated": coverage.gates_tools and not coverage.may_miss_calls,
-        "budgets_enforced": coverage.gates_models,
+        "tools_gated": coverage.gates_tools and is_whole and not coverage.may_miss_calls,
+        "budgets_enforced": coverage.gates_models and is_whole,
         "can_park": coverage.restorable,
         "stop_is_certain": coverage.stop_is_certain,
     }
@@ -51,6 +57,9 @@ def python_choice(agent: AgentRef) -> str:
         "conda": tr("the project's conda environment"),
         "mihari": tr("Mihari's own: the project has no environment"),
     }.get(agent.python_from)
-    if agent.python_from == "command":
+    is_elsewhere = agent.command and os.path.dirname(agent.command[0]) != os.path.dirname(
+        agent.python
+    )
+    if agent.python_from == "command" or is_elsewhere:
         return ""
     return tr("{python} ({why})", python=agent.python, why=why) if why else agent.python

@@ -1,5 +1,6 @@
-"""A result that reports a command's exit code and output as a JSON object."""
+"""A result that reports a command's exit code and output: JSON, or a `CompletedProcess`."""
 
+import ast
 import functools
 from typing import Any, NamedTuple
 
@@ -23,8 +24,9 @@ class CommandResult(NamedTuple):
 def read_result(result: str) -> CommandResult | None:
     """None for any other result."""
     try:
-        fields = _decode(result)
-    except (ValueError, RecursionError):
+        is_repr = result.startswith("CompletedProcess(")
+        fields = _keywords_of(result) if is_repr else _decode(result)
+    except (ValueError, TypeError, SyntaxError, RecursionError):
         return None
 
     def take(names: tuple[str, ...], kind: type) -> list[Any]:
@@ -35,3 +37,13 @@ def read_result(result: str) -> CommandResult | None:
         return None
     output, errors = ("\n".join(take(names, str)) for names in (_OUTPUT, _ERRORS))
     return CommandResult(next(filter(None, codes), 0), output, errors, fields)
+
+
+def _keywords_of(text: str) -> dict[str, object]:
+    """What a tool's result looks like when it returns that of `subprocess.run`."""
+    keywords = getattr(ast.parse(text, mode="eval").body, "keywords", [])
+    values = {each.arg: ast.literal_eval(each.value) for each in keywords if each.arg != "args"}
+    return {
+        name: value.decode(errors="replace") if isinstance(value, bytes) else value
+        for name, value in values.items()
+    }

@@ -1,5 +1,6 @@
 """The one pure fold from records to a session's state."""
 
+import textwrap
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
@@ -190,7 +191,7 @@ def _model_ended(session: Session, record: r.ModelEnded) -> None:
     tokens = usage.input + usage.output
     session.spending.add(tokens, record.cost, estimated=usage.estimated, at=record.at)
     if record.error:
-        failure = say("The model call failed: {error}", error=record.error.partition(":")[0])
+        failure = say("The model call failed: {error}", error=_brief(record.error))
         session.add_row(r.Notice(failure, warning=True, at=record.at))
     elif record.stop:
         ending = say("The provider ended this reply early: {reason}", reason=record.stop)
@@ -221,6 +222,10 @@ def _paused(session: Session, record: r.Paused) -> None:
     session.add_row(record)
 
 
+def _brief(error: str) -> str:
+    return textwrap.shorten(error[:1000], 160, placeholder=" …")
+
+
 def _slept(session: Session, record: r.Slept) -> None:
     for call in session.calls.values():
         if call.running_since is not None:
@@ -230,6 +235,11 @@ def _slept(session: Session, record: r.Slept) -> None:
         time=str(timedelta(seconds=int(record.seconds))),
     )
     session.add_row(r.Notice(text, at=record.at))
+
+
+def _notice(session: Session, record: r.Notice) -> None:
+    session.coverage.has_unseen_process |= record.is_gap
+    session.add_row(record)
 
 
 def _key_seen(session: Session, record: r.KeySeen) -> None:
@@ -299,7 +309,7 @@ _STEPS: dict[type, Callable[[Session, Any], None]] = {
     r.KeySeen: _key_seen,
     r.Saved: _saved,
     r.Output: Session.add_row,
-    r.Notice: Session.add_row,
+    r.Notice: _notice,
     r.RunEnded: _run_ended,
     r.Damaged: _damaged,
 }

@@ -30,7 +30,7 @@ class ModelCall:
     """How many rows came before it."""
     request: str = ""
     previous: "ModelCall | None" = None
-    """The same agent's call before it."""
+    """The call before it of the same agent, and in a graph of the same node."""
     reply: "list[Speech | Call]" = field(default_factory=list)
     end: r.ModelEnded | None = None
 
@@ -43,6 +43,7 @@ class ModelLog:
         self._of_row: dict[object, ModelCall] = {}
         self._latest: dict[tuple[str, ...], ModelCall] = {}
         """By agent, and by agent and turn."""
+        self._latest_of_node: dict[tuple[str, ...], ModelCall] = {}
         self._whole: dict[str, SentRequest] = {}
 
     def add(self, call: ModelCall, position: int) -> None:
@@ -50,17 +51,15 @@ class ModelLog:
         self.by_id[call.start.id] = call
         call.number, call.position = len(self.calls), position
         if call.iteration:
-            call.previous = self._latest_of(call.start.agent, call.start.turn)
-            self._latest[(call.start.agent,)] = self._latest[call.start.agent, call.start.turn] = (
-                call
-            )
-
-    def _latest_of(self, agent: str, turn: str) -> ModelCall | None:
-        return self._latest.get((agent, turn)) or self._latest.get((agent,))
+            agent, node, turn = call.start.agent, call.start.node, call.start.turn
+            of_node = self._latest_of_node
+            call.previous = of_node.get((agent, node, turn)) or of_node.get((agent, node))
+            of_node[agent, node] = of_node[agent, node, turn] = call
+            self._latest[agent,] = self._latest[agent, turn] = call
 
     def add_to_reply(self, row: "Speech | Call", call: ModelCall | None, turn: str = "") -> None:
         """With no `call`, the row belongs to its agent's latest."""
-        if call := call or self._latest_of(row.agent, turn):
+        if call := call or self._latest.get((row.agent, turn)) or self._latest.get((row.agent,)):
             call.reply.append(row)
             self._of_row[row] = call
 
@@ -76,15 +75,10 @@ class ModelLog:
         if len(self._whole) > _REQUESTS_KEPT:
             del self._whole[next(iter(self._whole))]
         earlier = call.previous
-        while earlier and (
-            earlier.start.last or not earlier.request
-        ):  # Mihari changed a last call.
-            earlier = earlier.previous if earlier.start.last else None
-        if (
-            is_retry
-            or call.start.last
-            or not (earlier and (before := self._request(earlier.request)))
-        ):
+        while earlier and earlier.start.last:  # It was Mihari that changed a last call.
+            earlier = earlier.previous
+        before = self.request_of(earlier)
+        if is_retry or call.start.last or not (earlier and before):
             return None
         change = ContextChange(record.at, call.start.agent, call.depth, call.iteration)
         if earlier.start.model != call.start.model:
@@ -99,7 +93,7 @@ class ModelLog:
         return self._whole.get(id) or rebuilt(id, self.requests)
 
     def request_of(self, call: ModelCall | None) -> SentRequest | None:
-        return self._request(call.request) if call else None
+        return self._request(call.request) if call and call.request else None
 
     def call_at(self, row: object, position: int) -> ModelCall | None:
         """The call that a row came from. For a prompt it is the next, and else the last before."""

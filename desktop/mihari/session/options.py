@@ -53,6 +53,11 @@ class AgentRef(Struct, frozen=True, omit_defaults=True):
         return shlex.join([*(self.command or [self.python, *self.sources, *module]), *self.args])
 
     @property
+    def prints_its_answer(self) -> bool:
+        """It runs as it would by itself, where Mihari gets the answer of one loaded by name."""
+        return self.script and not self.attribute
+
+    @property
     def has_code(self) -> bool:
         return bool(self.file or self.module or self.command)
 

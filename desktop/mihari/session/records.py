@@ -125,6 +125,8 @@ class ModelStarted(Base, frozen=True, tag="model_started"):
     """Run alone, the agent would print this reply."""
     is_retry: bool = False
     """The request before it failed and is being sent again, which is no new iteration."""
+    node: str = ""
+    """Of a graph."""
 
 
 class RequestSent(Base, frozen=True, tag="request_sent"):
@@ -315,6 +317,8 @@ class Output(Base, frozen=True, tag="output"):
 class Notice(Base, frozen=True, tag="notice"):
     text: Words
     warning: bool = False
+    is_gap: bool = False
+    """It tells of a process of the agent's that Mihari can't see into."""
 
 
 class Problem(Struct, frozen=True, omit_defaults=True):

@@ -156,6 +156,7 @@ class Coverage:
     restorable: bool = True
     """Mihari drives the agent, so it can be parked. If not, each run starts from its top."""
     stop_is_certain: bool = True
+    has_unseen_process: bool = False
 
     @property
     def sees_agent(self) -> bool:

@@ -74,6 +74,8 @@ class Dispatcher:
                 self._answer_flaw = self._answer_flaw or self._flaw_of(answer or "")
             case p.Failed():
                 self._take_failure(message, child)
+            case p.LineRead(turn, line):
+                self._take_as_prompt(turn, line)
             case p.LineTyped():
                 self.questions.take_typed(message)
                 self.reconsider()
@@ -188,8 +190,9 @@ class Dispatcher:
             case p.AskOffer():
                 return self._offers.decide(ask)
             case p.AskInterrupt() | p.AskInput():
-                if answer := self.questions.answer_for(number, ask):
-                    self._take_as_prompt(ask, answer)
+                answer = self.questions.answer_for(number, ask)
+                if answer and answer.verdict == "text" and not answer.call:
+                    self._take_as_prompt(ask.question.turn, answer.value)
                 return answer
             case p.BeginTurn(prompt, within_turn):
                 return p.TurnBegun(within_turn or self._begin_turn(prompt))
@@ -209,12 +212,11 @@ class Dispatcher:
             self._writer.append(r.Prompted(id, prompt, by="script"))
         return self._session.turn.id
 
-    def _take_as_prompt(self, ask: p.AskInterrupt | p.AskInput, answer: p.Answer) -> None:
+    def _take_as_prompt(self, turn_id: str, line: object) -> None:
         """A line that is typed to a chat inside one graph starts the count and the guard afresh."""
-        turn = self._session.turns.get(ask.question.turn)
-        is_line = answer.verdict == "text" and isinstance(answer.value, str) and not answer.call
-        if turn and turn.iterations and is_line and answer.value != END_OF_INPUT:
-            self._writer.append(r.Prompted(turn.id, answer.value, by="line"))
+        turn = self._session.turns.get(turn_id)
+        if turn and turn.iterations and isinstance(line, str) and line != END_OF_INPUT:
+            self._writer.append(r.Prompted(turn.id, line, by="line"))
             self.loops.forget(turn.id)
 
     def ending(self, exit_status: int) -> r.RunEnded:

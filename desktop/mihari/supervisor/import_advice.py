@@ -1,6 +1,7 @@
 """What to do about a failed import, which has many causes besides a missing package."""
 
 import re
+import sys
 from pathlib import Path
 
 from mihari.probe.protocol import Raised
@@ -8,7 +9,7 @@ from mihari.session.options import AgentRef
 from mihari.words import Words, say
 
 _MISSING = re.compile(r"No module named '(\w+)[\w.]*'(; '[\w.]+' is not a package)?")
-_CANNOT_IMPORT = re.compile(r"cannot import name '\w+' from (partially init\w+ module )?'(\w+)")
+_CANNOT_IMPORT = re.compile(r"cannot import name '\w+' from (?:partially init\w+ module )?'(\w+)")
 _INSTALLERS = {"uv": "uv sync", "poetry": "poetry install"}
 
 
@@ -24,12 +25,12 @@ def advice_on(raised: Raised, agent: AgentRef) -> Words | None:
         return say(
             "The installed version of {name} doesn't have that. Install the version that the "
             "program was written for.",
-            name=found[2],
+            name=found[1],
         )
-    if found[1] and (own := _own_module(found[2], agent)) and own.is_file():
+    if (own := _own_module(found[1], agent)) and own.is_file():
         return say(
-            "{file} imports itself. If it is named like a library, rename it; if not, two of your "
-            "modules import each other.",
+            "That name was looked for in {file}. If the file is named like a library, rename it. "
+            "If not, check the name, and that your modules don't import each other.",
             file=str(own),
         )
     return None
@@ -50,8 +51,10 @@ def _for_relative_import(agent: AgentRef) -> Words | None:
 
 def _for_missing(name: str, agent: AgentRef, *, is_hidden: bool) -> Words | None:
     own = _own_module(name, agent)
-    if own and is_hidden:
-        return say("{file} hides the package of that name. Rename the file.", file=str(own))
+    if own and (is_hidden or name in sys.stdlib_module_names):
+        return say(
+            "{file} is named like a library, and one hides the other. Rename it.", file=str(own)
+        )
     if own:
         return say(
             "{name} is your own, in {folder}, where Python doesn't look or it lacks that module. "

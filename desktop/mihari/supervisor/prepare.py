@@ -57,16 +57,16 @@ def new_session(
 def run_again(store: Store, session: Session) -> Request:
     """A new session with the same prompt and options, on the agent's current code."""
     agent = session.agent
-    is_commands_own = agent.python_from == "command"
+    is_named = agent.python_from in ("", "given", "activated")  # The others are found again.
     return new_session(
         store,
         agent.spec,
         first_prompt(session),
         args=agent.args,
         choices=session.header.choices if session.header else {},
-        python=None if is_commands_own else agent.python,
+        python=agent.python if is_named else None,
         folder=Path(agent.folder),
-        from_shell=is_commands_own,
+        from_shell=agent.python_from == "command",
     )
 
 

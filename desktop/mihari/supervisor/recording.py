@@ -69,5 +69,5 @@ def call_end(done: p.CallDone[Any], outcome: r.Outcome) -> r.CallEnded:
 def model_start(ask: p.AskModel, *, last: bool, is_retry: bool) -> r.ModelStarted:
     place = (ask.agent, ask.parent, ask.owner)
     return r.ModelStarted(
-        ask.id, ask.turn, ask.model, *place, last, ask.ceiling, ask.echo, is_retry
+        ask.id, ask.turn, ask.model, *place, last, ask.ceiling, ask.echo, is_retry, ask.node
     )

@@ -17,7 +17,7 @@ from mihari.probe import protocol as p
 from mihari.session import records as r
 from mihari.session import restoring
 from mihari.session.lock import BusyError
-from mihari.session.question import Reply
+from mihari.session.question import Input, Reply
 from mihari.session.writer import WriteError, Writer
 from mihari.supervisor import command_socket, commands, opening
 from mihari.supervisor.amendments import amend
@@ -46,6 +46,9 @@ _QUIET_BEFORE_PARKING = 0.1
 _LONGEST_WAIT = 0.5
 """Between looks at whether the session's folder is still there."""
 
+_SECONDS_FOR_SECOND_CTRL_C = 2
+_INTERRUPTED = 128 + signal.SIGINT
+
 Hook = Callable[[], None]
 
 
@@ -66,6 +69,7 @@ class Run:
         self._exited: Exited | None = None
         self._takes_commands = self._stopping = self._hung_up = False
         self._quiet_since = 0.0
+        self._interrupted_at: float | None = None
         self.ending: r.RunEnded | None = None
         """How the run ended, even if the disk was too full to record that."""
         self.foreground = Foreground()
@@ -102,6 +106,8 @@ class Run:
                 with contextlib.suppress(queue.Empty):
                     self._wake.get(timeout=max(wait, 0))
             with self._deciding():
+                if self._interrupted_at and self._exited and self._exited.status == _INTERRUPTED:
+                    self._end(r.RunEnded("stopped"))
                 self._end(self._dispatcher.ending(self._exited.status if self._exited else 1))
                 self._record_ending()
 
@@ -126,6 +132,20 @@ class Run:
                     self._dispatcher.reconsider()
         self._wake.put(None)
         return receipt
+
+    def pass_interrupt(self) -> bool:
+        """Whether Ctrl-C goes to the program, as it does once where that only waits for a line.
+
+        Many chats save their work then. Anywhere else, and soon after that, Ctrl-C is Stop.
+        """
+        session, before, self._interrupted_at = self.session, self._interrupted_at, time.monotonic()
+        is_idle = not (session.calls or session.model_calls) and any(
+            isinstance(each.question, Input) and each.question.on_terminal and each.is_open
+            for each in list(session.asked_questions.values())
+        )
+        return is_idle and (
+            before is None or self._interrupted_at - before > _SECONDS_FOR_SECOND_CTRL_C
+        )
 
     @contextlib.contextmanager
     def _deciding(self) -> Iterator[None]:

@@ -202,7 +202,7 @@ def test_coverage_claims_no_gate_where_no_tool_was_offered(mihari, mock, script)
     done = mihari("run", script('client.chat.completions.create(model="m", messages=GO)'), "--json")
     coverage = done.json["coverage"]
     assert (coverage["tools_gated"], coverage["budgets_enforced"]) == (False, True)
-    assert (done.code, "are not gated" in done.err) == (0, True)
+    assert (done.code, "are not checked" in done.err) == (0, True)
 
 
 def test_the_journal_grows_in_step_with_two_conversations(mihari, mock, script):
@@ -326,7 +326,7 @@ def test_one_request_without_tools_is_enough_to_doubt_the_gate(mihari, mock, scr
     file = script('Chat(None, [delete])("Go")\nChat(None, [])("Go")')
     done = mihari("run", file, "--json")
     assert not done.json["coverage"]["tools_gated"]
-    assert "except any that the program finds in text" in done.err
+    assert "except any that the program parses from text" in done.err
 
 
 def test_claude_on_bedrock_is_gated_in_a_stream_of_chunks(mihari, mock, script):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mihari.probe.api.framing import AwsEvents, Lines, ServerSentEvents
-from mihari.probe.api.recording import spans_in
+from mihari.probe.kit.requests import spans_in
 from mihari.session.records import Usage
 from mihari.supervisor.prices import Model, cost_of
 

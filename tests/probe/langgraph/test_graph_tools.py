@@ -112,3 +112,26 @@ def test_a_script_with_a_sub_agent_a_node_of_its_own_and_a_gate_that_raises(miha
     assert done.outcomes == [("helper", "ok"), ("delete", "denied")]
     assert (done.json["answer"], done.json["iterations"]) == ("Told.", 4)
     assert mihari.effects == ["the gate raised"]
+
+
+def test_a_nodes_request_is_compared_with_its_own_last(mihari):
+    code = """
+from langgraph.graph import MessagesState, StateGraph
+
+def asking(role):
+    def node(state):
+        system = f"You {role}." + " Be harsh." * (role == "judge" and len(state["messages"]) > 2)
+        reply = Scripted("Hm.").invoke([("system", system), state["messages"][0]])
+        return {"messages": [("user", reply.text)]}
+    return node
+
+graph = StateGraph(MessagesState).add_sequence([(n, asking(n)) for n in ("draft", "judge")])
+graph.add_conditional_edges("judge", lambda s: "draft" if len(s["messages"]) < 4 else "__end__")
+agent = graph.set_entry_point("draft").compile()
+"""
+    (mihari.folder / "graph.py").write_text(PRELUDE + code)
+    done = mihari("run", "graph.py:agent", "Go", "--json")
+    assert (done.code, done.json["answer"]) == (0, "")
+    session = journal.load(mihari.latest)
+    assert [each.start.node for each in session.model_log.calls] == ["draft", "judge"] * 2
+    assert [row.iteration for row in session.rows if isinstance(row, ContextChange)] == [4]

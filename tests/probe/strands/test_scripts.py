@@ -99,7 +99,7 @@ converse(Agent(model=model, tools=[step], hooks=[approve], session_manager=own),
     assert (mihari.effects, mihari.session().asked) == ([1, 2, 3], 2)
 
     again = mihari("resume", mihari.latest.name, "--no-wait")
-    assert "starts again from its top" in again.err
+    assert "restarts from the beginning" in again.err
     assert '{"trusted": true}' in again.err
     assert (again.code, mihari.effects) == (3, [1, 2, 3])
 

@@ -1,5 +1,8 @@
 """Which agent of a file is offered first."""
 
+import shlex
+import sys
+
 import pytest
 
 from mihari import places
@@ -45,3 +48,23 @@ def test_naming_another_agent_of_the_file_is_a_change(isolated, tmp_path):
     picker.changed.connect(lambda: emitted.append(picker.spec()))
     picker.names.setCurrentText("other")
     assert emitted == [f"{file}:other"]
+
+
+async def test_a_command_and_a_project_start_from_new_session(person, until, mihari):
+    (mihari.folder / "hello.py").write_text("print('hello there')")
+    await person.open_window()
+    person.window.new_session(str(mihari.folder / "hello.py"))
+    dialog = await person.dialog("Python: ")
+    assert not dialog.prompt.isEnabled()
+    dialog.picker.agents.setCurrentText("A command…")
+    dialog.picker.command.setText(f"{shlex.quote(sys.executable)} hello.py")
+    await person.click("Start")
+    await until(lambda: "Choose the folder" in dialog.problem.text())
+    dialog.picker.folder.edit.setText(str(mihari.folder))
+    await person.click("Start")
+    await person.sees_row("hello there")
+
+    project = mihari.folder / "langgraph.json"
+    project.write_text('{"graphs": {"a": "hello.py:a", "b": "hello.py:b"}}')
+    person.window.new_session(str(project))
+    assert (await person.dialog("Run this graph")).picker.spec() == f"{project}:a"

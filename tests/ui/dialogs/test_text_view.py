@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mihari.ui.dialogs.text_view import TextBlock, page_ends
+from mihari.ui.widgets.text_view import TextBlock, page_ends
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ async def test_search_and_filters_follow_what_changes(person, until):
     search = person.window.sidebar.search
 
     search.text.setText("トウキョウ")
-    await until(lambda: titles(person) == ["Counter", "Orders"])
+    await until(lambda: titles(person) == ["Find the order.", "トウキョウまで数えて"])
     person.window.activateWindow()
     search.open()
     await until(lambda: search.text.hasFocus())
@@ -47,9 +47,9 @@ async def test_search_and_filters_follow_what_changes(person, until):
     await until(lambda: search.count.text() == "3 found")
     await person.click("Filter by status and agent")
     search.status.setCurrentText("Done")
-    await until(lambda: titles(person) == ["Orders", "トウキョウ trip"])
+    await until(lambda: titles(person) == ["Find the order.", "トウキョウ trip"])
     search.agent.setCurrentText("Orders")
-    await until(lambda: titles(person) == ["Orders"])
+    await until(lambda: titles(person) == ["Find the order."])
     search.text.setText("nowhere")
     await until(lambda: search.count.text() == "No session matches." and not person.listed)
     search.clear()
@@ -102,7 +102,7 @@ async def test_one_click_goes_back_and_a_row_can_be_branched_from(person, until,
     before = contents(original)
     await person.open_window()
 
-    await person.click("Go Back to Before the Loop")
+    await person.click("Branch Before Loop")
     person.window.history.go_back.trigger()
     await person.sees_row("Took another way.")
     await person.sees_status("Done")

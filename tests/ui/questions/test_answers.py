@@ -73,7 +73,7 @@ async def test_deny_edit_trust_and_the_limit(mihari, person, until):
     assert dialog.findChild(RuleBox).text() == "shell(command=ls [*]; pwd<U+000A><U+200B>)"
     await person.click("Approve and save the rule", dialog)
     await person.click("Approve", await person.dialog("ls a; pwd"))
-    await person.click("5 more", await person.dialog("iteration limit of 5"))
+    await person.click("5 more", await person.dialog("limit of 5 iterations"))
     await person.click("Stop", await person.dialog("This is a repeat"))
     await person.waits_for(folder, "stopped")
     assert mihari.effects == [4242424242, "ls *; pwd\n\u200b", "ls *; pwd\n\u200b", "ls a; pwd"]
@@ -203,7 +203,7 @@ async def test_interrupts_and_wrapping_up(mihari, person):
     dialog.findChild(QPlainTextEdit).setPlainText(json.dumps({"only": [1]}))
     await person.click("Send", dialog)
     await person.click("Trust for this session", await person.dialog("step-3"))
-    await person.click("Wrap up", await person.dialog("iteration limit of 5"))
+    await person.click("Wrap up", await person.dialog("limit of 5 iterations"))
     assert (await person.waits_for(folder, "halted")).answer == "This is all I found."
     assert mihari.effects == ["y", "n", {"only": [1]}, "y", "y"]
 
@@ -235,9 +235,10 @@ async def test_a_review_offers_the_decisions_that_it_takes(mihari, person, until
 async def test_a_scripts_inputs(mihari, person, until):
     await person.open_window()
     code = """
+        import getpass
         print("Ready to ship.")
         for prompt in ("Ship? (t/y/N)", "Next? (y/N/q)", "Size? [small/large]", "Your name?"):
-            effect(input(prompt))
+            effect((getpass.getpass if "name" in prompt else input)(prompt))
     """
     folder = begin(mihari.agent(code).removesuffix(":agent"), None)
     dialog = await person.dialog("Ship?")
@@ -247,7 +248,7 @@ async def test_a_scripts_inputs(mihari, person, until):
     await person.click("large", await person.dialog("Size?"))
     dialog = await person.dialog("Your name?")
     line = dialog.findChild(QLineEdit)
-    await until(lambda: dialog.focusWidget() is line)
+    assert dialog.focusWidget() is line and line.isEnabled(), "a password is typed at once"
     QTest.keyClick(line, Qt.Key.Key_Return)
     QApplication.sendEvent(line, QInputMethodEvent("みはり", []))
     QTest.keyClick(line, Qt.Key.Key_Return)
@@ -256,7 +257,8 @@ async def test_a_scripts_inputs(mihari, person, until):
     QTest.keyClick(line, Qt.Key.Key_Return)
     await person.waits_for(folder, "done")
     assert mihari.effects == ["t", "q", "large", "見張り"]
-    assert summarize_row(mihari.session(folder).rows[-2]).footnote == "→ 見張り"
+    assert summarize_row(mihari.session(folder).rows[-3]).footnote == "→ large"
+    assert "見張り" not in (folder / "journal.jsonl").read_text("utf-8")
 
 
 async def test_someone_elses_session_is_shown_before_an_answer_runs_it(mihari, person):

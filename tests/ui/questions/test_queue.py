@@ -113,7 +113,7 @@ async def test_another_folders_questions_wait_to_be_asked_for(person, tmp_path):
     parked("wanted", approval(), at=2, into=theirs)
     person.window.questions.about_to_ask.connect(asked.append)
     person.window.open_store(theirs)
-    await person.sees_status("Waiting")
+    await person.sees_status("Needs approval")
     await person.click("Answer…")
     await person.dialog("wanted")
     assert asked == ["wanted"]
@@ -149,6 +149,8 @@ async def test_no_stray_key_or_click_answers_and_the_draft_is_kept(
     QTest.keyClicks(box, "half a thought")
     box.moveCursor(QTextCursor.MoveOperation.PreviousWord)
     parked("asker", question)
+    await until(person.window.questions.banner.isVisible)
+    person.window.questions.show_for("asker")
     dialog, emitted = await person.dialog("asker"), []
     dialog.replied.connect(emitted.append)
     dialog.stop_wanted.connect(lambda: emitted.append("stop"))

@@ -135,7 +135,7 @@ async def test_a_script_shows_its_output_and_warns_before_it_runs_again(person, 
     assert "most recent call last" in person.details
 
     await person.click("Continue")
-    assert "from its top" in (await person.dialog()).message.text()
+    assert "from the beginning" in (await person.dialog()).message.text()
     assert mihari.effects == ["top"]
     await person.click("Restart")
     await until(lambda: mihari.effects == ["top", "top"])
@@ -175,7 +175,7 @@ async def test_a_sub_agent_is_nested_and_fills_the_same_gauge(person, until, mih
     await person.sees_status("Done")
     nested = person.page.timeline.rows.summary_at(person.rows.index("helper  Helped."))
     gauge = person.page.gauges.iterations
-    assert (nested.depth, gauge.used, gauge.limit, gauge.tone) == (1, "3", "4", "warning")
+    assert (nested.depth, gauge.used, gauge.limit, gauge.tone) == (1, "3", "4", "accent")
 
 
 async def test_the_window_asks_where_a_project_has_moved_to(person, until, mihari):

@@ -95,7 +95,7 @@ async def test_the_list_follows_the_folder(person, until, tmp_path):
     await person.open_window()
     spending = person.window.status.spending
     await until(lambda: spending.text() == "Spent today: $1.25")
-    store("b", *reply("Hm.", cost=None), r.RunEnded("done"), name="Unpriced")
+    store("b", *reply("Hm.", cost=None), r.RunEnded("done"), prompt="Unpriced")
     control.rename(priced, "Renamed")
     await until(lambda: [row.split(",")[0] for row in person.listed[1:]] == ["Unpriced", "Renamed"])
     await until(lambda: person.page.header.title.text() == "Renamed")
@@ -127,8 +127,8 @@ async def test_every_tab_stop_has_a_name_and_comes_in_reading_order(person):
     assert names == [
         *("New Session", "Search sessions", "Filter by status and agent"),
         *("Sessions", "Demos", "Find in this session", "Run Again"),
-        *("Iterations", "Cost", "Tokens", "Time"),
-        *("Timeline", "Details of the selected row", "Message"),
+        *("Iterations", "Context", "Cost", "Tokens", "Time"),
+        *("Timeline", "Details", "Model call", "Details of the selected row", "Message"),
     ]
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from .. import protocol as p
 from ..protocol import Json
-from ..wire import wire
+from ..wire import Reply, wire
 
 TOO_LARGE = "The tool ran, but its result is larger than the limit of 32 MB, and was dropped."
 
@@ -79,7 +79,7 @@ class Call:
 
     def permission(self, *, only_decide: bool = False) -> "Future[str | None]":
         """Ask whether it may run. Gives the refusal for the model, or None to run `args`."""
-        refusal: Future[str | None] = Future()
+        refusal: Future[str | None] = Reply()
         self.args = _copied(self.args)  # What runs is what was shown, whatever else changes.
         if self._take_over():
             refusal.set_result(None)

@@ -77,13 +77,16 @@ class ModelCall:
         echo: bool = False,
         aside: bool = False,
         new_prompt: str | None = None,
+        node: str = "",
     ) -> "Future[p.ModelVerdict]":
         """The options are those of `AskModel`."""
         parent = inside.call.id if inside.call else None
         place = (agent, parent, owner, ceiling, echo, aside)
         model, provider, address = self._target.model, self._target.provider, self._target.address
         self.scope = inside
-        self.asked = p.AskModel(self.id, inside.turn, model, provider, *place, address, new_prompt)
+        self.asked = p.AskModel(
+            self.id, inside.turn, model, provider, *place, address, new_prompt, node
+        )
         return wire.ask(self.asked)
 
     def permission_aside(self) -> "Future[p.ModelVerdict]":

@@ -51,7 +51,7 @@ class _Driver:
     def __init__(self, graph: Graph, loop: asyncio.AbstractEventLoop | None) -> None:
         # Its own checkpointer would mix Mihari's sessions, or forget them.
         self._saved = JournalCheckpointer()
-        self._thread = wire.start.session
+        self._thread = supplies.configurable()["thread_id"]
         supplied = {"checkpointer": self._saved, "store": graph.store or supplies.store()}
         self._graph = graph.copy(update=supplied).with_config(configurable=supplies.configurable())
         self._context = supplies.default_context(graph)

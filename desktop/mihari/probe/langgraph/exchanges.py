@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables import ensure_config
 
 from .. import protocol as p
 from ..kit import scope
@@ -97,6 +98,7 @@ class Iteration(Exchange):
             agent=run.label if is_own or not self._scope.call else self._scope.call.tool,
             owner=run.step_calls.owner if is_restorable else None,
             ceiling=ceiling,
+            node=str(ensure_config()["metadata"].get("langgraph_node", "")),
         )
 
     def prepare(self, verdict: p.ModelVerdict) -> None:

@@ -166,6 +166,10 @@ def answer_of(output: Json) -> str:
     messages = messages_in(output)
     if messages and messages[-1].type != "human" and fields.get("structured_response") is None:
         return str(messages[-1].text).strip()
-    answer = next((fields[name] for name in _ANSWER_FIELDS if fields.get(name) is not None), output)
+    others = {name: value for name, value in fields.items() if name != "messages"}
+    otherwise = (others or "") if messages and "messages" in fields else output
+    answer = next(
+        (fields[name] for name in _ANSWER_FIELDS if fields.get(name) is not None), otherwise
+    )
     answer = answer.model_dump(mode="json") if hasattr(answer, "model_dump") else answer
     return answer.strip() if isinstance(answer, str) else to_json(answer)

@@ -37,4 +37,5 @@ def default_context(graph: Any) -> object:
 def configurable() -> dict[str, str]:
     graph = wire.start.project.graph if wire.start.project else ""
     ids = {"graph_id": graph, "assistant_id": str(uuid.uuid5(uuid.NAMESPACE_URL, graph))}
-    return {"thread_id": wire.start.session, **(ids if graph else {})}
+    thread = str(uuid.uuid5(uuid.NAMESPACE_URL, wire.start.session))
+    return {"thread_id": thread, **ids} if graph else {"thread_id": wire.start.session}

@@ -19,7 +19,7 @@ from mihari.session import records as r
 from mihari.supervisor.connection import Broken, Event, Record
 from mihari.words import say
 
-_SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.05
 """Far less than it takes to import a framework."""
 _SECONDS_BEFORE_WARNING = 3.0
 """Installers and launchers ask such Pythons small things all the time."""
@@ -34,7 +34,8 @@ class UnguardedWatch:
         self._post = post
         self._known = set(psutil.pids())
         self._suspects: dict[psutil.Process, float] = {}
-        """The tree's processes that are not yet known to be a guarded Python, and since when."""
+        """The tree's processes that have been seen, and since when."""
+        self._guarded: dict[psutil.Process, list[str]] = {}
         self._has_warned = False
         self._over = threading.Event()
 
@@ -57,18 +58,23 @@ class UnguardedWatch:
                     self._examine(process)
                 except (psutil.Error, OSError):
                     del self._suspects[process]
+                    self._guarded.pop(process, None)
 
     def _examine(self, process: psutil.Process) -> None:
         command = process.cmdline()
-        if not (command and _PYTHON.fullmatch(os.path.basename(command[0]))):
-            return  # It may yet become one.
+        is_python = command and _PYTHON.fullmatch(os.path.basename(command[0]))
+        if not is_python or self._guarded.get(process) == command:
+            return  # Either may yet run another program in its place.
         variables = process.environ()
         if _is_guarded(command, variables):
-            del self._suspects[process]
+            self._guarded[process] = command
             return
         shown = shlex.join(command)[:200]
+        # Launchers and installers isolate their Pythons, and never give them a path of their own.
+        has_own_path = bool(variables.get("PYTHONPATH")) and not _has_probe(variables)
+        signs = ("pydantic_core", "_ssl") if has_own_path else ("pydantic_core",)
         # What a tool runs was allowed as a whole, and is often a test suite.
-        if environment.CALL not in variables and _has_loaded_pydantic(process):
+        if environment.CALL not in variables and _has_loaded(process, signs):
             cause = say(
                 "Mihari can't guard this Python, so the run was ended: {command}", command=shown
             )
@@ -77,25 +83,29 @@ class UnguardedWatch:
                 "in place of PYTHONPATH=src, and start Python without -I, -E or -S."
             )
             self._post(Broken(r.Problem(cause, advice)))
-        elif time.monotonic() - self._suspects[process] > _SECONDS_BEFORE_WARNING:
-            if not self._has_warned:
-                why = say(
-                    "Mihari can't see models or tools in this Python, which ignores the "
-                    "PYTHONPATH that it was given: {command}",
-                    command=shown,
-                )
-                self._post(Record(r.Notice(why, warning=True)))
+            return
+        is_lasting = time.monotonic() - self._suspects[process] > _SECONDS_BEFORE_WARNING
+        if (has_own_path or is_lasting) and not self._has_warned:
             self._has_warned = True
+            why = say(
+                "Mihari can't see models or tools in this Python, which ignores the "
+                "PYTHONPATH that it was given: {command}",
+                command=shown,
+            )
+            self._post(Record(r.Notice(why, warning=True, is_gap=True)))
+
+
+def _has_probe(variables: dict[str, str]) -> bool:
+    folders = variables.get("PYTHONPATH", "").split(os.pathsep)
+    return environment.STARTUP_FOLDER in folders and environment.ADDRESS in variables
 
 
 def _is_guarded(command: list[str], variables: dict[str, str]) -> bool:
     flags = itertools.takewhile(lambda word: word.startswith("-"), command[1:])
-    folders = variables.get("PYTHONPATH", "").split(os.pathsep)
-    has_probe = environment.STARTUP_FOLDER in folders and environment.ADDRESS in variables
-    return has_probe and not any(map(_IGNORES_PYTHONPATH.match, flags))
+    return _has_probe(variables) and not any(map(_IGNORES_PYTHONPATH.match, flags))
 
 
-def _has_loaded_pydantic(process: psutil.Process) -> bool:
-    """Every framework and nearly every model's client does. macOS doesn't tell."""
+def _has_loaded(process: psutil.Process, libraries: tuple[str, ...]) -> bool:
+    """Every framework loads pydantic, and every HTTP client ssl. macOS doesn't tell."""
     maps = process.memory_maps() if hasattr(process, "memory_maps") else []
-    return any("pydantic_core" in each.path for each in maps)
+    return any(name in os.path.basename(each.path) for each in maps for name in libraries)

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QFrame, QWidget
 from mihari.render.display import one_line
 from mihari.render.parts import Part
 from mihari.render.question import Presentation
-from mihari.ui.dialogs.text_view import TextBlock, text_view
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import IconLabel, button
 from mihari.ui.widgets.layout import STRETCH, Item, column, row, tab_through
+from mihari.ui.widgets.text_view import TextBlock, text_view
 from mihari.words import tr
 
 _MOST_FIELDS = 24

@@ -63,6 +63,7 @@ class PathField(QWidget):
         browse = icon_button("file" if pattern else "folder", tr("Browse…"), self._browse)
         self.setLayout(row(self.edit, browse, spacing=4))
         self.setFocusProxy(self.edit)
+        self.setSizePolicy(self.edit.sizePolicy())
 
     def typed(self) -> str:
         """The text without the quotes in which Windows copies a path."""

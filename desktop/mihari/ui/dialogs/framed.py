@@ -5,13 +5,13 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from mihari.render.display import one_line
-from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import IconLabel, button, separator
 from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import STRETCH, column, keep_on_screen, row
 from mihari.ui.widgets.messages import Dialog
 from mihari.ui.widgets.text import Label
+from mihari.ui.widgets.text_view import TextBlock
 from mihari.words import tr
 
 _WIDTH = 700

@@ -3,11 +3,12 @@
 from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QPlainTextEdit, QWidget
 
 DELAY_MS = 550
 _NEVER_STRAY = (Qt.Key.Key_Escape, Qt.Key.Key_Control, Qt.Key.Key_Shift, Qt.Key.Key_Meta)
+_CHORD = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 _CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
 
 
@@ -34,6 +35,10 @@ class InputGuard(QObject):
         self._timer.start(DELAY_MS)
 
     def _unlock(self) -> None:
+        # The chord that answered the last dialog may be held: in a new one, a repeat is a press.
+        if _CHORD in QGuiApplication.queryKeyboardModifiers():
+            self._timer.start(DELAY_MS)
+            return
         for control in self._controls:
             control.setEnabled(True)
         self.unlocked.emit()
@@ -53,12 +58,14 @@ class InputGuard(QObject):
         return False
 
     def _is_stray(self, event: QKeyEvent) -> bool:
+        focus = self._dialog.focusWidget()
+        if _takes_text(focus):
+            return False
         if self._timer.isActive():
             return event.key() not in _NEVER_STRAY
-        focus = self._dialog.focusWidget()
         presses = event.key() == Qt.Key.Key_Space and isinstance(focus, QAbstractButton)
         is_text = event.text().isprintable() and bool(event.text())
-        return is_text and not presses and not _takes_text(focus)
+        return is_text and not presses
 
 
 def _takes_text(widget: QWidget | None) -> bool:

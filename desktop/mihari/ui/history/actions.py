@@ -35,9 +35,7 @@ class HistoryActions:
         self.export = self._action(tr("Export a Report…"), "Ctrl+E", self._export)
         self.delete = self._action(tr("Move to Trash…"), "Del", self._delete)
         self.branch = self._action(tr("Branch from Here…"), "Ctrl+Shift+B", self._branch)
-        self.go_back = self._action(
-            tr("Go Back to Before the Loop"), "", lambda s: self._do.go_back(s)
-        )
+        self.go_back = self._action(tr("Branch Before Loop"), "", lambda s: self._do.go_back(s))
         tip = tr("Starts a new session from there. {caveat}", caveat=branch.caveat())
         page.banner.add_button(self.go_back, tip)
         page.changed.connect(self._update)

@@ -19,13 +19,13 @@ from mihari.session.question import Question, Reply
 from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.ui import background
-from mihari.ui.dialogs.text_view import first_page, highlight_command
 from mihari.ui.questions.dialog import Outcome, QuestionDialog
 from mihari.ui.questions.pending import PendingQuestion, PendingQuestions
 from mihari.ui.rules.confirm import confirm_foreign
 from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.widgets.messages import finished
 from mihari.ui.widgets.text import is_typing
+from mihari.ui.widgets.text_view import first_page, highlight_command
 from mihari.words import MihariError
 
 _SECONDS_TO_RECONSIDER = 4

@@ -11,18 +11,18 @@ from PySide6.QtWidgets import QWidget
 
 from mihari.render.display import one_line
 from mihari.render.question import Presentation, asks_itself_note, present
-from mihari.session.question import Approval, Reply
+from mihari.session.question import Approval, Input, Reply
 from mihari.ui.dialogs import cards
 from mihari.ui.dialogs.cards import CardList
 from mihari.ui.dialogs.framed import FramedDialog
 from mihari.ui.dialogs.input_guard import InputGuard
-from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.questions import panels
 from mihari.ui.questions.pending import PendingQuestion
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import IconLabel, action, button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import Label, is_writing
+from mihari.ui.widgets.text_view import TextBlock
 from mihari.words import sentences, tr
 
 Outcome = Literal["later", "done", "dismissed", "queue", "together", "tools"]
@@ -106,8 +106,13 @@ class QuestionDialog(CloseThroughDialog):
         self.foot.addWidget(self._controls)
         self.head.setStretch(1, 1)
         self._fill()
-        gated: list[QWidget] = [self._panel, self._panel.buttons, stop, self._stop_all]
-        self._guard = InputGuard(self, gated, self.body)
+        stops: list[QWidget] = [stop, self._stop_all]
+        is_password = isinstance(question, Input) and question.is_secret
+        if is_password and not is_writing(parent) and (field := self._panel.first_field):
+            # It is typed straight after a name, and approves nothing.
+            self._guard = InputGuard(self, stops, field)
+        else:
+            self._guard = InputGuard(self, [self._panel, self._panel.buttons, *stops], self.body)
         self._panel.add_chords(self)
         if not is_writing(parent):  # Or the rest of their sentence would become the answer.
             self._guard.unlocked.connect(self._panel.take_focus)

@@ -31,7 +31,7 @@ from mihari.words import MihariError, tr
 
 MOST_TOGETHER = 20
 
-_APPROVE_KEYS, _DENY_KEYS = "Ctrl+Shift+Y", "Ctrl+Shift+N"
+_APPROVE_KEYS, _DENY_KEYS = "Ctrl+Shift+Y", "Ctrl+Shift+D"
 
 
 class Panel(QWidget):

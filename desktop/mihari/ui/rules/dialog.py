@@ -23,7 +23,6 @@ from mihari.session.store import Store
 from mihari.ui import background
 from mihari.ui.dialogs.cards import CardList, framed
 from mihari.ui.dialogs.framed import FramedDialog
-from mihari.ui.dialogs.text_view import TextBlock, text_view
 from mihari.ui.rules.rule_box import RuleBox, action_titles
 from mihari.ui.rules.tools_dialog import ToolsDialog
 from mihari.ui.watcher import SessionWatcher
@@ -33,6 +32,7 @@ from mihari.ui.widgets.icons import themed_icon
 from mihari.ui.widgets.layout import STRETCH, row
 from mihari.ui.widgets.messages import finished
 from mihari.ui.widgets.text import Label
+from mihari.ui.widgets.text_view import TextBlock, text_view
 from mihari.words import MihariError, Words, tr
 
 _TONES = {"deny": "danger", "ask": "warning", "allow": "ok"}

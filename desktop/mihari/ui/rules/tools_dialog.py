@@ -16,12 +16,12 @@ from mihari.session.state import Session
 from mihari.session.store import Store
 from mihari.ui.dialogs.cards import CardList, framed
 from mihari.ui.dialogs.framed import FramedDialog
-from mihari.ui.dialogs.text_view import TextBlock
 from mihari.ui.rules.rule_box import action_titles
 from mihari.ui.widgets import theme
 from mihari.ui.widgets.controls import SegmentedButtons, button
 from mihari.ui.widgets.layout import STRETCH, column, row
 from mihari.ui.widgets.text import tooltip
+from mihari.ui.widgets.text_view import TextBlock
 from mihari.words import MihariError, tr
 
 

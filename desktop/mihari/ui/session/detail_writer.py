@@ -26,9 +26,9 @@ from PySide6.QtGui import (
 from mihari.render import display
 from mihari.render.row_filter import RowFilter
 from mihari.session import records as r
-from mihari.ui.dialogs.text_view import write_diff
 from mihari.ui.widgets import markdown, theme
 from mihari.ui.widgets.markdown import MarkdownParts
+from mihari.ui.widgets.text_view import write_diff
 from mihari.words import tr
 
 Action = Callable[[], object]

@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from mihari.render import display
@@ -50,7 +50,9 @@ class Gauge(QAbstractButton):
             inner = self.rect().adjusted(8, 4, -8, -7)
             line = paint.Line(painter, inner.adjusted(0, 0, 0, -7), gap=4)
             calm = self.tone == "accent"
-            line.right(self.limit and f"/ {self.limit}", theme.font(0.88))
+            whole = f"{self.text()}  {self.used}  / {self.limit}"
+            if QFontMetrics(theme.font(0.9)).horizontalAdvance(whole) <= inner.width():
+                line.right(self.limit and f"/ {self.limit}", theme.font(0.88))
             line.right(self.used, theme.font(0.95, bold=True), "text" if calm else self.tone)
             if not calm:
                 icons.draw(painter, line.take_right(14), "warning", self.tone)

@@ -71,6 +71,8 @@ class Inspector(DocumentView):
             writer.line(tr("The model has not been called yet."), "muted")
             return
         self._write_title(writer, call)
+        if call.end and call.end.error:
+            writer.line(call.end.error, "danger")
         if figures := model_call.figures_of(call):
             writer.facts(figures)
         if sent is None:
@@ -100,6 +102,7 @@ class Inspector(DocumentView):
         number = tr("model call {n}", n=call.number)
         facts = [
             display.one_line(call.start.agent),
+            call.start.node and tr("node {name}", name=display.one_line(call.start.node)),
             place,
             number,
             tr("a retry") * call.start.is_retry,
@@ -109,17 +112,19 @@ class Inspector(DocumentView):
         for word, step in ((tr("Previous"), -1), (tr("Next"), 1)):
             writer.link(word, functools.partial(self._step, call, step), small)
             writer.write("    ")
-        writer.link(tr("Copy as JSON"), lambda: background.spawn(self, self._copy(call)), small)
+        writer.link(tr("Copy as JSON"), self.copy_json, small)
 
     def _step(self, call: ModelCall, step: int) -> None:
         if 1 <= call.number + step <= len(self._log.calls):
             self._show(self._log.calls[call.number + step - 1])
 
-    async def _copy(self, call: ModelCall) -> None:
-        text = await background.call(
-            model_call.as_json, call, self._sent.request if self._sent else None
-        )
-        QGuiApplication.clipboard().setText(text)
+    def copy_json(self) -> None:
+        async def copy(call: ModelCall, sent: Sent | None) -> None:
+            text = await background.call(model_call.as_json, call, sent.request if sent else None)
+            QGuiApplication.clipboard().setText(text)
+
+        if self.call:
+            background.spawn(self, copy(self.call, self._sent))
 
 
 def _version_of(call: ModelCall | None) -> object:
@@ -146,7 +151,7 @@ def _write_context(writer: DetailWriter, call: ModelCall, sent: Sent) -> None:
             )
         )
     else:
-        writer.line(tr("{used} tokens. The model's limit is not known.", used=used))
+        writer.line(tr("{used} tokens", used=used))
     parts = list(zip(sent.shares, _SHARE_COLORS, strict=True))
     writer.bar([(each.tokens / max(total, 1), color) for each, color in parts])
     small = theme.font(0.92)
@@ -190,12 +195,11 @@ def _write_reply(writer: DetailWriter, call: ModelCall) -> None:
         write_block(writer, f"reply {number}", label, text)
     if len(call.reply) > _MOST_PARTS_OF_REPLY:
         writer.line(tr("… {count} more", count=len(call.reply) - _MOST_PARTS_OF_REPLY), "muted")
-    if call.end and call.end.error:
-        writer.line(call.end.error, "danger")
-    elif not call.end:
-        writer.line(tr("It has not ended."), "muted")
+    if not call.end:
+        writer.line(tr("Not complete yet."), "muted")
     elif not call.reply:
-        writer.line(tr("It was empty.") if call.iteration else tr("It is not on record."), "muted")
+        nothing = tr("No text, and no call that reached a tool.")
+        writer.line(nothing if call.iteration else tr("It is not on record."), "muted")
 
 
 def _write_rest(writer: DetailWriter, sent: Sent) -> None:

@@ -23,7 +23,7 @@ class OverviewStrip(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedHeight(50)
+        self.setFixedHeight(42)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName(tr("Overview of the tool calls"))
         self._overview = Overview(Session(""))
@@ -46,7 +46,7 @@ class OverviewStrip(QWidget):
             paint.box(painter, self.rect(), "window", 8)
             if not self._overview.calls:
                 line = paint.Line(painter, self.rect().adjusted(12, 0, 0, 0))
-                line.left(tr("Tool calls appear here."), theme.font(0.9), "muted")
+                line.left(tr("No tool calls"), theme.font(0.9), "muted")
                 return
             marks = [self._call_of(mark) for mark in range(self._marks())]
             self._paint_cost(painter, marks)

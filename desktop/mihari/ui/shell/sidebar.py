@@ -26,7 +26,8 @@ class Sidebar(QWidget):
 
     def __init__(self, watcher: BatchWatcher) -> None:
         super().__init__()
-        self.setMinimumWidth(220)
+        self._fit_width()
+        theme.changed.connect(self._fit_width)
         self.new = button(tr("New Session"), kind="primary", icon="plus")
         self.search = SearchBar(watcher.sessions)
         self.view = RowsView(tr("Sessions"), _row_height())
@@ -106,3 +107,6 @@ class Sidebar(QWidget):
         self.view.verticalScrollBar().setValue(self._scrolled)
         if (top := self.view.rowAt(0)) in self.model.heading_rows:  # Never half a heading.
             self.view.scrollTo(self.model.index(top))
+
+    def _fit_width(self) -> None:
+        self.setMinimumWidth(round(220 * theme.zoom()))
