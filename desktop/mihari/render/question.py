@@ -96,7 +96,7 @@ def _parts(question: Question) -> list[Part]:
         return parts + call_parts(question)
     if question.tool:
         parts.append(value_part(tr("Tool"), question.tool))
-    if question.name:
+    if question.name and question.name != question.tool:
         parts.append(value_part(tr("Interrupt"), question.name))
     return parts + call_parts(question) + _reason_parts(question, text)
 

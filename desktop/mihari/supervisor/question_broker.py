@@ -155,10 +155,14 @@ class QuestionBroker:
     def _question_in(self, ask: p.AskInterrupt | p.AskInput) -> Question:
         given = ask.question
         fields: dict[str, Any] = vars(given) | {"id": "", "call": None}
+        prompt = ""
         if "inbox" in given.choices:  # Its arguments can be edited, even where it is about no call.
-            fields["args"] = given.reason.get("args")
+            fields |= {"args": given.reason.get("args"), "reason": None}
+            prompt = str(given.reason.get("description", "")).strip() or given.name or ""
         if isinstance(ask, p.AskInterrupt):
-            return Interrupt(**fields, text=_text("", given), key=ask.key, parkable=ask.parkable)
+            return Interrupt(
+                **fields, text=_text(prompt, given), key=ask.key, parkable=ask.parkable
+            )
         said, prompt, self._printed = self._printed, ask.prompt, ""
         if not prompt.strip():  # The prompt was printed first.
             said, _, prompt = said.rstrip().rpartition("\n")

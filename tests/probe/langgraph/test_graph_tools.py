@@ -1,7 +1,10 @@
 """No tool runs unless it was allowed, and what runs is what was shown."""
 
+from mihari.session import journal
+from mihari.session.context_changes import ContextChange
 from mihari.session.question import Reply
 from mihari.supervisor import control, to_model
+from tests.probe.langgraph.graphs import PRELUDE
 
 
 def test_every_way_into_a_tool_is_gated_once(mihari, graph):

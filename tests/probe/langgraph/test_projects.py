@@ -132,10 +132,12 @@ EVERY = "accept ignore edit respond"
 
 def inbox(mihari, allowed):
     config = {f"allow_{each}": each in allowed for each in EVERY.split()}
-    request = {"action_request": REQUEST, "config": config}
+    request = {"action_request": REQUEST, "config": config, "description": "\nPay\nAnn?"}
     code = f"def node(state):\n    effect(interrupt([{request}]))"
     spec = one_node(mihari, code)
     assert mihari("run", spec, "Go.", "--no-wait").code == 5
+    [asked] = mihari.session().questions
+    assert (str(asked.text), asked.name, asked.args) == ("Pay\nAnn?", "pay", {"to": "ann"})
 
 
 @pytest.mark.parametrize(

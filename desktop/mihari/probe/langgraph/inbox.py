@@ -27,14 +27,10 @@ def action_of(request: Json) -> tuple[str, Json]:
 
 
 def reason_of(request: Json) -> Json:
-    """What the person is shown where the action is no call that Mihari knows."""
+    """What the person is shown."""
     action, args = action_of(request)
-    shown = {"description": description_of(request), "action": action, "args": args}
+    shown = {"description": request.get("description"), "action": action, "args": args}
     return {name: value for name, value in shown.items() if value}
-
-
-def description_of(request: Json) -> str:
-    return str(request.get("description") or "").strip()
 
 
 def decisions_of(request: Json) -> tuple[str, ...]:

@@ -58,7 +58,6 @@ def _questions_in(interrupt: Interrupt, run: Run, node: str) -> list[Interruptio
         if call := run.step_calls.find(None, name, args, [each.call for each in found]):
             call.tool, call.args = name, args
             question.call, question.gates = call, True
-            question.reason = inbox.description_of(request) or name
         question.choices = inbox.decisions_of(request)
         found.append(question)
     return found or [Interruption(interrupt, id, node, interrupt.value, turn, run.label)]

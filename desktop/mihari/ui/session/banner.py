@@ -55,7 +55,7 @@ class WarningBanner(QFrame):
     def _arrange(self) -> None:
         """Side by side where there is room, which leaves the timeline more height."""
         room = self.width() - self._buttons.sizeHint().width()
-        is_wide = room > self.fontMetrics().height() * 22
+        is_wide = room > self.fontMetrics().height() * 17
         ways = QBoxLayout.Direction
         self._words_and_buttons.setDirection(ways.LeftToRight if is_wide else ways.TopToBottom)
 
