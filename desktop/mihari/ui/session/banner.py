@@ -37,7 +37,7 @@ class WarningBanner(QFrame):
                 self._icon,
                 self._words_and_buttons,
                 spacing=10,
-                margins=(12, 6, 12, 6),
+                margins=(12, 4, 12, 4),
             )
         )
         self.hide()

@@ -31,7 +31,7 @@ class Composer(QWidget):
         self.box.setAccessibleName(tr("Message"))
         self.box.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.send = button(tr("Send"), lambda: self._send(even_empty=True), icon="send")
-        layout = row(self.box, self.send, margins=(20, 7, 20, 7))
+        layout = row(self.box, self.send, margins=(20, 6, 20, 6))
         layout.setAlignment(self.send, Qt.AlignmentFlag.AlignBottom)
         self.setLayout(layout)
         self.box.submitted.connect(self._send)

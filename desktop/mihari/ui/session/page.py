@@ -87,7 +87,7 @@ class SessionPage(QFrame):
         self.splitter.addWidget(self.side)
         self.splitter.setSizes([560, 400])
         layout = column(
-            column(self.header, margins=(20, 8, 20, 2)),
+            column(self.header, margins=(20, 6, 20, 2)),
             column(self.gauges, margins=(12, 0, 12, 2)),
             column(self.strip, self.banner, spacing=6, margins=(20, 0, 20, 6)),
             *(self.find_bar, separator(), self.splitter, separator(), self.composer),
