@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
 
 from mihari.ui.widgets.controls import icon_button
@@ -61,9 +62,10 @@ class PathField(QWidget):
         self._pattern = pattern
         self.edit = LineEdit(placeholder=placeholder)
         browse = icon_button("file" if pattern else "folder", tr("Browse…"), self._browse)
-        self.setLayout(row(self.edit, browse, spacing=4))
+        layout = row(self.edit, browse, spacing=4)
+        layout.setAlignment(browse, Qt.AlignmentFlag.AlignVCenter)  # Or its height caps the row's.
+        self.setLayout(layout)
         self.setFocusProxy(self.edit)
-        self.setSizePolicy(self.edit.sizePolicy())
 
     def typed(self) -> str:
         """The text without the quotes in which Windows copies a path."""
