@@ -53,6 +53,8 @@ class FormDialog(Dialog):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Cancel) and self._would_lose_typing():
             background.spawn(self, self._offer_to_discard())
+        elif QKeySequence(event.keyCombination()) == QKeySequence("Ctrl+Return"):
+            self.submit()
         else:
             super().keyPressEvent(event)
 

@@ -43,6 +43,7 @@ class NewSessionDialog(FormDialog):
         self._typing_pause.timeout.connect(lambda: background.spawn(self, self._preview()))
         for changed in (self.picker.changed, self.more.launch_changed):
             changed.connect(self._typing_pause.start)
+            changed.connect(self.problem.hide)
         self._typing_pause.start()
         self.picker.changed.connect(self._suggest_prompt)
         self.prompt.submitted.connect(self.submit)
