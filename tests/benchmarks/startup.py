@@ -1,23 +1,18 @@
 """How much later a Python that uses no model starts inside a session than outside."""
 
-import json
+import statistics
+import subprocess
 import sys
 
 from tests.benchmarks.commands import compile_as_installed
 from tests.benchmarks.rig import is_quick, ms, scratch, table
 
-# It alternates the two, and starts each by `posix`, where Mihari doesn't put the probe back.
 TIMER = """
-import json, os, posix, statistics, sys, time
-alone = {k: v for k, v in os.environ.items() if k != "PYTHONPATH" and "MIHARI" not in k}
-alone["PYTHONPATH"] = os.environ["PYTHONPATH"].partition(os.pathsep)[2]
-times = [], []
-for round in range(2 * int(sys.argv[2])):
+import subprocess, sys, time
+for _ in range(11):
     began = time.perf_counter()
-    command = [sys.executable, "-c", sys.argv[1]]
-    os.waitpid(posix.posix_spawn(sys.executable, command, (alone, os.environ)[round % 2]), 0)
-    times[round % 2].append(time.perf_counter() - began)
-print(json.dumps([statistics.median(each) for each in times]))
+    subprocess.run([sys.executable, "-c", sys.argv[1]], check=True)
+    print(time.perf_counter() - began)
 """
 
 
@@ -26,11 +21,12 @@ def main():
     rows = []
     with scratch() as mihari:
         for code in ("pass", "import subprocess, json", "import httpx", "import requests"):
-            timed = mihari(
-                "exec", "--", sys.executable, "-c", TIMER, code, 3 if is_quick() else 101
-            )
-            alone, inside = json.loads(timed.out)
-            rows.append((f"`{code}`", ms(alone), ms(inside), f"{(inside - alone) * 1000:.1f} ms"))
+            command, outside, inside = [sys.executable, "-c", TIMER, code], [], []
+            for _ in range(1 if is_quick() else 7):
+                outside += map(float, subprocess.check_output(command).split())
+                inside += map(float, mihari("exec", "--", *command).out.split())
+            alone, watched = statistics.median(outside), statistics.median(inside)
+            rows.append((f"`{code}`", ms(alone), ms(watched), f"{(watched - alone) * 1000:.1f} ms"))
     table("A Python that uses no model", ["code", "alone", "in a session", "added"], rows)
 
 

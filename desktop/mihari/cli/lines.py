@@ -94,7 +94,7 @@ def _ending(ending: Ending) -> list[Line]:
     if cut_off := display.cut_off_line(ending):
         lines.append((cut_off, "yellow"))
     if record.status in ("done", "halted") or (ending.tally and record.status != "waiting"):
-        lines.append((tr("Tool calls: {calls}", calls=display.tally_line(ending.tally)), None))
+        lines.append((display.labelled_tally(ending.tally), None))
     return lines
 
 

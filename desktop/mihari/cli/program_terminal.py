@@ -8,11 +8,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from typing import Any
 
 from mihari.cli.output import write_to_terminal
 from mihari.cli.terminal_modes import TerminalModes
 from mihari.supervisor.connection import Terminal
 
+if sys.platform == "win32":
+    ProgramTerminal = Any  # Only as a type: there is none on Windows.
 assert sys.platform != "win32"
 
 import termios  # noqa: E402

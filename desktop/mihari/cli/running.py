@@ -177,13 +177,12 @@ def _terminal_for(
     agent: AgentRef, takes_interrupt: Callable[[], bool], as_json: bool
 ) -> "ProgramTerminal | None":
     """A terminal for a program that runs as it would by itself."""
-    if sys.platform == "win32" or not agent.prints_its_answer:
-        return None
-    from mihari.cli.program_terminal import ProgramTerminal
+    if sys.platform != "win32" and agent.prints_its_answer:
+        from mihari.cli.program_terminal import ProgramTerminal
 
-    return ProgramTerminal(
-        has_stdout=sys.stdout.isatty() and not as_json, takes_interrupt=takes_interrupt
-    )
+        has_stdout = sys.stdout.isatty() and not as_json
+        return ProgramTerminal(has_stdout=has_stdout, takes_interrupt=takes_interrupt)
+    return None
 
 
 def _piped_input() -> int | None:

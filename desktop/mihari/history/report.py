@@ -174,6 +174,6 @@ def _ending(ending: Ending, quote: Quoter) -> Iterator[str]:
     remarks = (
         *(record.why, problem and problem.cause, problem and problem.advice),
         display.cut_off_line(ending),
-        tr("Tool calls: {calls}", calls=display.tally_line(ending.tally)),
+        display.labelled_tally(ending.tally),
     )
     yield quote.block("\n".join(str(remark) for remark in remarks if remark))

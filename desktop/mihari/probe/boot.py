@@ -116,15 +116,15 @@ def _keep_python_path() -> None:
     """Keep the probe on the PYTHONPATH of children, whatever the program does to its own."""
     putenv, unsetenv = os.putenv, os.unsetenv
 
-    def put(name: str | bytes, value: str | bytes) -> None:
+    def put(name: Any, value: Any) -> None:
         if os.fsdecode(name) == "PYTHONPATH":
             value = environment.with_startup_folder(os.fsdecode(value))
         putenv(name, value)
 
-    def unset(name: str | bytes) -> None:
+    def unset(name: Any) -> None:
         if os.fsdecode(name) == "PYTHONPATH":
             put(name, "")
         elif os.fsdecode(name) != environment.ADDRESS:
             unsetenv(name)
 
-    os.putenv, os.unsetenv = put, unset  # type: ignore[assignment]
+    os.putenv, os.unsetenv = put, unset

@@ -28,10 +28,11 @@ def read_line(prompt: object = "") -> str:
 
 
 def _shows_keys() -> bool:
-    assert sys.platform != "win32"
-    import termios
+    if sys.platform != "win32":
+        import termios
 
-    return bool(termios.tcgetattr(0)[3] & termios.ECHO)
+        return bool(termios.tcgetattr(0)[3] & termios.ECHO)
+    return True
 
 
 def ask(prompt: str) -> str:

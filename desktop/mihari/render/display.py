@@ -189,6 +189,11 @@ def tally_line(tally: Tally) -> str:
     return one_line(" · ".join(parts), 2000) or tr("No tool calls were seen")
 
 
+def labelled_tally(tally: Tally) -> str:
+    line = tally_line(tally)
+    return tr("Tool calls: {calls}", calls=line) if tally else line
+
+
 def tally_sentence(tally: Tally) -> str:
     """The same in brief, as in `21 tool calls · 1 failed`."""
     totals = {name: sum(counts.values()) for name, counts in tally.items()}

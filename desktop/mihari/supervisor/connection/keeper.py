@@ -159,7 +159,8 @@ class _Keeper:
         self._status = 1
         signal.signal(signal.SIGTERM, self._hurry)
         self._tree = Tree(os.environ[MARKER])
-        passed, reports = [], None
+        passed: list[int] = []
+        reports = None
         if not adopt_orphans() and sys.platform != "win32":
             reports, to_keeper = os.pipe()
             passed.append(to_keeper)
