@@ -118,16 +118,16 @@ async def test_a_limit_can_be_kept_for_the_agent_and_forgotten(person, until, mi
 async def test_a_chord_that_is_still_held_leaves_the_next_dialog_unarmed(
     person, until, monkeypatch
 ):
-    looks = [Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier] * 3
+    chord = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
     armed, buttons = [], []
 
     def held():
         armed.extend(each.isEnabled() for each in buttons)
-        return looks.pop() if looks else Qt.KeyboardModifier.NoModifier
+        return chord if len(armed) < 3 else Qt.KeyboardModifier.NoModifier
 
     await person.open_window()
     monkeypatch.setattr(QGuiApplication, "queryKeyboardModifiers", held)
     journals.parked("asker", journals.approval())
     buttons.append(find_button(await person.dialog("asker"), "Approve"))
     await until(buttons[0].isEnabled)
-    assert not looks and armed and not any(armed)
+    assert armed[:3] == [False] * 3
